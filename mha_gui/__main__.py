@@ -1,0 +1,3 @@
+from mha_gui.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,46 @@
+"""mha-gui compute"""
+
+import argparse
+
+import msgspec
+
+from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.core.arrays import Array
+from mha_gui.core.errors import InputError
+from mha_gui.core.fields import BIASES, WEIGHTS
+from mha_gui.core.trace import STEP_NAMES, compute
+
+_STEPS = (*STEP_NAMES, *WEIGHTS, *BIASES)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_document_arguments(parser)
+    parser.add_argument(
+        "--step",
+        type=str.lower,
+        choices=_STEPS,
+        default="output",
+        metavar="NAME",
+        help=f"one of {', '.join(_STEPS)} (default: output)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one nested list at full precision")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    values = compute(document_from(arguments)).step(arguments.step)
+    if values is None:
+        raise InputError(f"This document has no {arguments.step}.")
+    if arguments.json:
+        print(msgspec.json.encode(values.tolist()).decode())
+    elif values.ndim == 3:
+        print("\n\n".join(f"# head {head}\n{_table(matrix)}" for head, matrix in enumerate(values)))
+    else:
+        print(_table(values.reshape(-1, values.shape[-1])))
+    return 0
+
+
+def _table(matrix: Array) -> str:
+    largest = float(abs(matrix[matrix > float("-inf")]).max(initial=0))
+    style = ".4f" if largest == 0 or 1e-2 <= largest < 1e7 else ".4e"
+    row = " ".join([f"{{:z{len(format(-largest, style))}{style}}}"] * matrix.shape[1])
+    return "\n".join(row.format(*values) for values in matrix.tolist())

@@ -1,0 +1,50 @@
+"""Finding the part of an earlier trace that an edit left valid."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mha_gui.core.arrays import Array, Mask
+from mha_gui.core.document import Document
+from mha_gui.core.fields import INPUTS
+
+Operands = tuple[Array, Array, Array | None]  # x, w and b of x @ w + b
+
+_SETTINGS = ("num_heads", "kv_heads", "scale", "causal", "positions", "rope_theta")
+
+
+def same_layout(old: Document, new: Document) -> bool:
+    """Whether only the numbers in the inputs, or which heads are off, can differ."""
+    return (
+        old.mask is new.mask
+        and all(getattr(old, name) == getattr(new, name) for name in _SETTINGS)
+        and all(np.shape(getattr(old, name)) == np.shape(getattr(new, name)) for name in INPUTS)
+    )
+
+
+def reproject(
+    project: Callable[[Array, Array, Array | None], Array], new: Operands, old: Operands, result: Array
+) -> tuple[Array, Mask]:
+    """Bring `result` from the old operands to the new, and tell which of its columns that touched."""
+    x, w, b = new
+    rows = _differing(x, old[0], axis=1)
+    columns = _differing(w, old[1], axis=0)
+    if b is not None:
+        columns |= b != old[2]
+    touched = columns | rows.any()
+    if not touched.any():
+        return result, touched
+    if rows.mean() + columns.mean() > 0.5:
+        return project(x, w, b), touched
+    result = result.copy()
+    if rows.any():
+        result[rows] = project(x[rows], w, b)
+    if columns.any():
+        result[:, columns] = project(x, w[:, columns], None if b is None else b[columns])
+    return result, touched
+
+
+def _differing(new: Array, old: Array, axis: int) -> Mask:
+    if new is old:
+        return np.zeros(new.shape[1 - axis], dtype=bool)
+    return np.asarray((new != old).any(axis=axis))

@@ -1,0 +1,179 @@
+"""The document's own file formats: JSON, and .npz with the same keys for large ones."""
+
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+
+from mha_gui.core import fields, limits
+from mha_gui.core.arrays import Array, frozen
+from mha_gui.core.document import Document
+from mha_gui.core.errors import InputError, quoted, shape_text
+from mha_gui.formats.files import reading, writing
+
+FORMAT = 1
+_LABEL_KEYS = ("tokens", "context_tokens")
+
+
+def load(path: Path) -> Document:
+    with reading(path):
+        if path.suffix.lower() == ".npz":
+            return Document.create(**npz_fields(npz_arrays(path)))
+        return Document.create(**json_fields(path.read_text("utf-8-sig")))
+
+
+def save(document: Document, path: Path) -> None:
+    """Write .npz or JSON, by the suffix. A failure leaves the old file whole."""
+    with writing(path) as file:
+        if path.suffix.lower() == ".npz":
+            write_npz(document, file)
+        else:
+            file.writelines(_json_chunks({"format": FORMAT, **document.as_dict()}, b""))
+            file.write(b"\n")
+
+
+def json_fields(text: str) -> dict[str, Any]:
+    """The keys of a JSON document, for `Document.create`. Some that it needs may be missing."""
+    try:
+        values = msgspec.json.decode(text)
+    except RecursionError:
+        raise InputError("The brackets are nested far deeper than a document's ever are.") from None
+    except msgspec.DecodeError as error:
+        raise InputError(_json_problem(text, str(error))) from None
+    if not isinstance(values, dict):
+        raise InputError('A document should be one JSON object, such as {"x": [[1, 0]], "w_q": ...}.')
+    return {
+        name: _seeded(name, value) if name in fields.MATRICES and isinstance(value, dict) else value
+        for name, value in _known_keys(values).items()
+    }
+
+
+def npz_arrays(path: Path) -> dict[str, Any]:
+    """Every array in the file. Sizes are checked from the headers first, and nothing is unpickled."""
+    arrays = {}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.namelist():
+                name = member.removesuffix(".npy")
+                with archive.open(member) as file:
+                    arrays[name] = read_npy(file, name)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        raise InputError(f"This is not a whole .npz file; it may be cut short ({error}).") from error
+    return arrays
+
+
+def read_npy(file: Any, name: str) -> Any:
+    """One array in NumPy's format, from a file that can seek."""
+    npy = np.lib.format
+    try:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if dtype.hasobject:
+            raise InputError(f"{name} holds pickled objects, which are never loaded. Save plain numbers.")
+        if (size := math.prod(shape) * dtype.itemsize) > 8 * limits.MAX_WEIGHTS:
+            raise InputError(
+                f"{name} is {shape_text(shape)} and would take {limits.memory_text(size)}; "
+                f"the limit for one array is {limits.memory_text(8 * limits.MAX_WEIGHTS)}."
+            )
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name} is not a whole NumPy array ({error}).") from error
+
+
+def npz_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of an .npz document, for `Document.create`. Some that it needs may be missing."""
+    values: dict[str, Any] = {}
+    for name, array in arrays.items():
+        value = array.tolist() if array.ndim == 0 or array.dtype.kind == "U" else array
+        if array.dtype.kind == "S" and array.ndim == 0:
+            try:
+                value = msgspec.json.decode(value)
+            except (msgspec.DecodeError, RecursionError):
+                raise InputError(f"{name} holds bytes that are not JSON text.") from None
+        values[name] = value
+    return _known_keys(values)
+
+
+def write_npz(document: Document, file: BinaryIO) -> None:
+    arrays: dict[str, Any] = {"format": FORMAT}
+    for name, value in document.as_dict().items():
+        # NumPy's strings drop trailing NULs, which are real tokens, and it has no mappings.
+        texts = value if name in _LABEL_KEYS else [value] if isinstance(value, str) else []
+        as_json = name == "solution" or any(text.endswith("\0") for text in texts)
+        arrays[name] = b"".join(_json_chunks(value, b"")) if as_json else value
+    np.savez(file, **arrays)
+
+
+def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
+    known = {name.strip().lower(): value for name, value in values.items()}
+    if len(known) < len(values):
+        twice = next(name for name in known if sum(key.strip().lower() == name for key in values) > 1)
+        raise InputError(f"{twice} is given twice, in different letter case.")
+    version = known.pop("format", FORMAT)
+    if type(version) is not int or version < 1:
+        raise InputError(f"format is {quoted(version)}; it should be {FORMAT}.")
+    if version > FORMAT:
+        raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
+    for name in known:
+        fields.check_key(name)
+    return known
+
+
+class _Seeded(msgspec.Struct, forbid_unknown_fields=True):
+    seed: int
+    shape: tuple[int, int]
+    std: float = 1.0
+    decimals: int | None = None
+
+
+def _seeded(name: str, recipe: dict[str, Any]) -> Array:
+    try:
+        spec = msgspec.convert(recipe, _Seeded)
+        limits.check_width(max(spec.shape), name)
+        # NumPy promises that RandomState, unlike Generator, gives the same numbers in every release.
+        values = np.random.RandomState(spec.seed).normal(0, spec.std, spec.shape)
+        return frozen(values if spec.decimals is None else values.round(spec.decimals))
+    except InputError:
+        raise
+    except (msgspec.ValidationError, ValueError, OverflowError) as error:
+        raise InputError(
+            f'{name} should be a list of rows, or like {{"seed": 0, "shape": [4, 4]}}: {error}.', name
+        ) from None
+
+
+def _json_problem(text: str, reason: str) -> str:
+    if "truncated" in reason:
+        return (
+            f"The text ends at line {len(text.splitlines()) or 1}, before the document does: it is cut short."
+        )
+    if match := re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", reason):
+        lines = text.encode()[: int(match[2])].decode(errors="ignore").split("\n")
+        return f"This is not valid JSON at line {len(lines)}, column {len(lines[-1]) + 1}: {match[1]}."
+    return f"This is not a valid document: {reason}."
+
+
+def _json_chunks(value: Any, indent: bytes) -> Iterator[bytes]:
+    """JSON with one matrix row a line, so that people can read and compare it."""
+    if isinstance(value, Mapping):
+        brackets, items = b"{}", [(msgspec.json.encode(key) + b": ", item) for key, item in value.items()]
+    elif isinstance(value, np.ndarray) and value.ndim > 1:
+        brackets, items = b"[]", [(b"", row) for row in value]
+    else:
+        if isinstance(value, np.ndarray):
+            value = (value.astype(int) if value.dtype == bool else value).tolist()
+        yield msgspec.json.encode(value)
+        return
+    yield brackets[:1]
+    for position, (key, item) in enumerate(items):
+        yield (b",\n" if position else b"\n") + indent + b"  " + key
+        yield from _json_chunks(item, indent + b"  ")
+    yield b"\n" + indent + brackets[1:]

@@ -1,0 +1,45 @@
+"""The documents that ship with the program. Each folder of presets/ is a group; names give the order."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from mha_gui.core.document import Document
+from mha_gui.formats import documents
+
+EXERCISES = "Exercises"
+
+
+class _Heading(msgspec.Struct):
+    title: str
+
+
+@dataclass(frozen=True)
+class Preset:
+    group: str
+    title: str
+    path: Path
+
+    def load(self) -> Document:
+        return documents.load(self.path)
+
+
+def bundled(folder: str) -> Path:
+    """A top-level folder of the project, which a wheel carries inside the package."""
+    package = Path(__file__).parent.parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+@cache
+def presets() -> tuple[Preset, ...]:
+    """In menu order. The first is the opening screen."""
+    return tuple(
+        Preset(
+            path.parent.name.partition("-")[2].replace("-", " ").capitalize(),
+            msgspec.json.decode(path.read_bytes(), type=_Heading).title,
+            path,
+        )
+        for path in sorted(bundled("presets").glob("*/*.json"))
+    )

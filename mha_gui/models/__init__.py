@@ -1,0 +1,1 @@
+"""Pretrained transformers, run on the core's attention."""
