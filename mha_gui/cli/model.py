@@ -1,0 +1,38 @@
+"""mha-gui model"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from mha_gui.core.errors import InputError
+from mha_gui.formats import documents
+from mha_gui.models.api import model_document
+from mha_gui.models.catalogue import SUGGESTIONS, download_size_text
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    names = ", ".join(f"{model.name} ({download_size_text(model.download_bytes)})" for model in SUGGESTIONS)
+    parser.add_argument("name", metavar="NAME", help=f"a folder, or a Hugging Face name such as {names}")
+    parser.add_argument("text", metavar="TEXT", help="the sentence for the model to read")
+    parser.add_argument("--layer", type=int, default=0, metavar="N", help="counted from 0 (default: 0)")
+    parser.add_argument(
+        "--save", type=Path, metavar="OUT", help="write the layer as a .json or .npz document, with no window"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.save.suffix.lower() not in (".json", ".npz"):
+        raise InputError(f"--save writes a document, so {arguments.save} should end in .json or .npz.")
+    try:
+        document = model_document(arguments.name, arguments.text, arguments.layer, progress=_show_progress)
+    finally:
+        _show_progress(1, "")
+    documents.save(document, arguments.save)
+    return 0
+
+
+def _show_progress(fraction: float, activity: str) -> None:
+    if sys.stderr.isatty():
+        print(_CLEAR_LINE + activity, end="", file=sys.stderr, flush=True)
