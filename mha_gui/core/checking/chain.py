@@ -1,0 +1,31 @@
+"""Attention as someone else may have written it, ready to run."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, Self
+
+from mha_gui.core.document import Document
+from mha_gui.core.progress import Progress, unwatched
+from mha_gui.core.steps import ATTENTION, Steps
+from mha_gui.core.trace import Trace
+
+
+@dataclass(frozen=True)
+class Chain:
+    document: Document
+    steps: Steps = ATTENTION
+    narrowest_float: str = "float32"  # that the code may have run in, which decides where exp overflows
+
+    def with_steps(self, **steps: Any) -> Self:
+        return type(self)(self.document, Steps(**{**vars(self.steps), **steps}), self.narrowest_float)
+
+    def with_options(self, **options: Any) -> Self:
+        return dataclasses.replace(self, document=self.document.replace(**options))
+
+    def run(self, progress: Progress = unwatched) -> Trace:
+        return Trace(self.document, self.steps, progress=progress)
+
+
+def held_at(progress: Progress, fraction: float, activity: str) -> Progress:
+    """For one run among many: it can be cancelled midway, but does not move the bar."""
+    return lambda _fraction, _activity: progress(fraction, activity)

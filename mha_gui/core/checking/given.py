@@ -1,0 +1,165 @@
+"""What the user gave, and the ways in which each array may be meant."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mha_gui.core.arrays import Array, peak
+from mha_gui.core.checking.precision import Precision, finite_or_zero, precision_of
+from mha_gui.core.document import Document
+from mha_gui.core.errors import InputError, quoted, shape_text
+from mha_gui.core.fields import INPUTS
+from mha_gui.core.trace import Trace
+
+UNNAMED = "result"
+
+
+class Reading(NamedTuple):
+    step: str
+    read: Callable[[Trace], Array]
+    unfinished: bool = False  # a stage on the way to the step; right only if a later step shows it finished
+
+
+def _step(name: str) -> Reading:
+    return Reading(name, lambda trace: trace.step(name))
+
+
+def _projection(name: str) -> tuple[Reading, ...]:
+    def split(trace: Trace) -> Array:
+        count = trace.document.num_heads if name == "q" else trace.document.kv_heads
+        return trace.steps.split_heads(trace.step(name), count)
+
+    readings: tuple[Reading, ...] = (_step(name), Reading(name, split))
+    if name == "v":
+        return (*readings, Reading(name, lambda trace: trace.v_heads[trace.kv_of_head]))
+    rotated = f"{name}_rotated"
+    readings += (_step(rotated), Reading(rotated, lambda trace: getattr(trace, f"{name}_heads")))
+    if name == "q":
+        return readings
+    return (*readings, Reading(rotated, lambda trace: trace.k_heads[trace.kv_of_head]))
+
+
+def _unmasked(trace: Trace) -> Array:
+    return trace.steps.scale(trace.raw_scores, trace.document.scale_factor)
+
+
+_WEIGHTS = (Reading("weights", lambda trace: np.array(trace.head_weights)), _step("mean_weights"))
+_READINGS = {  # in the order of the chain
+    **{name: _projection(name) for name in "qkv"},
+    "raw_scores": (_step("raw_scores"),),
+    "scores": (
+        Reading("scores", lambda trace: _blocked_as_infinite(trace.scores, trace.document)),
+        Reading("scores", _unmasked, unfinished=True),
+        _step("raw_scores")._replace(unfinished=True),
+    ),
+    "weights": _WEIGHTS,
+    "heads": (_step("heads"),),
+    "concat": (_step("concat"),),
+    "output": (_step("output"),),
+    UNNAMED: (_step("output"), *_WEIGHTS),
+}
+_SPELLINGS = {
+    "q": r"q|query|queries|q(heads|rotated)|querystates",
+    "k": r"k|keys?|k(heads|rotated)|keystates",
+    "v": r"v|values?|vheads|valuestates",
+    "raw_scores": r"(raw|unscaled)scores?|qkt?",
+    "scores": r"(attn|attention|scaled|masked)?(scores?|logits)|energy",
+    "weights": r"(attn|attention|mean|attnoutput)?(weights?|probs)|attn?|attention",
+    "heads": r"heads|headoutputs?",
+    "concat": r"concat(enated)?|merged",
+    "output": r"(attn|attention|final|mha)?out(puts?)?|y",
+    UNNAMED: r"results?",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    name: str
+    values: Array
+    precision: Precision
+    readings: tuple[Reading, ...]
+
+    @cached_property
+    def size(self) -> float:
+        return peak(finite_or_zero(self.values)) or 1.0
+
+    @cached_property
+    def slack(self) -> Array:
+        return self.precision.slack(self.values)
+
+    def shaped_like(self, ours: Array) -> Array:
+        """The values in the shape of `ours` if they differ only by a batch of one or stacked heads."""
+        shape = self.values.shape
+        if self.values.size != ours.size:
+            return self.values
+        rows, columns = ours.size // ours.shape[-1], ours.shape[-1]
+        flat = len(shape) == 1 and 1 in (rows, columns)
+        return (
+            self.values.reshape(ours.shape)
+            if flat or shape in ((rows, columns), (rows, 1, columns))
+            else self.values
+        )
+
+
+def givens(result: Any, document: Document, written: str = "") -> list[Given]:
+    """From one array, or a mapping of step names to arrays. `written` is the text they were read from."""
+    named = _by_step(result) if isinstance(result, Mapping) else {UNNAMED: result}
+    names = [name for name in _READINGS if name in named]
+    found = []
+    for name in names:
+        values = _as_values(name, named[name])
+        if name == "scores":
+            values = _blocked_as_infinite(values, document)
+        precision = precision_of(values, written or str(getattr(named[name], "dtype", "")))
+        readings = tuple(each for each in _READINGS[name] if not each.unfinished or name != names[-1])
+        found.append(Given(name, values, precision, readings))
+    return found
+
+
+def _blocked_as_infinite(scores: Array, document: Document) -> Array:
+    """People block with -1e4, -1e9 or the lowest float: far below zero, and far beyond any real score."""
+    if document.allowed is None:
+        return scores
+    return np.where(scores < -max(9000.0, 20 * float(finite_or_zero(scores).max())), -np.inf, scores)
+
+
+def _by_step(result: Mapping[str, Any]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for key, value in result.items():
+        plain = re.sub(r"[\W_]", "", str(key).lower())
+        name = next((name for name, pattern in _SPELLINGS.items() if re.fullmatch(pattern, plain)), None)
+        if name is None and len(result) > 1:
+            if str(key).lower() in (*INPUTS, "mask", "num_heads"):
+                continue
+            steps = ", ".join(name for name in _READINGS if name != UNNAMED)
+            raise InputError(f"{quoted(key)} is not a step that can be checked. The names are {steps}.")
+        if name in named:
+            raise InputError(f"{name} is given twice, the second time as {quoted(key)}.")
+        named[name or UNNAMED] = value
+    if not named:
+        raise InputError("There is no result to check. Give your output, or your attention weights.")
+    return named
+
+
+def _as_values(name: str, value: Any) -> Array:
+    if hasattr(value, "detach"):
+        value = value.detach().cpu().double().numpy()
+    try:
+        if value is None or isinstance(value, str) or np.iscomplexobj(value):
+            raise TypeError
+        values = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} is {quoted(value)}; it should be rows of numbers, equally long.") from None
+    if values.size == 0:
+        raise InputError(f"{name} is empty; it should be rows of numbers.")
+    while values.ndim > 2 and len(values) == 1:
+        values = values[0]
+    if values.ndim > 3:
+        raise InputError(
+            f"{name} is {shape_text(values.shape)}. Give one item of the batch, such as {name}[0]."
+        )
+    return np.atleast_1d(values)
