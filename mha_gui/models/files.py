@@ -45,7 +45,7 @@ class ModelFiles:
 
     def required(self, filename: str) -> Path:
         if (path := self.first_of(filename)) is None:
-            raise InputError(f"{self.name} has no {filename}, so it is not a whole model.")
+            raise InputError(f"{self.name} is not a whole model: it has no {filename}. Check the name.")
         return path
 
     def read(self, path: Path, parse: Callable[[Path], T], *, mend: bool = True) -> T:

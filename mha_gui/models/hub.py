@@ -43,7 +43,7 @@ def download(
             wait([transfer.result], timeout=0.5)  # time to remove its partial file
     if (error := transfer.result.exception()) is None:
         return transfer.result.result()
-    if isinstance(error, errors.RemoteEntryNotFoundError):
+    if _is_missing_file(error):
         return None
     raise InputError(_failure(name, error)) from error
 
@@ -98,6 +98,12 @@ def _hub_settings(settings: dict[str, Any]) -> Iterator[None]:
         yield
     finally:
         vars(constants).update(before)
+
+
+def _is_missing_file(error: BaseException) -> bool:
+    """A mirror may answer a plain 404, where the Hub itself says whether the file or the model is missing."""
+    is_404 = isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404
+    return is_404 and not isinstance(error, errors.RepositoryNotFoundError)
 
 
 def _failure(name: str, error: BaseException) -> str:

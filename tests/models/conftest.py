@@ -34,7 +34,7 @@ class Hub(BaseHTTPRequestHandler):
         path = DATA / "models" / parts[2] / parts[-1]
         body = path.read_bytes() if path.is_file() else b""
         self.send_response(200 if body else 404)
-        if not body:
+        if not body and not self.server.mirror:
             self.send_header("X-Error-Code", "EntryNotFound" if path.parent.is_dir() else "RepoNotFound")
         self.send_header("X-Repo-Commit", "c" * 40)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
@@ -57,6 +57,7 @@ def hub(tmp_path, monkeypatch):
     """A local stand-in for the Hugging Face Hub, and an empty cache."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.down, server.flowing = [], False, threading.Event()
+        server.mirror = False
         server.flowing.set()
         server.cache = tmp_path / "cache"
         address = f"http://127.0.0.1:{server.server_port}"

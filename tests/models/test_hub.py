@@ -12,8 +12,9 @@ def assert_opens(name):
     assert_array_equal(model_document(f"tiny/{name}", "the cat", 2).x, expected.x)
 
 
-@pytest.mark.parametrize("name", ["gpt2", "llama"])
-def test_a_model_downloads_once_and_then_opens_without_the_network(hub, name):
+@pytest.mark.parametrize(("name", "mirror"), [("gpt2", False), ("llama", False), ("llama", True)])
+def test_a_model_downloads_once_and_then_opens_without_the_network(hub, name, mirror):
+    hub.mirror = mirror
     assert_opens(name)
     hub.requests.clear()
     assert_opens(name)
