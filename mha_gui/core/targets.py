@@ -1,0 +1,71 @@
+"""Setting a document's expected values: an exercise's goal, and training's target."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mha_gui.core.arrays import Array, Mask, frozen
+from mha_gui.core.document import Document
+from mha_gui.core.loss import target_shapes
+
+_PAINTED_DECIMALS = 2  # a softmax only approaches 0 and 1
+
+
+def target_weights(document: Document, head: int) -> Array:
+    """One head's expected weights, NaN where any will do."""
+    shape = target_shapes(document)["expected_weights"]
+    if document.expected_weights is None or document.expected_weights.shape != shape:
+        return np.full(shape[1:], np.nan)
+    return np.asarray(document.expected_weights[head])
+
+
+def painted_cells(document: Document, head: int) -> Mask:
+    """The keys of each query whose target is an equal share of its attention."""
+    weights = target_weights(document, head)
+    chosen = weights > 0
+    share = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
+    return np.asarray(chosen & ~(np.abs(weights - share) > 1e-3).any(axis=1, keepdims=True))
+
+
+def painted(document: Document, head: int, cells: Iterable[tuple[int, int]], on: bool) -> Document:
+    """The painted keys of a query share its attention equally. With none, any weights will do.
+
+    The expected output is dropped: it went with other weights.
+    """
+    weights = np.array([target_weights(document, each) for each in range(document.num_heads)])
+    chosen = painted_cells(document, head)
+    rows = set()
+    for row, column in cells:
+        if not on or document.allowed is None or document.allowed[row, column]:
+            chosen[row, column] = on
+            rows.add(row)
+    for row in rows:
+        weights[head, row] = chosen[row] / chosen[row].sum() if chosen[row].any() else np.nan
+    if not rows:
+        return document
+    return document.replace(
+        expected_weights=None if np.isnan(weights).all() else frozen(weights),
+        expected_output=None,
+        decimals=min(document.decimals, _PAINTED_DECIMALS),
+    )
+
+
+def impossibility(document: Document) -> str:
+    """Why no inputs at all could give the expected weights, or nothing if some might."""
+    if document.expected_weights is None:
+        return ""
+    tolerance = 10.0**-document.decimals
+    allowed = document.allowed
+    if allowed is None:
+        allowed = np.ones((document.num_queries, document.num_keys), dtype=bool)
+    for head, expected in enumerate(document.expected_weights):
+        least = np.fmax(expected - tolerance, 0)
+        most = np.fmin(expected + tolerance, allowed)
+        for wrong, reason in (
+            (((least > 0) & ~allowed).any(axis=1), "gives weight to a key that is masked"),
+            ((least > most).any(axis=1), "holds a weight outside 0 to 1"),
+            ((least.sum(axis=1) > 1) | (most.sum(axis=1) < allowed.any(axis=1)), "cannot sum to 1"),
+        ):
+            if wrong.any():
+                return f"In head {head}, the target for “{document.query_labels[wrong.argmax()]}” {reason}."
+    return ""
