@@ -62,6 +62,10 @@ class ForwardPass:
     def finished(self, progress: Progress = unwatched) -> Self:
         return self.up_to(self.model.num_layers, progress)
 
+    @property
+    def is_finished(self) -> bool:
+        return len(self.heads) == self.model.num_layers
+
     def original(self, layer: int) -> Document:
         """A layer that has been reached, without its own edits. Those of earlier layers show in x."""
         model, family, stream = self.model, self.model.family, self.streams[layer]

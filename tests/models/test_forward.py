@@ -15,7 +15,7 @@ from mha_gui.formats import documents
 from mha_gui.models.api import model_document, start_pass
 from mha_gui.models.edits import edits_between, for_another_text
 from mha_gui.models.families.functions import gelu
-from mha_gui.models.predictions import candidates
+from mha_gui.models.survey import Survey
 from tests.examples import DATA, cases
 
 RECORDED = {case["model"]: case for case in cases("models/recorded")}
@@ -141,7 +141,21 @@ def test_an_edit_too_large_for_the_later_layers_gets_a_message(name):
 def test_candidates_hold_the_likeliest_of_both_sides():
     before, after = np.zeros((2, 11))
     before[[5, 6]], after[[7, 6]] = (0.7, 0.3), (0.9, 0.1)
-    assert candidates(tiny_pass("bert").model, before, after, 1) == [("ate", 0, 0.9), ("the", 0.7, 0)]
+    forward = tiny_pass("bert")
+    assert Survey(forward, forward, before, after).candidates(1) == [("ate", 0, 0.9), ("the", 0.7, 0)]
+
+
+@pytest.mark.parametrize("steps_before_the_edit", range(5))
+def test_a_survey_gives_both_predictions_whenever_the_edit_comes(steps_before_the_edit):
+    survey, case = Survey.of(tiny_pass("llama")), RECORDED["llama"]
+    for _ in range(steps_before_the_edit):
+        survey = survey.advanced()
+    for edits, expected in ((edit(survey.forward, 1, recorded_edit).edits, "after"), ({}, "before")):
+        survey = survey.edited(edits)
+        while survey.remaining:
+            survey = survey.advanced()
+        assert_allclose(survey.before, case["before"]["probabilities"], atol=1e-5)
+        assert_allclose(survey.after, case[expected]["probabilities"], atol=1e-5)
 
 
 def test_gelu_is_the_exact_one():
