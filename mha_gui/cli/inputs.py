@@ -2,18 +2,63 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
+from mha_gui.core import fields
 from mha_gui.core.document import Document
-from mha_gui.formats.sources import read_fields
+from mha_gui.core.errors import InputError
+from mha_gui.core.placing import MATRIX_KEYS, completed
+from mha_gui.formats.sources import read_fields, read_input
 
 
 def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, nargs="?" if optional else None, help="a document")
-    parser.add_argument("--num-heads", type=int, metavar="N", help="use N heads")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        type=Path,
+        nargs="?" if optional else None,
+        help="a document, a text of assignments such as x = [[1, 0]], or trained weights",
+    )
+    group = parser.add_argument_group(
+        "to override or complete FILE",
+        f"{', '.join(map(_flag, MATRIX_KEYS[1:]))} each take a file, as --x does.",
+    )
+    group.add_argument("--x", type=Path, metavar="MATRIX_FILE", help="read x from text, .csv, .npy or .xlsx")
+    for key in MATRIX_KEYS[1:]:
+        group.add_argument(_flag(key), type=Path, help=argparse.SUPPRESS)
+    group.add_argument("--num-heads", type=int, metavar="N", help="use N heads")
+    group.add_argument("--layer", metavar="NAME", help="which layer of trained weights, by name or from 0")
+
+
+def gives_document(arguments: argparse.Namespace) -> bool:
+    """Whether FILE or any of the flags was given."""
+    return any(getattr(arguments, name) is not None for name in ("file", "num_heads", "layer", *MATRIX_KEYS))
+
+
+def fields_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keys that FILE and the flags give. Some that a document needs may be missing."""
+    try:
+        values = {} if arguments.file is None else read_fields(arguments.file, arguments.layer)
+    except InputError as error:
+        if error.field == "layer":
+            raise InputError(f"{error} Choose one with --layer.", "layer") from error
+        raise
+    additions = {} if arguments.num_heads is None else {"num_heads": arguments.num_heads}
+    for key in MATRIX_KEYS:
+        if (path := getattr(arguments, key)) is not None:
+            additions |= read_input(path, key)
+    return completed(values, additions)
 
 
 def document_from(arguments: argparse.Namespace) -> Document:
-    values = read_fields(arguments.file)
-    if arguments.num_heads is not None:
-        values["num_heads"] = arguments.num_heads
+    values = fields_from(arguments)
+    if missing := [key for key in fields.REQUIRED if values.get(key) is None]:
+        flags = " ".join(f"{_flag(key)} {'N' if key == 'num_heads' else 'MATRIX_FILE'}" for key in missing)
+        source = "" if arguments.file is None else f" from {arguments.file.name}"
+        verb = "is" if len(missing) == 1 else "are"
+        raise InputError(f"{', '.join(missing)} {verb} missing{source}. Add {flags}.", missing[0])
     return Document.create(**values)
+
+
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")

@@ -1,0 +1,99 @@
+"""Cells of text as numbers, one at a time or a row at once."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mha_gui.core import limits
+from mha_gui.core.arrays import Array
+from mha_gui.core.errors import InputError, quoted
+from mha_gui.core.numbers import parse_number
+
+_NAMED = {
+    "true": 1.0,
+    "false": 0.0,
+    "nan": math.nan,
+    "null": -math.inf,  # JSON has no infinity, so this is how a blocked score is written
+    **dict.fromkeys(("inf", "infinity", "∞"), math.inf),
+}
+_NAMED_CELL = re.compile(rf"([+−-]?)(?:np\.|numpy\.|math\.|torch\.)?({'|'.join(_NAMED)})")
+_ELLIPSIS = re.compile(r"\.{2,}|[…⋮⋯⋱]|\\[lcvd]?dots|\bmore items?$")
+_MISSING = re.compile(r"n/?a|<na>|none|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+_GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}\.\d{3}")
+
+
+class Pasted(NamedTuple):
+    values: Array
+    row_labels: tuple[str, ...] | None = None
+
+
+def number(cell: str, decimal_commas: bool = False) -> float:
+    """What can be typed in a cell, and also true, false, nan and infinity."""
+    cell = cell.strip()
+    if named := _NAMED_CELL.fullmatch(cell.lower()):
+        return -_NAMED[named[2]] if named[1] in ("-", "−") else _NAMED[named[2]]
+    if decimal_commas and _GROUPED.fullmatch(cell):
+        raise InputError(f"{quoted(cell)} could be in the thousands, as other cells have decimal commas.")
+    try:
+        return parse_number(cell.replace(",", ".") if decimal_commas and cell.count(",") == 1 else cell)
+    except InputError:
+        if not cell:
+            raise InputError("the cell is empty. Put 0 there if it is zero.") from None
+        if _ELLIPSIS.search(cell):
+            raise InputError(
+                f"{quoted(cell)} stands for values that were left out. "
+                "Print them all, as with print(x.tolist()), or save them to a file."
+            ) from None
+        raise
+
+
+def is_number(cell: str) -> bool:
+    try:
+        number(cell.replace(",", "."))
+    except InputError:
+        return False
+    return True
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell reads as a label, not as a number, a mistyped one or a missing one."""
+    cell = cell.strip()
+    if not cell or is_number(cell) or _ELLIPSIS.fullmatch(cell) or _MISSING.fullmatch(cell):
+        return False
+    return not re.search(r"\d", cell) or bool(re.search(r"[^\d\s.,;/%+−-]", re.sub(r"(?<=\d)[eE]", "", cell)))
+
+
+def plain_numbers(text: str, delimiter: str | None) -> Array | None:
+    """A line of ordinary numbers at NumPy's speed, or None if any cell needs a closer look."""
+    if not text or text.isspace():
+        return None
+    try:
+        values = np.loadtxt([text.replace("−", "-")], delimiter=delimiter, comments=None, ndmin=1)
+    except ValueError:
+        return None
+    if np.isfinite(values).all():
+        return values
+    # NumPy also reads 1e999 as infinity.
+    return values if np.isinf(values).sum() == text.lower().count("inf") else None
+
+
+def numbers(cells: Sequence[str], where: str, first_column: int = 1, decimal_commas: bool = False) -> Array:
+    if not decimal_commas:
+        values = plain_numbers("\t".join(cells), "\t")
+        if values is not None and len(values) == len(cells):
+            return values
+    values = np.empty(len(cells))
+    for column, cell in enumerate(cells):
+        try:
+            values[column] = number(cell, decimal_commas)
+        except InputError as error:
+            raise InputError(f"{where}, column {column + first_column}: {error}") from None
+    return values
+
+
+def check_count(count: int, noun: str, where: str) -> None:
+    if count > limits.MAX_WIDTH:
+        raise InputError(f"{where}: there are more than {limits.MAX_WIDTH:,} {noun}, which is the limit.")

@@ -1,0 +1,194 @@
+"""Finding the numbers in rows of cells, among titles, a header and row labels."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, takewhile
+
+import numpy as np
+
+from mha_gui.core import limits
+from mha_gui.core.arrays import Array
+from mha_gui.core.errors import InputError, counted
+from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, is_word, numbers
+
+TEXT_CELLS = 6  # the first cells of a row, which are enough to tell what kind of row it is
+_MOST_CAPTIONS = 100
+_LABEL_HEADING = re.compile(
+    r"(tokens?|words?|labels?|names?|index|idx|ids?|rows?|pos|position|#|unnamed: 0)?|query\W.*",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Row:
+    where: str
+    cells: list[str]
+    tail: Array = field(default_factory=lambda: np.empty(0))  # further cells, already read as numbers
+    after_gap: bool = False
+    indent: int = 0
+    ruled: bool = False  # a line is drawn under it, as under a header
+
+    def __post_init__(self) -> None:
+        while self.cells and not self.cells[-1].strip() and not self.tail.size:
+            self.cells.pop()
+
+    @property
+    def width(self) -> int:
+        return len(self.cells) + len(self.tail)
+
+    @cached_property
+    def word_count(self) -> int:
+        return sum(map(is_word, self.cells[:TEXT_CELLS]))
+
+    @cached_property
+    def number_count(self) -> int:
+        return sum(map(is_number, self.cells[:TEXT_CELLS]))
+
+
+def read_grid(
+    source: Iterable[Row], *, decimal_commas: bool = False, copied: bool = False, escaped: bool = False
+) -> Pasted:
+    """`copied` marks cells as a table copies them, where a first row of 0, 1, 2 is values."""
+    rows = _without_margin(list(islice(source, limits.MAX_WIDTH + _MOST_CAPTIONS)))
+    if not any(row.number_count for row in rows[:_MOST_CAPTIONS]):
+        if len(rows) == 1 and rows[0].width == 1:
+            numbers(rows[0].cells, rows[0].where)
+        raise InputError("There are no numbers to read. Expected rows like 1, 0.5, -2 or [[1, 0], [0, 1]].")
+    rows = _without_footer(rows)
+    start = _caption_count(rows)
+    captions, body = rows[:start], rows[start:]
+    if len(body) > 1 and _is_header(body[0], body[1:], copied):
+        captions.append(body.pop(0))
+    check_count(len(body), "rows", body[-1].where)
+    skip = int(_has_labels(body, captions))
+    values = [
+        np.concatenate([numbers(row.cells[skip:], row.where, skip + 1, decimal_commas), row.tail])
+        for row in body
+    ]
+    for row, row_values in zip(body, values, strict=True):
+        check_count(len(row_values), "columns", row.where)
+        if len(row_values) != len(values[0]):
+            raise InputError(
+                f"{row.where} has {counted(len(row_values), 'value')}, but {body[0].where.lower()} has "
+                f"{len(values[0])}. Every row should have the same number."
+            )
+    # A leading apostrophe is how a label such as =1+1 stays text in a spreadsheet.
+    labels = tuple(
+        re.sub(r"^'(?=[=+@'\t\r\n-])", "", row.cells[0]) if escaped else row.cells[0] for row in body
+    )
+    return Pasted(np.array(values), labels if skip and not _counts_up(labels) else None)
+
+
+def _without_margin(rows: list[Row]) -> list[Row]:
+    """Drop empty columns on the left, as when a table does not start in a sheet's first column."""
+    margin = min(
+        (len(list(takewhile(lambda cell: not cell.strip(), row.cells))) for row in rows if row.number_count),
+        default=0,
+    )
+    return [
+        replace(row, cells=row.cells[margin:]) if margin and not "".join(row.cells[:margin]).strip() else row
+        for row in rows
+    ]
+
+
+def _is_prose(row: Row) -> bool:
+    first = next((cell for cell in row.cells if cell.strip()), "")
+    return is_word(first) and row.word_count >= row.number_count
+
+
+def _without_footer(rows: list[Row]) -> list[Row]:
+    """Drop notes that an empty line sets apart from the table."""
+    end = len(rows)
+    width = max(row.width for row in rows if row.number_count)
+    for index in range(len(rows) - 1, 0, -1):
+        row = rows[index]
+        if not _is_prose(row) or (row.number_count and row.width == width):
+            break
+        if row.after_gap and any(earlier.number_count for earlier in rows[:index]):
+            end = index
+    return rows[:end]
+
+
+def _caption_count(rows: Sequence[Row]) -> int:
+    """How many rows at the top are titles or a header in words."""
+    last = next(row for row in reversed(rows) if row.number_count)
+    for index, row in enumerate(rows[:-1]):
+        below = rows[index + 1]
+        if row is last:
+            return index
+        if row.number_count == 0 and row.word_count:
+            continue
+        # "Layer 3" could also be a labelled row that is too short, unless something sets it apart.
+        apart = below.after_gap or not below.number_count or not is_word(below.cells[0])
+        if not (_is_prose(row) and apart and (row.width != last.width or row.word_count > 1)):
+            return index
+    return len(rows) - 1
+
+
+def _counts_up(cells: Sequence[str], tail: Sequence[float] = ()) -> bool:
+    """Whether cells are 0, 1, 2 and so on, or the same from 1."""
+    texts = [cell.strip() for cell in cells] + [f"{value:g}" for value in tail]
+    return any(texts == [str(first + i) for i in range(len(texts))] for first in (0, 1))
+
+
+def _mostly_words(body: Sequence[Row]) -> bool:
+    firsts = [row.cells[0] for row in body]
+    words = sum(map(is_word, firsts))
+    return words > 0 and words >= sum(map(is_number, firsts)) + (words == 1 and len(body) > 1)
+
+
+def _overhangs(header: Row, body: Sequence[Row]) -> bool:
+    """Whether a header starts to the right of the first column, as pandas prints it."""
+    return header.width == body[0].width - 1 and header.indent > body[0].indent + len(body[0].cells[0])
+
+
+def _is_header(row: Row, body: Sequence[Row], copied: bool) -> bool:
+    """Whether a first row that holds numbers names the columns."""
+    if _overhangs(row, body):
+        return True
+    if row.width != body[0].width:
+        return False
+    corner, names, tail = row.cells[0].strip(), row.cells[1:], row.tail.tolist()
+    firsts = [below.cells[0] for below in body]
+    numbered = bool(names) and _counts_up(names, tail)
+    if row.ruled and (not is_number(corner) or _counts_up(row.cells, tail)):
+        return not corner or numbered or row.word_count > 1 or _counts_up(row.cells, tail) or names == firsts
+    if _LABEL_HEADING.fullmatch(corner):
+        if names == firsts[: len(names)] and row.width == len(body) + 1 > 2:
+            return True
+        if (numbered or any(map(is_word, names))) and (_mostly_words(body) or _counts_up(firsts)):
+            return True
+        if numbered and names[0].strip() == "0" and all(first.strip().isdigit() for first in firsts):
+            return True
+    skip = int(is_word(corner))
+    return _is_column_numbers(row, [cell for below in body for cell in below.cells[skip:]], skip, copied)
+
+
+def _is_column_numbers(row: Row, below: Sequence[str], skip: int, copied: bool) -> bool:
+    """pandas writes 0,1,2 over columns that have no names, and a decimal point in every value."""
+    count = row.width - skip
+    if count < 2 or row.cells[skip:][:1] != ["0"] or not _counts_up(row.cells[skip:], row.tail.tolist()):
+        return False
+    if not all(re.search("[.,e]", cell) for cell in below):
+        return False
+    if count > 4 or any(cell.endswith((".0", ",0")) for cell in below):
+        return True
+    if copied or count == 2:
+        return False
+    raise InputError(
+        f"{row.where} could be column numbers or values. Delete it, or write its first value as 0.0."
+    )
+
+
+def _has_labels(body: Sequence[Row], captions: Sequence[Row]) -> bool:
+    if all(row.width == 1 for row in body):
+        return False
+    for header in captions[-2:]:
+        if _overhangs(header, body):
+            return True
+        if header.width == body[0].width and _LABEL_HEADING.fullmatch(header.cells[0].strip()):
+            # Columns may be named after tokens, and "word" or "position" is one.
+            return _mostly_words(body) or not any(re.fullmatch(r"-?\d+[.,]\d+", row.cells[0]) for row in body)
+    return _mostly_words(body)

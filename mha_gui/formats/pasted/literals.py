@@ -1,0 +1,239 @@
+"""One value as a program writes or prints it: nested brackets, perhaps inside np.array(...) or the like."""
+
+import ast
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mha_gui.core.arrays import Array
+from mha_gui.core.errors import InputError, counted, quoted, shape_text
+from mha_gui.formats.pasted import latex
+from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, number, numbers, plain_numbers
+
+STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+COMMENT = r"(?:#|//|%(?<!\d%))[^\n]*"
+# Calls that only hold their first argument.
+WRAPPER = (
+    r"(?:new )?(?:\w{1,12}\.){0,2}"
+    r"(?i:(?:as_?|nd|float\d\d|device|from_)?(?:array|numpy)|(?:as_|float|double|convert_to_)?tensor(?:2d)?"
+    r"|mat(?:rix)?|constant|variable|parameter|dataframe|(?:float|int)\d*|str_)\("
+)
+_CLOSERS = {"[": "]", "(": ")", "{": "}"}
+_DEEPEST = 12
+
+_SPACE = re.compile(rf"(?:\s+|{COMMENT})*+")
+_STRING, _COMMENT, _WRAPPER = re.compile(STRING), re.compile(COMMENT), re.compile(WRAPPER)
+_LATEX = re.compile(rf"(?:\\left\s*[\[(]\s*)?(?={latex.BEGIN})")
+_ATOM = re.compile(
+    r"(?:[^\s,;()\[\]{}#%$`\\]*[^\s,;()\[\]{}#%$`\\.]|\.\.+)(?:\.(?=[,;)\]}\s]))?(?: / [\d.]+)?"
+)
+_ARGUMENTS = re.compile(rf"(?:,(?:{STRING}|[^()'\"]|\([^()]*\))*+)?\)")
+_HARMLESS = re.compile(
+    r"\s*\\right\s*[\])]|\.(?:float|double|cpu|cuda|detach|clone|copy|numpy|tolist|contiguous)\(\)"
+    r"|\.(?:to|astype)\([\w.'\"=]*(?:float|double|cpu|cuda|device)[\w'\"]*\)|\.unsqueeze\(0\)|\.requires_grad_\(\w*\)"
+)
+_TRANSPOSE = re.compile(r"\.T\b|\.t\(\)|\.transpose\(\)|\^\{?(?:T|\\top)\}?|(?<=\])\.?'(?=[\s;]|$)")
+_OPERATOR = re.compile(
+    r"\.\w|\.[*/^]|[\[(^]|[ \t]*(?:[*@+×·]|/(?!/)|-\s*[\w(\[]|\\(?:cdot|times|begin)|if\b)"
+)
+_ROW_COMMENT = re.compile(rf"[ \t]*,?[ \t]*(?:#|//|%) *({STRING}|\S+)[ \t]*(?:\n|$)")
+
+
+class Computed(InputError):
+    """The value is an expression, which is never evaluated."""
+
+
+def unquoted(string: str) -> str:
+    with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
+        try:
+            text = str(ast.literal_eval(string))
+        except (SyntaxError, ValueError):
+            text = string[1:-1]
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class Scanner:
+    """Reads values out of a text. A value is a float, bool, str, None, list of str, or `Pasted`."""
+
+    def __init__(self, text: str, known: Mapping[str, Any] | None = None) -> None:
+        self.text, self.at = text, 0
+        self.known = {} if known is None else known
+        self._counted = (0, 1)  # a position and its line, so that lines are counted once
+
+    def where(self, position: int) -> str:
+        start, line = self._counted if position >= self._counted[0] else (0, 1)
+        self._counted = (position, line + self.text.count("\n", start, position))
+        return f"Line {self._counted[1]}"
+
+    def read(self, start: int) -> Any:
+        """The value at `start`. It ends at `self.at`."""
+        self.at = start
+        value = self._value(0)
+        if _OPERATOR.match(self.text, self.at):
+            raise self.computed(self.at)
+        return value
+
+    def computed(self, position: int) -> Computed:
+        code = self.text[position : position + 60].partition("\n")[0].strip()
+        return Computed(
+            f"{self.where(position)}: {quoted(code)} would have to be computed, and nothing is run here. "
+            "Print the values and use those."
+        )
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if found := pattern.match(self.text, self.at):
+            self.at = found.end()
+        return found
+
+    def _value(self, depth: int) -> Any:
+        self._take(_SPACE)
+        start = self.at
+        if depth > _DEEPEST:
+            raise InputError(f"{self.where(start)}: the brackets are nested far deeper than a matrix's.")
+        value: Any
+        if self.text[start : start + 1] in _CLOSERS:
+            value = self._list(depth)
+        elif wrapper := self._take(_WRAPPER):
+            value = self._value(depth + 1)
+            if isinstance(value, str) and "float" in wrapper[0] and is_number(value):
+                value = number(value)
+            self._take(_SPACE)
+            if not self._take(_ARGUMENTS):
+                raise self.computed(self.at) if ")" in self.text[self.at :] else self._cut_short(start)
+        elif self._take(_LATEX):
+            value, self.at = latex.read_environment(self.text, self.at)
+        elif string := self._take(_STRING):
+            return unquoted(string[0])
+        else:
+            value = self._atom()
+        while isinstance(value, Pasted) and (suffix := self._take(_HARMLESS) or self._take(_TRANSPOSE)):
+            if suffix.re is _TRANSPOSE:
+                value = Pasted(np.atleast_2d(value.values).swapaxes(-1, -2))
+        return value
+
+    def _atom(self) -> Any:
+        start = self.at
+        atom = found[0] if (found := self._take(_ATOM)) else ""
+        word = atom.lower().rstrip(".")
+        if word in ("true", "false", "none"):
+            return None if word == "none" else word == "true"
+        if is_number(atom):
+            return number(atom)
+        if (name := word.partition(".")[0]) in self.known:
+            self.at = start + len(name)
+            return self.known[name]
+        if atom.startswith(".."):
+            numbers([atom], self.where(start))
+        raise self.computed(start)
+
+    def _cut_short(self, start: int) -> InputError:
+        return InputError(f"{self.where(start)}: a bracket opens and never closes. The text is cut short.")
+
+    def _list(self, depth: int) -> Any:
+        start, text = self.at, self.text
+        closer = _CLOSERS[text[start]]
+        end = text.find(closer, start)
+        if end < 0:
+            raise self._cut_short(start)
+        inside = text[start + 1 : end]
+        if not any(mark in inside for mark in "[({'\"#%") and "//" not in inside:
+            self.at = end + 1
+            return Pasted(self._flat(inside, start, depth))
+        self.at += 1
+        items: list[Any] = []
+        places, labels = [], []
+        while self._take(_SPACE) and not text.startswith(closer, self.at):
+            if self.at == len(text):
+                raise self._cut_short(start)
+            if text[self.at] in ",;":
+                if text[self.at] == ";" and items and not isinstance(items[-1], Pasted):
+                    return self._commented_rows(start, depth)
+                self.at += 1
+                continue
+            places.append(self.where(self.at))
+            items.append(self._item(depth + 1))
+            check_count(len(items), "rows", places[-1])
+            if comment := _ROW_COMMENT.match(text, self.at + text.startswith(closer, self.at)):
+                labels.append(unquoted(comment[1]) if _STRING.fullmatch(comment[1]) else comment[1])
+        self.at += 1
+        if items and all(isinstance(item, float) for item in items) and not re.search("[(']", inside):
+            return self._commented_rows(start, depth)
+        return _joined(items, places, labels)
+
+    def _item(self, depth: int) -> Any:
+        try:
+            item = self._value(depth)
+        except Computed as error:
+            raise InputError(str(error)) from None
+        if self.text[self.at : self.at + 1] in ("(", "*", "/", "+", "-"):
+            raise InputError(str(self.computed(self.at)))
+        return item
+
+    def _commented_rows(self, start: int, depth: int) -> Pasted:
+        """Bare numbers in one pair of brackets, with comments among them."""
+        inside = re.compile(rf"(?:{COMMENT}|[^\])}}])*+").match(self.text, start + 1)
+        if inside is None or inside.end() == len(self.text):
+            raise self._cut_short(start)
+        self.at = inside.end() + 1
+        return Pasted(self._flat(_COMMENT.sub("", inside[0]), start, depth))
+
+    def _flat(self, inside: str, start: int, depth: int) -> Array:
+        """Bare numbers: one row, or several as MATLAB writes them."""
+        where = self.where(start)
+        if ";" in inside or (depth == 0 and _breaks_rows(inside)):
+            lines = [line for line in re.split(r"[;\n]", re.sub(r"\.\.\. *\n", " ", inside)) if line.strip()]
+            check_count(len(lines), "rows", where)
+            places = [f"{where}, row {i + 1}" for i in range(len(lines))]
+            rows = [Pasted(_row(line, place)) for line, place in zip(lines, places, strict=True)]
+            return np.asarray(_joined(rows, places, []).values)
+        return _row(inside, where)
+
+
+def _breaks_rows(inside: str) -> bool:
+    """Whether line ends separate rows. NumPy wraps one long row near column 75, and Python after commas."""
+    first, *others = inside.strip().split("\n")
+    wrapped = 58 < len(first) < 76 and not inside.startswith("\n") and "," not in first
+    ragged = bool(others) and len(others[-1].split()) != len(first.split())
+    return (
+        bool(others)
+        and not first.rstrip().endswith(",")
+        and not (wrapped and (ragged or others[0][:4].strip()))
+    )
+
+
+def _row(text: str, where: str) -> Array:
+    text = text.replace("\n", " ").strip().removesuffix(",")
+    check_count(len(text) // 400, "columns", where)
+    delimiter = "," if "," in text else None
+    values = plain_numbers(text, delimiter)
+    if values is None:
+        values = numbers(re.sub(r" / ", "/", text).split(delimiter) if text else [], where)
+    check_count(len(values), "columns", where)
+    return values
+
+
+def _joined(items: list[Any], places: list[str], labels: list[str]) -> Any:
+    """Items of one list as one value."""
+    if items and all(isinstance(item, str) for item in items):
+        return items
+    arrays = []
+    for position, (item, where) in enumerate(zip(items, places, strict=True)):
+        if not isinstance(item, Pasted | float | bool):
+            raise InputError(f"{where}: {quoted(item)} is not a number.")
+        arrays.append(item.values if isinstance(item, Pasted) else np.asarray(item, dtype=float))
+        if arrays[-1].shape != arrays[0].shape:
+            raise InputError(
+                f"{where}: row {position + 1} has {_size(arrays[-1])}, but row 1 has {_size(arrays[0])}. "
+                "Every row should have the same number."
+            )
+    if len(items) == 1 and isinstance(items[0], Pasted) and items[0].row_labels:
+        return Pasted(np.array(arrays), items[0].row_labels)
+    labelled = len(labels) == len(items) > 0 and arrays[0].ndim == 1
+    return Pasted(np.array(arrays), tuple(labels) if labelled else None)
+
+
+def _size(array: Array) -> str:
+    return counted(len(array), "value") if array.ndim == 1 else shape_text(array.shape)

@@ -1,0 +1,188 @@
+"""Tables of text: separated by tabs, bars, semicolons, commas or spaces."""
+
+import csv
+import html
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from mha_gui.core.errors import InputError, quoted
+from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, is_word, number, plain_numbers
+from mha_gui.formats.pasted.grid import TEXT_CELLS, Row, read_grid
+
+_SAMPLE_LINES, _SAMPLE_LENGTH = 30, 160
+_COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```|sep=.$|(?:Name: .*)?dtype: \w+$)")
+_RULE = re.compile(r"[\s|:+]*[-=─]{2}[-=─\s|:+]*|\s*\|[\s:|]*-[-\s:|]*")
+_TRAILING_COMMENT = re.compile(r"(?<=[\d.,])\s+# .*")
+_DECIMAL_COMMA = re.compile(r",(?:(?<=\d,)(?:\d\d?|\d{4,})(?![\d.,])|(?<=0,)(?<!\d0,)\d|\d+[eE][+-]?\d)")
+_GROUPING_DOT = re.compile(r"\.\d{3}")
+_FACTOR = re.compile(r"\s*(1\.0+e[+-]\d+)\s*\*\s*")
+_COLUMNS = re.compile(r"\s*Columns? \d+(?: (?:through|and) \d+)?:?\s*")
+_NAMED_FIRST = re.compile(r"([^\d\s.+-].{0,80}?)(?:\s*[:=]\s*|\s+(?=-?\d+\.\d))(\S+)")
+
+Line = tuple[int, str]
+
+
+def read_table(text: str, first_line: int = 1) -> Pasted:
+    lines = list(enumerate(text.split("\n"), first_line))
+    # MATLAB prints a common factor above the numbers.
+    for position, (_, line) in enumerate(lines[:6]):
+        if factor := _FACTOR.fullmatch(line):
+            values, labels = _read_blocks(lines[position + 1 :])
+            with np.errstate(all="ignore"):
+                return Pasted(values * number(factor[1]), labels)
+    return _read_blocks(lines)
+
+
+def _read_blocks(lines: list[Line]) -> Pasted:
+    """MATLAB and pandas print a wide table as blocks of columns, one under another."""
+    starts = []
+    if any(_COLUMNS.fullmatch(line) for _, line in lines[:6]):
+        starts = [i + 1 for i, (_, line) in enumerate(lines) if _COLUMNS.fullmatch(line)]
+    elif any(line.endswith("  \\") for _, line in lines[:3]):
+        starts = [0] + [
+            i + 1 for i, (_, line) in enumerate(lines[:-1]) if not line and lines[i + 1][1][:1] == " "
+        ]
+    if not starts:
+        return _read_block(lines)
+    blocks = [
+        _read_block([(n, line.removesuffix("\\")) for n, line in lines[start : end - 1]])
+        for start, end in zip(starts, [*starts[1:], len(lines) + 1], strict=True)
+    ]
+    for start, block in zip(starts, blocks, strict=True):
+        if len(block.values) != len(blocks[0].values):
+            raise InputError(f"Line {lines[start][0]}: these columns have fewer or more rows than the first.")
+    return Pasted(np.hstack([block.values for block in blocks]), blocks[0].row_labels)
+
+
+def _read_block(lines: Sequence[Line]) -> Pasted:
+    filled = [line for _, line in lines[-50 * _SAMPLE_LINES :] if line.strip() and not _COMMENT.match(line)]
+    sample = [line[:_SAMPLE_LENGTH] for line in filled[-_SAMPLE_LINES:]]
+    delimiter = _delimiter(sample)
+    # One cell such as 0,5 settles what 1,234 means.
+    unquoted = delimiter == "," and not any('"' in line for line in sample)
+    decimal_commas = not unquoted and any(
+        is_number(cell) and _DECIMAL_COMMA.search(cell)
+        for line in sample
+        if "," in line
+        for cell in _loosely_split(line, delimiter)
+    )
+    rows = _rows(iter(lines), delimiter, decimal_commas)
+    return read_grid(rows, decimal_commas=decimal_commas, copied=delimiter == "\t", escaped=delimiter == ",")
+
+
+def _loosely_split(line: str, delimiter: str | None) -> list[str]:
+    return line.split() if delimiter is None else next(csv.reader([line], delimiter=delimiter), [])
+
+
+def _delimiter(sample: Sequence[str]) -> str | None:
+    """The one that leaves the most numbers and the least else. None is any run of spaces."""
+    if all(re.fullmatch(r"\s*[+−-]?\d+(,\d+)?\s*", line) for line in sample) and _is_one_column(sample):
+        return "\t"
+
+    def merit(delimiter: str | None) -> int:
+        cells = [cell for line in sample for cell in _loosely_split(line, delimiter) if cell.strip()]
+        return sum(2 if is_number(cell) else -1 for cell in cells)
+
+    # Labels may hold spaces, so spaces do not separate where tabs or bars do.
+    firm = sample and all(re.search(r"[^\s,;]\t|^\t|^\s*\|", line) for line in sample[-2:])
+    present: list[str | None] = [mark for mark in "\t|;," if any(mark in line for line in sample)]
+    return max(present if firm else [*present, None], key=merit)
+
+
+def _is_one_column(lines: Sequence[str]) -> bool:
+    """Whether lines such as 0,25 are one number each, not two."""
+    pairs = [line.strip() for line in lines if "," in line]
+    if len(lines) == 1 or any(re.search(r"^[−-]0,|,0\d", pair) for pair in pairs):
+        return True
+    if all(re.fullmatch(r"[−-]?\d,\d*[1-9]", pair) for pair in pairs):
+        for pair in pairs:
+            if re.search(r",\d\d", pair):
+                raise InputError(
+                    f"{quoted(pair)} could be one number or two. "
+                    "Write a decimal point for one, or a space after the comma for two."
+                )
+    return False
+
+
+def _rows(lines: Iterator[Line], delimiter: str | None, decimal_commas: bool) -> Iterator[Row]:
+    row, after_gap = None, False
+    for line_number, line in lines:
+        if not line.strip() or _COMMENT.match(line):
+            after_gap = True
+            continue
+        if _RULE.fullmatch(line):
+            if row is not None:
+                row.ruled = True
+            continue
+        where = f"Line {line_number}"
+        check_count(len(line) // 400, "columns", where)
+        if delimiter == "|":
+            row = Row(where, _markdown_cells(line))
+        elif (
+            delimiter is not None and '"' in line and (cells := _quoted_cells(line, lines, delimiter, where))
+        ):
+            row = Row(where, cells)
+        else:
+            row = _plain_row(where, line, delimiter, decimal_commas)
+        if row.cells:
+            row.after_gap = after_gap
+            yield row
+        after_gap = not row.cells
+
+
+def _plain_row(where: str, line: str, delimiter: str | None, decimal_commas: bool) -> Row:
+    if "# " in line:
+        line = _TRAILING_COMMENT.sub("", line)
+    line = line.rstrip(f" {delimiter or ''}")
+    cells, tail = line.split(delimiter, TEXT_CELLS), None
+    if len(cells) > TEXT_CELLS:
+        rest = cells.pop()
+        if not (decimal_commas and _GROUPING_DOT.search(rest)):
+            tail = plain_numbers(rest.replace(",", ".") if decimal_commas else rest, delimiter)
+        if tail is None:
+            cells += rest.split(delimiter)
+    if delimiter is None:
+        cells = _with_label_joined(cells)
+    elif delimiter == "," and (named := _NAMED_FIRST.fullmatch(cells[0])) and is_number(named[2]):
+        cells[:1] = named.groups()
+    indent = len(line) - len(line.lstrip()) if delimiter is None else 0
+    return Row(where, cells, np.empty(0) if tail is None else tail, indent=indent)
+
+
+def _with_label_joined(cells: list[str]) -> list[str]:
+    """Between spaces, the words before the numbers are one label, as in: New York 0.5 1"""
+    count = next((i for i, cell in enumerate(cells[:TEXT_CELLS]) if not is_word(cell)), 0)
+    if count and len(cells) - count > 1 and all(map(is_number, cells[count:TEXT_CELLS])):
+        return [re.sub(r"(?<=\w) ?[:=]$", "", " ".join(cells[:count])), *cells[count:]]
+    return cells
+
+
+def _quoted_cells(line: str, lines: Iterator[Line], delimiter: str, where: str) -> list[str] | None:
+    """A record with quotes, which may run over several lines. None if the quote is itself a label."""
+    if delimiter == "\t" and line.count('"') == 1 and "\t" in line.partition('"')[2]:
+        return None
+    following = chain([line], (text for _, text in lines))
+    reader = csv.reader((text + "\n" for text in following), delimiter=delimiter, strict=True)
+    try:
+        return [re.sub(r'^ +"(.*)"$', r"\1", cell) for cell in next(reader)]
+    except csv.Error as error:
+        raise InputError(f"{where}: a quotation mark is not closed where its cell ends ({error}).") from None
+
+
+def _markdown_cells(line: str) -> list[str]:
+    line = line.strip().removeprefix("|")
+    if not re.search(r"[\\&`*$<]", line):
+        return [cell.strip() for cell in line.split("|")]
+    cells = re.findall(r"((?:\\.|[^|])*)(?:\||$)", line)
+    return [_markdown_text(cell.strip()) for cell in cells]
+
+
+def _markdown_text(cell: str) -> str:
+    if marked := re.fullmatch(r"(\*\*|`|\$)(.+)\1", cell):
+        if marked[1] == "`":
+            return marked[2].replace("\\|", "|")
+        cell = marked[2]
+    return re.sub(r"\\([!-/:-@\[-`{-~])|&#?\w+;", lambda found: found[1] or html.unescape(found[0]), cell)
