@@ -10,12 +10,12 @@ import numpy as np
 
 from mha_gui.core.arrays import Array, peak
 from mha_gui.core.checking.precision import Precision, finite_or_zero, precision_of
-from mha_gui.core.document import Document
+from mha_gui.core.document import KEYS, Document
 from mha_gui.core.errors import InputError, quoted, shape_text
-from mha_gui.core.fields import INPUTS
 from mha_gui.core.trace import Trace
 
 UNNAMED = "result"
+_INPUT_NAMES = {key.replace("_", "") for key in KEYS}  # they may come along in a paste
 
 
 class Reading(NamedTuple):
@@ -116,6 +116,8 @@ def givens(result: Any, document: Document, written: str = "") -> list[Given]:
             values = _blocked_as_infinite(values, document)
         precision = precision_of(values, written or str(getattr(named[name], "dtype", "")))
         readings = tuple(each for each in _READINGS[name] if not each.unfinished or name != names[-1])
+        if name == UNNAMED and not _could_be_weights(values.shape, document):
+            readings = _READINGS["output"]
         found.append(Given(name, values, precision, readings))
     return found
 
@@ -127,13 +129,23 @@ def _blocked_as_infinite(scores: Array, document: Document) -> Array:
     return np.where(scores < -max(9000.0, 20 * float(finite_or_zero(scores).max())), -np.inf, scores)
 
 
+def _could_be_weights(shape: tuple[int, ...], document: Document) -> bool:
+    transposed = (document.num_keys, document.num_queries)
+    return len(shape) == 3 or shape[-1] == document.num_keys or shape == transposed
+
+
+def step_named(name: str) -> str | None:
+    """The step that a variable is named for: attn_weights, Attention and probs all give weights."""
+    plain = re.sub(r"[\W_]", "", name.lower())
+    return next((step for step, pattern in _SPELLINGS.items() if re.fullmatch(pattern, plain)), None)
+
+
 def _by_step(result: Mapping[str, Any]) -> dict[str, Any]:
     named: dict[str, Any] = {}
     for key, value in result.items():
-        plain = re.sub(r"[\W_]", "", str(key).lower())
-        name = next((name for name, pattern in _SPELLINGS.items() if re.fullmatch(pattern, plain)), None)
+        name = step_named(str(key))
         if name is None and len(result) > 1:
-            if str(key).lower() in (*INPUTS, "mask", "num_heads"):
+            if str(key).lower().replace("_", "") in _INPUT_NAMES:
                 continue
             steps = ", ".join(name for name in _READINGS if name != UNNAMED)
             raise InputError(f"{quoted(key)} is not a step that can be checked. The names are {steps}.")

@@ -214,23 +214,6 @@ def mask_added(chain: Chain) -> Iterator[Chain]:
 
 
 @_mistake(
-    "Softmax overflows",
-    "weights",
-    right="exp(scores - max) / sum(exp(scores - max))",
-    wrong="exp(scores) / sum(exp(scores)), which is inf / inf for large scores",
-    fix="scores = scores - scores.max(axis=-1, keepdims=True), before exp",
-    gives_nan=True,
-)
-def softmax_overflow(chain: Chain) -> Iterator[Chain]:
-    def softmax(scores: Array, dtype: str) -> Array:
-        powers = np.exp(scores.astype(dtype))
-        return np.where(_all_blocked(scores), 0, (powers / powers.sum(axis=-1, keepdims=True)).astype(float))
-
-    for dtype in ("float64", chain.narrowest_float):
-        yield chain.with_steps(softmax=partial(softmax, dtype=dtype))
-
-
-@_mistake(
     "NaN from a fully blocked row",
     "weights",
     right="a query that may attend to nothing weighs all zeros",
@@ -241,6 +224,24 @@ def softmax_overflow(chain: Chain) -> Iterator[Chain]:
 )
 def blocked_row_nan(chain: Chain) -> Iterator[Chain]:
     yield chain.with_steps(softmax=lambda s: np.where(_all_blocked(s), np.nan, chain.steps.softmax(s)))
+
+
+@_mistake(
+    "Softmax overflows",
+    "weights",
+    right="exp(scores - max) / sum(exp(scores - max))",
+    wrong="exp(scores) / sum(exp(scores)), which is inf / inf for large scores",
+    fix="scores = scores - scores.max(axis=-1, keepdims=True), before exp",
+    gives_nan=True,
+)
+def softmax_overflow(chain: Chain) -> Iterator[Chain]:
+    def softmax(scores: Array, dtype: str) -> Array:
+        powers = np.exp(scores.astype(dtype))
+        weights = powers / powers.sum(axis=-1, keepdims=True)
+        return np.where(_all_blocked(scores), chain.steps.softmax(scores), weights)
+
+    for dtype in ("float64", chain.narrowest_float):
+        yield chain.with_steps(softmax=partial(softmax, dtype=dtype))
 
 
 @_mistake(

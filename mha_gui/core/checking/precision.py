@@ -57,8 +57,12 @@ def precision_of(values: Array, written: str = "") -> Precision:
     # A rounded float32 is only near its decimal value.
     error = 1.2e-7 if _on_grid(sample, MANTISSA_BITS["float32"], 0.0).all() else 1e-15
     places = _decimals(sample / _leading_unit(sample), error)
-    printed = Precision(_decimals(sample, error), None if places is None else max(places + 1, 2))
-    return Precision(printed.decimals, printed.digits, stated or _half_type(sample, printed) or "float32")
+    fixed = Precision(decimals=_decimals(sample, error))
+    scientific = Precision(digits=None if places is None else max(places + 1, 2))
+    arithmetic = stated or _half_type(sample, fixed) or _half_type(sample, scientific) or "float32"
+    # Four decimals of 0.0123 and 1.0000 are also four significant digits, but not as good a description.
+    wasteful = np.log10(np.maximum(fixed.unit(sample), 1e-300) / np.maximum(scientific.unit(sample), 1e-300))
+    return Precision(fixed.decimals, None if wasteful.sum() > 1.5 else scientific.digits, arithmetic)
 
 
 def finite_or_zero(values: Array) -> Array:
@@ -91,7 +95,8 @@ def _decimals(values: Array, error: float) -> int | None:
 
 
 def _spacing(sizes: Array, bits: int) -> Array:
-    return np.asarray(np.ldexp(1.0, np.frexp(sizes)[1] - bits))
+    smallest = 2.0**-24 if bits == MANTISSA_BITS["float16"] else 0.0
+    return np.asarray(np.maximum(np.ldexp(1.0, np.frexp(sizes)[1] - bits), smallest))
 
 
 def _on_grid(sizes: Array, bits: int, within: Array | float) -> Mask:

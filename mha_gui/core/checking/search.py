@@ -29,6 +29,7 @@ class Candidate(NamedTuple):
 
 class Explanation(NamedTuple):
     mistakes: tuple[Mistake, ...]
+    chain: Chain
     readings: tuple[Reading, ...]  # what each of the user's arrays turned out to be
 
 
@@ -39,19 +40,22 @@ class Search:
         self.input_decimals = _printed_input_decimals(document, given)
         self.right = Chain(document, narrowest_float="float16" if self.arithmetic == "float16" else "float32")
         self.fraction = 0.0
+        self.nearly: Mistake | None = None  # explains almost all of the difference, but does not fit
 
     def compared(self, chain: Chain) -> list[Comparison]:
         trace = chain.run(held_at(self.progress, self.fraction, "Comparing"))
         return [compare(each, trace) for each in self.given]
 
-    def with_noise(self, chain: Chain, comparisons: list[Comparison]) -> list[Comparison]:
+    def with_noise(
+        self, chain: Chain, comparisons: list[Comparison], arithmetic: str = ""
+    ) -> list[Comparison]:
         """The same comparisons, allowing for the rounding on the way."""
         if all(each.agrees or not each.same_shape for each in comparisons):
             return comparisons
         bounds = noise_bounds(
             chain,
             [(each.reading.read, each.ours) for each in comparisons],
-            self.arithmetic,
+            arithmetic or self.arithmetic,
             10.0**-self.input_decimals if self.input_decimals else 0.0,
             held_at(self.progress, self.fraction, "Allowing for rounding"),
         )
@@ -61,6 +65,8 @@ class Search:
 
     def explanations(self, against_right: list[Comparison]) -> list[Explanation]:
         """Every smallest set of mistakes that fits, the likeliest first."""
+        if not any(each.values.any() for each in self.given):
+            return []  # anything can give all zeros
         mistakes = applicable(self.right.document)
         has_nan = any(np.isnan(each.values).any() for each in self.given)
         singles = {mistake: mistake.made_in([self.right]) for mistake in mistakes}
@@ -80,7 +86,10 @@ class Search:
             if found := self._fitting(candidates, distances, simpler):
                 return found
             if count == 1 and distances and min(distances) < _distance(simpler):
-                simpler = self.compared(candidates[int(np.argmin(distances))].chain)
+                made, chain = candidates[int(np.argmin(distances))]
+                if not has_nan and min(distances) < _distance(simpler) / 100 < math.inf:
+                    self.nearly = made[0] if sum(each.values.size for each in self.given) >= 8 else None
+                simpler = self.compared(chain)
         return []
 
     def _fitting(
@@ -101,7 +110,7 @@ class Search:
             if all(each.agrees for each in comparisons):
                 chance = len(candidates) * _chance(comparisons, simpler, nan_counts=len(made) == 1)
                 if chance < _CHANCE_OF_A_FLUKE:
-                    found[made] = Explanation(made, tuple(each.reading for each in comparisons))
+                    found[made] = Explanation(made, chain, tuple(each.reading for each in comparisons))
             elif distances[index] > 1.05 * best:
                 break
         return list(found.values())
@@ -112,7 +121,7 @@ def _distance(comparisons: list[Comparison]) -> float:
 
 
 def _chance(fit: list[Comparison], simpler: list[Comparison], *, nan_counts: bool) -> float:
-    """That an unrelated error, as large as the simpler explanation leaves, would land within tolerance.
+    """That an unrelated error, as large as the simpler explanation leaves, would land as near.
 
     It keeps a few coarse numbers, or a result that is all NaN, from being taken as proof.
     """
@@ -126,7 +135,9 @@ def _chance(fit: list[Comparison], simpler: list[Comparison], *, nan_counts: boo
             gaps = np.abs(fitted.theirs).ravel()
         tolerance = fitted.tolerance.ravel()
         telling = np.flatnonzero(np.isfinite(gaps) & (gaps > tolerance))[:10_000]
-        chance *= float(np.unique((tolerance[telling] / gaps[telling]).round(9)).prod())  # repeats count once
+        last_digit = fitted.given.precision.unit(np.abs(fitted.theirs.ravel()[telling]))
+        nearness = np.minimum(tolerance[telling], last_digit + 2 * fitted.gaps.max())
+        chance *= float(np.unique((nearness / gaps[telling]).round(9)).prod())  # repeats count once
     return chance
 
 

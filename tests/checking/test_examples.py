@@ -1,0 +1,73 @@
+"""What tidy numbers hide, the examples that hide nothing, and the helper for test suites."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from mha_gui.core.checking.api import assert_attention
+from mha_gui.core.checking.blind_spots import blind_spots
+from mha_gui.core.checking.diagnose import diagnose
+from mha_gui.core.checking.examples import separating_example
+from mha_gui.core.checking.mistakes import applicable
+from tests.checking.handwritten import attention, run
+from tests.examples import plain_document, varied_document
+
+
+def function(*bugs, **options):
+    return lambda *inputs: attention(*inputs, bugs=bugs, **options)["output"]
+
+
+def test_identity_weights_hide_a_transposition():
+    document = plain_document(**dict.fromkeys(("w_q", "w_k", "w_v", "w_o"), np.eye(4)))
+    report = diagnose(document, run(document, "transposed_weights")["output"]).as_dict()
+    assert report["match"]
+    hidden = {"transposed_weights", "swapped_q_k", "no_output_projection", "softmax_overflow"}
+    assert set(report["cannot_reveal"]) == hidden
+    assert report["cannot_tell_apart"] == [["scale_by_d_model", "scale_by_d_k"]]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_example_keeps_the_options_and_separates_all_that_apply(seed):
+    document = varied_document(seed)
+    example = separating_example(document)
+    for name in ("causal", "positions", "scale"):
+        assert getattr(example, name) == getattr(document, name)
+    assert set(applicable(document)) <= set(applicable(example))
+    assert not blind_spots(example)
+    bugs = [
+        each.id for each in applicable(example) if each.id != "blocked_row_nan" or example.mask is not None
+    ]
+    outputs = [run(example)["output"], *(run(example, bug)["output"] for bug in bugs)]
+    for first, second in itertools.combinations(outputs, 2):
+        assert not np.allclose(first, second, atol=0.005, equal_nan=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("options", [{}, {"causal": True, "positions": "rope"}, {"positions": "sinusoidal"}])
+def test_right_functions_pass(dtype, options):
+    sizes = set()
+
+    def watched(x, w_q, w_k, w_v, w_o, num_heads):
+        sizes.add((*x.shape, num_heads))
+        steps = attention(x, w_q, w_k, w_v, w_o, num_heads, dtype=dtype, **options)
+        x *= 0
+        return steps["output"], steps["weights"]
+
+    assert_attention(watched, **options)
+    assert {(1, 4, 2), (30, 32, 1)} <= sizes
+
+
+@pytest.mark.parametrize("bug", [each.id for each in applicable(plain_document())])
+def test_wrong_functions_fail_with_the_diagnosis(bug):
+    with pytest.raises(AssertionError, match=rf"this mistake gives.*\n\n.*\({bug}\)"):
+        assert_attention(function(bug))
+
+
+def test_failures_at_the_edges_name_the_size():
+    with pytest.raises(AssertionError, match=r"On 1 token of width 1 with 1 head, the function raised"):
+        assert_attention(lambda x, *rest: function()(x, *rest) if len(x) > 1 else x[1])
+    with pytest.raises(AssertionError, match=r"30 tokens.*wrong shape"):
+        assert_attention(lambda *inputs: function()(*inputs)[:16])
+    with pytest.raises(AssertionError, match="output is None"):
+        assert_attention(lambda *inputs: None)
