@@ -90,7 +90,12 @@ def completed(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dict[s
     merged = {**values, **additions}
     for key, labels_key in LABEL_KEYS.items():
         labels = merged.get(labels_key)
-        if key in additions and isinstance(labels, Sequence) and len(labels) != len(additions[key]):
+        if (
+            key in additions
+            and labels_key not in additions
+            and isinstance(labels, Sequence)
+            and len(labels) != len(additions[key])
+        ):
             del merged[labels_key]
     # Trained weights do not record their heads, but keys narrower than queries can only be shared.
     if "num_heads" not in values and "num_heads" in additions and (group := sharing(merged)) > 1:

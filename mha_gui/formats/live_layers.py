@@ -40,11 +40,10 @@ def layer_document(
     if count is None:
         raise InputError("The layer does not say how many heads it has. Pass num_heads.", "num_heads")
     batch_axis = 0 if getattr(layer, "batch_first", True) else 1
-    additions = {"x": _sequence("x", x, batch_axis), "num_heads": count, "tokens": tokens, **options}
+    additions = {"x": _sequence("x", x, batch_axis), "num_heads": count, **options}
     if context is not None:
         additions["context"] = _sequence("context", context, batch_axis)
-    document = completed({"title": type(layer).__name__, **values}, additions)
-    return Document.create(**document | {"tokens": tokens})
+    return Document.create(**completed({"title": type(layer).__name__, **values}, additions), tokens=tokens)
 
 
 def _keras_fields(layer: Any) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,18 @@ def read_workbook(path: Path, wanted: str | None = None) -> Pasted | dict[str, P
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book if sheet.sheet_state == "visible" and any(_rows(sheet))]
-            named = {key: sheet for sheet in sheets if (key := key_named(sheet.title)) in MATRIX_KEYS}
+            formulas = openpyxl.load_workbook(file, read_only=True)
+            sheets = {
+                sheet.title: partial(_rows, sheet, formulas[sheet.title])
+                for sheet in book
+                if sheet.sheet_state == "visible" and any(_rows(sheet, formulas[sheet.title]))
+            }
+            named = {key: title for title in sheets if (key := key_named(title) or "") in MATRIX_KEYS}
             if wanted in named or len(sheets) == 1:
-                return _read_sheet(named.get(wanted or "", sheets[0]))
+                title = named.get(wanted or "", next(iter(sheets)))
+                return _read_sheet(title, sheets[title]())
             if named and wanted is None:
-                return {key: _read_sheet(sheet) for key, sheet in named.items()}
+                return {key: _read_sheet(title, sheets[title]()) for key, title in named.items()}
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError, TypeError) as error:
@@ -35,22 +42,30 @@ def read_workbook(path: Path, wanted: str | None = None) -> Pasted | dict[str, P
     if not sheets:
         raise InputError("The workbook holds no values.")
     raise InputError(
-        f"Several sheets hold values: {', '.join(sheet.title for sheet in sheets)}. "
+        f"Several sheets hold values: {', '.join(sheets)}. "
         f"Name the one to read {wanted or 'after its matrix, such as x or w_q'}."
     )
 
 
-def _read_sheet(sheet: Any) -> Pasted:
+def _read_sheet(title: str, rows: Iterator[Row]) -> Pasted:
     try:
-        return read_grid(_rows(sheet))
+        return read_grid(rows)
     except InputError as error:
-        raise InputError(f"Sheet {sheet.title}: {error}") from None
+        raise InputError(f"Sheet {title}: {error}") from None
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs record them wrongly
+def _rows(sheet: Any, formulas: Any) -> Iterator[Row]:
+    for view in (sheet, formulas):
+        view.reset_dimensions()  # some programs record them wrongly
+    written = enumerate(formulas.iter_rows(values_only=True), 1)
     after_gap = False
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        # A formula that no spreadsheet has calculated has no value, and must not pass for an empty cell.
+        if None in values:
+            sources = next(cells for position, cells in written if position == number)
+            values = [
+                source if value is None else value for value, source in zip(values, sources, strict=True)
+            ]
         row = Row(
             f"Row {number}", ["" if value is None else str(value) for value in values], after_gap=after_gap
         )

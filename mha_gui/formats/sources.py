@@ -1,5 +1,6 @@
 """Any file that holds a document, part of one, or a single matrix."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -108,4 +109,7 @@ def _text(path: Path) -> str:
         raise InputError(f"{path.suffix} files are not read. Save it as {advice}.")
     if path.suffix.lower() in layers.PICKLE_SUFFIXES:
         raise InputError("This is a pickle, which is never opened. Save the tensor with numpy.save.")
-    return path.read_text("utf-8-sig")
+    text = path.read_text("utf-8-sig")
+    if path.suffix.lower() == ".csv" and re.fullmatch(r"(?:-?\d+,\d+\s*)++", text):
+        return text.replace(",", ", ")  # in a file of this name, 1,25 is two cells
+    return text

@@ -8,7 +8,7 @@ import numpy as np
 
 from mha_gui.core.errors import InputError, shape_text
 
-_WORDS = {"q": "q|query|queries", "k": "k|key|keys", "v": "v|value|values", "o": "o|out|output"}
+_WORDS = {"q": "qs?|query|queries", "k": "ks?|keys?", "v": "vs?|values?", "o": "o|out|output"}
 _MODULES = {
     **{
         letter: rf"(?:w|to|fc|linear|proj)?_?(?:{words})_?(?:proj|projection|lin|linear|layer|net)?"
@@ -17,7 +17,8 @@ _MODULES = {
     },
     "qkv": r"in_proj|c_attn|(?:to_)?qkv",
 }
-_MODULES["o"] += r"|to_out\.0|c_proj|proj|fc|dense|unifyheads"
+_MODULES["o"] += r"|to_out\.0|c_proj|unifyheads"
+_MODULES["other"] = "proj|fc|dense"  # the output projection, if nothing else can be
 _WEIGHTS = {
     role: re.compile(rf"(?:(.*)\.)??({module})[._]weight", re.IGNORECASE) for role, module in _MODULES.items()
 }
@@ -36,11 +37,10 @@ def find_layers(names: Collection[str]) -> dict[str, dict[str, str]]:
     for name in names:
         for role, pattern in _WEIGHTS.items():
             if found := pattern.fullmatch(name):
-                roles = layers.setdefault(found[1] or "", {})
-                # out_proj is the output projection even if there is an fc beside it.
-                if role not in roles or "o" in found[2].lower().replace("proj", ""):
-                    roles[role] = name
+                layers.setdefault(found[1] or "", {})[role] = name
     for prefix, roles in layers.items():
+        if other := roles.pop("other", None):
+            roles.setdefault("o", other)
         # BERT keeps the output projection beside the attention, not inside it.
         if (beside := re.sub(r"(self|attention)$", "output.dense.weight", prefix)) in names:
             roles.setdefault("o", beside)
@@ -76,12 +76,13 @@ def layer_fields(names: Collection[str], layer: str, load: Callable[[str], Any])
 
 
 def _refuse_unsupported(members: list[str], roles: dict[str, str]) -> None:
+    unsure = "o" not in roles or (_WEIGHTS["other"].fullmatch(roles["o"]) and "output." not in roles["o"])
     for member in members:
         for pattern, feature in _UNSUPPORTED.items():
             if re.fullmatch(pattern, member, re.IGNORECASE):
                 raise InputError(f"The layer has {feature} ({member}), which mha-gui does not compute.")
         used = any(name.endswith(member) for name in roles.values())
-        if "o" not in roles and not used and re.fullmatch(r"(?!.*(?:norm|ln|emb))\w+\.weight", member, re.I):
+        if unsure and not used and re.fullmatch(r"(?!.*(?:norm|ln|emb))\w+\.weight", member, re.I):
             raise InputError(
                 f"{member} may or may not be the output projection. Name it out_proj.weight, or drop it."
             )

@@ -11,8 +11,9 @@ from mha_gui.core.arrays import Array, frozen
 from mha_gui.core.errors import InputError, shape_text
 from mha_gui.core.placing import LABEL_KEYS, MATRIX_KEYS
 from mha_gui.formats import documents
-from mha_gui.formats.pasted.assignments import assigned_keys, assignments, key_named, plain
+from mha_gui.formats.pasted.assignments import assignments
 from mha_gui.formats.pasted.cells import Pasted
+from mha_gui.formats.pasted.keys import assigned_keys, key_named, plain
 from mha_gui.formats.pasted.printed import read_printed
 
 __all__ = [
@@ -48,7 +49,7 @@ def read_array(text: str) -> Array:
 def read_assignments(text: str) -> dict[str, Any]:
     """Every `name = literal`, by lower-cased name: arrays as written, numbers, flags, text, lists of text."""
     found = assignments(_tidied(text))
-    return {name: plain(value) for name, _, value in found if not isinstance(value, InputError)}
+    return {each.name: plain(each.value) for each in found if not isinstance(each.value, InputError)}
 
 
 def read_fields(text: str) -> dict[str, Any]:
@@ -56,11 +57,13 @@ def read_fields(text: str) -> dict[str, Any]:
     text = _tidied(text)
     if _is_json_document(text):
         return documents.json_fields(text)
-    if not any(mark in text for mark in ("=", ":", "<-")):
+    if not any(mark in text for mark in ("=", ":", "<")):
         return {}
     values: dict[str, Any] = {}
     for key, value in assigned_keys(text).items():
-        if isinstance(value, Pasted) and key in MATRIX_KEYS:
+        if isinstance(value, float) and key in MATRIX_KEYS:
+            values |= matrix_fields(key, Pasted(np.array([[value]])))
+        elif isinstance(value, Pasted) and key in MATRIX_KEYS:
             values = matrix_fields(key, value) | values
         else:
             values[key] = (
@@ -130,8 +133,8 @@ def matrix_fields(key: str, pasted: Pasted) -> dict[str, Any]:
 def _tidied(text: str) -> str:
     text = text.removeprefix("\ufeff")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if ">>> " in text:
+        text = "\n".join(line.removeprefix("\n") for line in text.split("\r"))
+    if ">" in text and ">>> " in text:
         text = re.sub(r"^(?:>>>|\.\.\.) ", "", text, flags=re.MULTILINE)
     return text
 

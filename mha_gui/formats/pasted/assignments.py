@@ -1,159 +1,135 @@
-"""Statements such as `W_Q = np.array(...)` amid code or prose, and the document keys that they give."""
+"""Statements such as `W_Q = np.array(...)`, amid code or prose."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from mha_gui.core import fields
-from mha_gui.core.document import KEYS
 from mha_gui.core.errors import InputError
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import Computed, Scanner
 from mha_gui.formats.pasted.tables import read_table
 
-_NAME = r"(?<![\w.\\^{])(?:self\.)?(?P<name>(?:\\math\w\w\{)?[A-Za-z][\w{}^]{0,40}+)"
 _TARGET = re.compile(
-    rf"{_NAME}(?:\*\*|[\"'`$])?[ \t]*(?:(?::[ \w.\[\]]{{1,40}})?&?=(?![=>])|<-|(?P<colon>:))"
+    r"""[ \t]?(?<![\w.\\^{]) (?:self\.)?
+    (?P<name>(?:\\math\w\w\{)?[A-Za-z][\w{}^]{0,40}+) (?:\*\*|["'`$])? [ \t]{0,40}+
+    (?: (?::[ \w.\[\]]{1,40})?&?=(?![=>]) | <- | (?P<colon>:)
+      | (?P<changed>(?:\[[^\]\n]{0,40}\]){1,3}\ ?[-+*/]?=(?!=) | [-+*/@]=) )""",
+    re.VERBOSE,
 )
 _LANDMARK = re.compile(
-    rf"(?P<skipped>^[ \t]*(?:def [^)]{{0,999}}|%.*)|(?:#|//).*)|{_TARGET.pattern}"
-    r"|(?P<call>(?<![\w.])[\w.]{0,60}+\()|(?P<close>\)|\n\n)",
-    re.MULTILINE,
+    rf"""^(?P<indent>[ \t]*+)def\ [^)]{{0,999}}
+    | (?:\#|//|(?<![^\s;])%).*
+    | ^[ \t]*+(?P<names>\w{{1,40}}+(?:,\ ?\w{{1,40}}+){{1,20}}+)\ ?=(?!=)
+    | {_TARGET.pattern}
+    | (?P<call>(?<![\w.])[\w.]{{0,60}}+\() | (?P<close>\)|\n\n)""",
+    re.MULTILINE | re.VERBOSE,
 )
 _PRINTED_TABLE = re.compile(
-    r"[ \t]*\n\s*+(?:[ \t]*[-+−.]?\d[-+−.,\de/* \t]*+(?:\n|$)|\s*Column.*\n|[ \t]*\n)++"
+    r"[ \t]*+\n\s*+(?:[ \t]*+(?:[-+−.]?\d[-+−.,\de/* \t]*+|Column.*)?(?:\n|\Z))++(?<=[\d\s.])"
 )
-_PREFIX = re.compile(r"[ \t]*(?:(?:const|let|var|>>>?) +)?")
+_STATEMENT_START = re.compile(r"(?:^|[\n;])[ \t]*(?:(?:const|let|var) )?$")
 _ATTENTION_CALL = re.compile(r"^\($|att|mha|dict|trace|show", re.IGNORECASE)
-
-_PARTS = {"q": "query", "k": "key", "v": "value", "o": "out output"}
-_SPELLINGS = {
-    **{key.replace("_", ""): key for key in KEYS if key != "solution"},
-    **{
-        spelling: f"{kind[0]}_{letter}"
-        for letter, words in _PARTS.items()
-        for word in (letter, *words.split())
-        for kind in ("weight", "weights", "bias")
-        for spelling in (kind[0] + word, kind + word, word + kind)
-        if spelling != "outputweights"  # as often the attention weights
-    },
-    **dict.fromkeys(("nheads", "nhead", "numhead", "numattentionheads"), "num_heads"),
-    **dict.fromkeys(("nkvheads", "numkeyvalueheads"), "num_kv_heads"),
-    "iscausal": "causal",
-}
-# Names that mean other things too. They count only where the key is not given outright.
-_LOOSE_SPELLINGS = {
-    **dict.fromkeys(("h", "heads"), "num_heads"),
-    **dict.fromkeys(("input", "inputs", "embeddings"), "x"),
-    "words": "tokens",
-}
 
 
 class Assignment(NamedTuple):
     name: str
-    where: str
+    line: int
     value: Any  # what `Scanner` reads, or the `InputError` that stopped it
-
-
-def key_named(name: str) -> str | None:
-    """The document key that a variable or a file is named for: W_Q, Wq, w-q and W^Q all give w_q."""
-    return _SPELLINGS.get(re.sub(r"[\W_]", "", name.lower()))
+    is_statement: bool  # as opposed to part of a sentence
+    function: int | None  # where the function that it stands in starts
 
 
 def assignments(text: str) -> Iterator[Assignment]:
     known: dict[str, Any] = {}
     scanner = Scanner(text, known)
     calls: list[str] = []
+    function = range(0)
     position = 0
     while found := _LANDMARK.search(text, position):
         position = found.end()
-        if found["call"]:
+        if found["indent"] is not None and position not in function:
+            end = re.compile(rf"\n[ \t]{{0,{len(found['indent'])}}}[^\s)#]").search(text, position)
+            function = range(found.start(), end.start() if end else len(text))
+        elif found["call"]:
             calls.append(found["call"])
         elif found["close"]:
             del calls[-1 if found["close"] == ")" else 0 :]
         # scale=0.1 is no option of attention inside random.normal(...).
-        elif found["name"] and (not calls or _ATTENTION_CALL.search(calls[-1])):
-            targets = [found]
-            while (
-                not found["colon"] and (chained := _TARGET.match(text, position + 1)) and not chained["colon"]
-            ):
-                targets.append(chained)
-                position = chained.end()
-            where = scanner.where(found.start())
-            try:
-                value, position = _value(scanner, position)
-            except Computed as error:
-                if found["colon"] or not _starts_statement(text, found.start()):
+        elif (found["name"] or found["names"]) and (not calls or _ATTENTION_CALL.search(calls[-1])):
+            line, scope = scanner.line(found.start()), function.start if position in function else None
+            is_statement = bool(_STATEMENT_START.search(text[max(0, found.start() - 40) : found.start()]))
+            scanner.at = position
+            if found["names"] and not calls:
+                pairs = _unpacked(scanner, found["names"].split(","))
+            elif found["names"]:  # arguments, of which the last has a name
+                pairs = _assigned(scanner, found["names"].split(",")[-1])
+            elif found["changed"]:
+                pairs = [(found["name"], scanner.computed(found.start()))]
+            else:
+                pairs = (
+                    _captioned(scanner, found["name"])
+                    if found["colon"]
+                    else _assigned(scanner, found["name"])
+                )
+            position = max(position, scanner.at)
+            for written, value in pairs:
+                if calls and isinstance(value, Computed):
                     continue
-                value = error
-            except InputError as error:
-                if found["colon"] and not re.match(r"\s*\S{0,20}\[\s*\[", text[position : position + 60]):
-                    continue
-                value, position = error, max(position, scanner.at)
-            if found["colon"] and re.fullmatch(r" *\([\d, ]*\)", text[found.end() : position]):
-                continue  # a shape
-            for target in targets:
-                name = re.sub(r"\\math\w\w|[{}]", "", target["name"]).replace("^", "_").lower()
-                if not isinstance(value, InputError):
-                    known[name] = value
-                else:
-                    known.pop(name, None)
-                yield Assignment(name, where, value)
+                name = re.sub(r"\\math\w\w|[{} ]", "", written).replace("^", "_").lower()
+                known[name] = value
+                if isinstance(value, InputError):
+                    del known[name]
+                yield Assignment(name, line, value, is_statement, scope)
 
 
-def _value(scanner: Scanner, start: int) -> tuple[Any, int]:
-    if (table := _PRINTED_TABLE.match(scanner.text, start)) and table[0].strip():
-        return read_table(table[0], int(scanner.where(start).split()[1])), table.end()
-    return scanner.read(start), scanner.at
+def _value(scanner: Scanner) -> Any:
+    start = scanner.at
+    try:
+        if (table := _PRINTED_TABLE.match(scanner.text, start)) and table[0].strip():
+            scanner.at = table.end()
+            pasted = read_table(table[0], scanner.line(start))
+            return pasted.values.item() if pasted.values.size == 1 else pasted
+        return scanner.read(start)
+    except Computed as error:
+        scanner.at = start
+        return error
+    except InputError as error:
+        return error
 
 
-def _starts_statement(text: str, position: int) -> bool:
-    """Whether a name starts its line, outside any function."""
-    before = text[max(0, position - 40) : position].rpartition("\n")[2]
-    margin = re.match(r"\n*([ \t]*)", text[:200])
-    return bool(_PREFIX.fullmatch(before)) and not before.startswith(f"{margin[1] if margin else ''} ")
+def _assigned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
+    """a = value, or a = b = value"""
+    names = [name]
+    while (chained := _TARGET.match(scanner.text, scanner.at)) and not (
+        chained["colon"] or chained["changed"]
+    ):
+        names.append(chained["name"])
+        scanner.at = chained.end()
+    value = _value(scanner)
+    return [(name, value) for name in names]
 
 
-def plain(value: Any) -> Any:
-    """A value as Python would hold it."""
-    if isinstance(value, Pasted):
-        return value.values
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+def _unpacked(scanner: Scanner, names: list[str]) -> list[tuple[str, Any]]:
+    """a, b = value, value"""
+    start = scanner.at
+    values = [_value(scanner)]
+    while len(values) < len(names) and scanner.text.startswith(",", scanner.at):
+        scanner.at += 1
+        values.append(_value(scanner))
+    if len(values) < len(names):
+        values = [scanner.computed(start)] * len(names)
+    return list(zip(names, values, strict=True))
 
 
-def assigned_keys(text: str) -> dict[str, Any]:
-    """The document keys that a text assigns, as `Scanner` reads them."""
-    given: dict[str, Assignment] = {}
-    loose: dict[str, Any] = {}
-    for assignment in assignments(text):
-        name, where, value = assignment
-        key = key_named(name)
-        if key is None:
-            if name in _LOOSE_SPELLINGS and _suits(_LOOSE_SPELLINGS[name], value):
-                loose[_LOOSE_SPELLINGS[name]] = value
-        elif isinstance(value, InputError):
-            if not (isinstance(value, Computed) and _may_be_computed(key, str(value))):
-                raise InputError(f"{key}: {value}", key)
-        elif key in given and not np.array_equal(plain(given[key].value), plain(value)):
-            raise InputError(
-                f"{key} is given twice, on {given[key].where.lower()} and {where.lower()}. Keep one.", key
-            )
-        else:
-            given[key] = assignment
-    values = {key: assignment.value for key, assignment in given.items()}
-    return {**loose, **values} if values.keys() & set(fields.INPUTS) else values
-
-
-def _suits(key: str, value: Any) -> bool:
-    return isinstance(value, {"num_heads": float, "x": Pasted, "tokens": list}[key])
-
-
-def _may_be_computed(key: str, code: str) -> bool:
-    """Tutorials call their result `context` and spell out the usual scale. Neither is an input."""
-    if key == "scale":
-        return bool(re.search(r"sqrt|\*\* ?-?0?\.5", code))
-    if key == "context":
-        return bool(re.search(r"@|matmul|dot|einsum|concat|att", code))
-    return key not in (*fields.INPUTS, *fields.OPTIONS, "num_heads")
+def _captioned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
+    """name: value. A colon is as often followed by prose or a shape, which are passed over."""
+    start = scanner.at
+    following = scanner.text[start : start + 60]
+    value = _value(scanner)
+    is_shape = isinstance(value, Pasted) and re.match(r" *\([\d, ]*\)", following)
+    if is_shape or (
+        isinstance(value, InputError) and not re.match(r"\s*\S{0,20}\[\s*\[\s*-?\d| *\n *-?\d", following)
+    ):
+        scanner.at = start
+        return []
+    return [(name, value)]

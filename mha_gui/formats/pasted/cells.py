@@ -12,6 +12,8 @@ from mha_gui.core.arrays import Array
 from mha_gui.core.errors import InputError, quoted
 from mha_gui.core.numbers import parse_number
 
+TEXT_CELLS = 6  # the first cells of a row, which are enough to tell what kind of row it is
+
 _NAMED = {
     "true": 1.0,
     "false": 0.0,
@@ -19,6 +21,7 @@ _NAMED = {
     "null": -math.inf,  # JSON has no infinity, so this is how a blocked score is written
     **dict.fromkeys(("inf", "infinity", "∞"), math.inf),
 }
+_ORDINARY = re.compile(r" *-?[0-9]{1,99}(?:\.[0-9]*)? *")
 _NAMED_CELL = re.compile(rf"([+−-]?)(?:np\.|numpy\.|math\.|torch\.)?({'|'.join(_NAMED)})")
 _ELLIPSIS = re.compile(r"\.{2,}|[…⋮⋯⋱]|\\[lcvd]?dots|\bmore items?$")
 _MISSING = re.compile(r"n/?a|<na>|none|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
@@ -32,13 +35,17 @@ class Pasted(NamedTuple):
 
 def number(cell: str, decimal_commas: bool = False) -> float:
     """What can be typed in a cell, and also true, false, nan and infinity."""
+    if not decimal_commas and _ORDINARY.fullmatch(cell):
+        return float(cell)
     cell = cell.strip()
     if named := _NAMED_CELL.fullmatch(cell.lower()):
         return -_NAMED[named[2]] if named[1] in ("-", "−") else _NAMED[named[2]]
     if decimal_commas and _GROUPED.fullmatch(cell):
         raise InputError(f"{quoted(cell)} could be in the thousands, as other cells have decimal commas.")
     try:
-        return parse_number(cell.replace(",", ".") if decimal_commas and cell.count(",") == 1 else cell)
+        return (
+            number(cell.replace(",", ".")) if decimal_commas and cell.count(",") == 1 else parse_number(cell)
+        )
     except InputError:
         if not cell:
             raise InputError("the cell is empty. Put 0 there if it is zero.") from None
@@ -51,6 +58,8 @@ def number(cell: str, decimal_commas: bool = False) -> float:
 
 
 def is_number(cell: str) -> bool:
+    if cell[:1].isalpha() and not _NAMED_CELL.fullmatch(cell.strip().lower()):
+        return False
     try:
         number(cell.replace(",", "."))
     except InputError:
@@ -81,7 +90,7 @@ def plain_numbers(text: str, delimiter: str | None) -> Array | None:
 
 
 def numbers(cells: Sequence[str], where: str, first_column: int = 1, decimal_commas: bool = False) -> Array:
-    if not decimal_commas:
+    if len(cells) > TEXT_CELLS and not decimal_commas:
         values = plain_numbers("\t".join(cells), "\t")
         if values is not None and len(values) == len(cells):
             return values

@@ -11,9 +11,8 @@ import numpy as np
 from mha_gui.core import limits
 from mha_gui.core.arrays import Array
 from mha_gui.core.errors import InputError, counted
-from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, is_word, numbers
+from mha_gui.formats.pasted.cells import TEXT_CELLS, Pasted, check_count, is_number, is_word, numbers
 
-TEXT_CELLS = 6  # the first cells of a row, which are enough to tell what kind of row it is
 _MOST_CAPTIONS = 100
 _LABEL_HEADING = re.compile(
     r"(tokens?|words?|labels?|names?|index|idx|ids?|rows?|pos|position|#|unnamed: 0)?|query\W.*",
@@ -74,15 +73,19 @@ def read_grid(
                 f"{row.where} has {counted(len(row_values), 'value')}, but {body[0].where.lower()} has "
                 f"{len(values[0])}. Every row should have the same number."
             )
+    if not skip:
+        return Pasted(np.array(values))
     # A leading apostrophe is how a label such as =1+1 stays text in a spreadsheet.
     labels = tuple(
-        re.sub(r"^'(?=[=+@'\t\r\n-])", "", row.cells[0]) if escaped else row.cells[0] for row in body
+        re.sub(r"^'(?=\s*[=+@-]|')", "", row.cells[0]) if escaped else row.cells[0] for row in body
     )
-    return Pasted(np.array(values), labels if skip and not _counts_up(labels) else None)
+    return Pasted(np.array(values), None if _counts_up(labels) else labels)
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:
     """Drop empty columns on the left, as when a table does not start in a sheet's first column."""
+    if any(row.cells[0].strip() and row.number_count for row in rows):
+        return rows
     margin = min(
         (len(list(takewhile(lambda cell: not cell.strip(), row.cells))) for row in rows if row.number_count),
         default=0,
@@ -101,7 +104,7 @@ def _is_prose(row: Row) -> bool:
 def _without_footer(rows: list[Row]) -> list[Row]:
     """Drop notes that an empty line sets apart from the table."""
     end = len(rows)
-    width = max(row.width for row in rows if row.number_count)
+    width = max(row.width for row in rows if row.tail.size or row.number_count)
     for index in range(len(rows) - 1, 0, -1):
         row = rows[index]
         if not _is_prose(row) or (row.number_count and row.width == width):
@@ -134,7 +137,7 @@ def _counts_up(cells: Sequence[str], tail: Sequence[float] = ()) -> bool:
 
 
 def _mostly_words(body: Sequence[Row]) -> bool:
-    firsts = [row.cells[0] for row in body]
+    firsts = [row.cells[0] for row in body[:_MOST_CAPTIONS]]
     words = sum(map(is_word, firsts))
     return words > 0 and words >= sum(map(is_number, firsts)) + (words == 1 and len(body) > 1)
 

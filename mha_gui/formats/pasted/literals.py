@@ -14,7 +14,7 @@ from mha_gui.formats.pasted import latex
 from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, number, numbers, plain_numbers
 
 STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-COMMENT = r"(?:#|//|%(?<!\d%))[^\n]*"
+COMMENT = r"(?:(?:#|//|%(?<!\d%))[^\n]*|/\*[^*]{0,200}\*/)"
 # Calls that only hold their first argument.
 WRAPPER = (
     r"(?:new )?(?:\w{1,12}\.){0,2}"
@@ -24,13 +24,14 @@ WRAPPER = (
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _DEEPEST = 12
 
-_SPACE = re.compile(rf"(?:\s+|{COMMENT})*+")
+_SPACE = re.compile(rf"(?:\s+|\\\n|{COMMENT})*+")
 _STRING, _COMMENT, _WRAPPER = re.compile(STRING), re.compile(COMMENT), re.compile(WRAPPER)
 _LATEX = re.compile(rf"(?:\\left\s*[\[(]\s*)?(?={latex.BEGIN})")
 _ATOM = re.compile(
     r"(?:[^\s,;()\[\]{}#%$`\\]*[^\s,;()\[\]{}#%$`\\.]|\.\.+)(?:\.(?=[,;)\]}\s]))?(?: / [\d.]+)?"
 )
 _ARGUMENTS = re.compile(rf"(?:,(?:{STRING}|[^()'\"]|\([^()]*\))*+)?\)")
+_WHOLE_TYPE = re.compile(r"\b(?:u?int\d*|long|bool)\b")
 _HARMLESS = re.compile(
     r"\s*\\right\s*[\])]|\.(?:float|double|cpu|cuda|detach|clone|copy|numpy|tolist|contiguous)\(\)"
     r"|\.(?:to|astype)\([\w.'\"=]*(?:float|double|cpu|cuda|device)[\w'\"]*\)|\.unsqueeze\(0\)|\.requires_grad_\(\w*\)"
@@ -63,10 +64,14 @@ class Scanner:
         self.known = {} if known is None else known
         self._counted = (0, 1)  # a position and its line, so that lines are counted once
 
+    def line(self, position: int) -> int:
+        start, line = self._counted
+        line += self.text.count("\n", start, position) - self.text.count("\n", position, start)
+        self._counted = (position, line)
+        return line
+
     def where(self, position: int) -> str:
-        start, line = self._counted if position >= self._counted[0] else (0, 1)
-        self._counted = (position, line + self.text.count("\n", start, position))
-        return f"Line {self._counted[1]}"
+        return f"Line {self.line(position)}"
 
     def read(self, start: int) -> Any:
         """The value at `start`. It ends at `self.at`."""
@@ -101,8 +106,14 @@ class Scanner:
             if isinstance(value, str) and "float" in wrapper[0] and is_number(value):
                 value = number(value)
             self._take(_SPACE)
-            if not self._take(_ARGUMENTS):
-                raise self.computed(self.at) if ")" in self.text[self.at :] else self._cut_short(start)
+            if not (arguments := self._take(_ARGUMENTS)):
+                raise self.computed(self.at) if self.text.find(")", self.at) >= 0 else self._cut_short(start)
+            if (
+                _WHOLE_TYPE.search(arguments[0])
+                and isinstance(value, Pasted)
+                and np.modf(value.values)[0].any()
+            ):
+                raise self.computed(arguments.start() + 1)
         elif self._take(_LATEX):
             value, self.at = latex.read_environment(self.text, self.at)
         elif string := self._take(_STRING):

@@ -47,7 +47,9 @@ def read_printed(text: str) -> Pasted:
     heads = []
     for heading, end in zip(headings, [*(later.start() for later in headings[1:]), len(text)], strict=True):
         where = scanner.where(heading.start())
-        heads.append(_Found(heading[0], where, read_table(text[heading.end() : end], int(where.split()[1]))))
+        heads.append(
+            _Found(heading[0], where, read_table(text[heading.end() : end], scanner.line(heading.end())))
+        )
     return _as_one(heads)
 
 
@@ -67,11 +69,17 @@ def _arrays(text: str) -> Iterator[_Found]:
             return
         if applied := _APPLIED.search(line) if line.strip(" *-") or line == "-" else None:
             raise scanner.computed(start.start() - len(line) + line.rfind("=", 0, applied.start()) + 1)
+        if "\\begin" in start[0] and re.search(r"(?<![\w^])\d+ *$", line):
+            raise scanner.computed(start.start() - len(line))
         where = scanner.where(start.start())
         value = scanner.read(start.start())
         if not isinstance(value, Pasted):
             raise InputError(f"{where}: this is not a matrix of numbers.")
         position = end = scanner.at
+        if re.match(r"\s*\]", text[end : end + 9]):
+            raise InputError(
+                f"{scanner.where(end)}: a bracket closes that never opened. The start is cut off."
+            )
         yield _Found(before, where, value)
 
 

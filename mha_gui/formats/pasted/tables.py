@@ -9,11 +9,19 @@ from itertools import chain
 import numpy as np
 
 from mha_gui.core.errors import InputError, quoted
-from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, is_word, number, plain_numbers
-from mha_gui.formats.pasted.grid import TEXT_CELLS, Row, read_grid
+from mha_gui.formats.pasted.cells import (
+    TEXT_CELLS,
+    Pasted,
+    check_count,
+    is_number,
+    is_word,
+    number,
+    plain_numbers,
+)
+from mha_gui.formats.pasted.grid import Row, read_grid
 
-_SAMPLE_LINES, _SAMPLE_LENGTH = 30, 160
-_COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```|sep=.$|(?:Name: .*)?dtype: \w+$)")
+_SAMPLE_LINES, _SAMPLE_LENGTH = 16, 120
+_COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```|sep=.$|\[\d+ rows x|(?:Name: .*)?dtype: \w+$)")
 _RULE = re.compile(r"[\s|:+]*[-=─]{2}[-=─\s|:+]*|\s*\|[\s:|]*-[-\s:|]*")
 _TRAILING_COMMENT = re.compile(r"(?<=[\d.,])\s+# .*")
 _DECIMAL_COMMA = re.compile(r",(?:(?<=\d,)(?:\d\d?|\d{4,})(?![\d.,])|(?<=0,)(?<!\d0,)\d|\d+[eE][+-]?\d)")
@@ -84,7 +92,7 @@ def _delimiter(sample: Sequence[str]) -> str | None:
 
     def merit(delimiter: str | None) -> int:
         cells = [cell for line in sample for cell in _loosely_split(line, delimiter) if cell.strip()]
-        return sum(2 if is_number(cell) else -1 for cell in cells)
+        return sum(2 if is_number(cell) else -3 if cell.endswith(",") else -1 for cell in cells)
 
     # Labels may hold spaces, so spaces do not separate where tabs or bars do.
     firm = sample and all(re.search(r"[^\s,;]\t|^\t|^\s*\|", line) for line in sample[-2:])
@@ -134,13 +142,13 @@ def _rows(lines: Iterator[Line], delimiter: str | None, decimal_commas: bool) ->
 
 
 def _plain_row(where: str, line: str, delimiter: str | None, decimal_commas: bool) -> Row:
-    if "# " in line:
+    if "#" in line:
         line = _TRAILING_COMMENT.sub("", line)
     line = line.rstrip(f" {delimiter or ''}")
     cells, tail = line.split(delimiter, TEXT_CELLS), None
     if len(cells) > TEXT_CELLS:
         rest = cells.pop()
-        if not (decimal_commas and _GROUPING_DOT.search(rest)):
+        if not (decimal_commas and "." in rest and _GROUPING_DOT.search(rest)):
             tail = plain_numbers(rest.replace(",", ".") if decimal_commas else rest, delimiter)
         if tail is None:
             cells += rest.split(delimiter)

@@ -1,0 +1,93 @@
+import sys
+
+import numpy as np
+import openpyxl
+import pytest
+
+from mha_gui.core.errors import InputError
+from mha_gui.formats.sources import read_array_file, read_fields, read_input
+from tests.examples import DATA
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_sheet_with_a_title_a_margin_and_labels(tmp_path):
+    rows = [["Embeddings"], [], [None, None, "d0", "d1"], [None, "cat", 1, 0.1], [None, "<s>", "1/4", -2]]
+    values = read_fields(workbook(tmp_path / "book.XLSX", Data=rows))
+    assert (values["x"].tolist(), values["tokens"]) == ([[1, 0.1], [0.25, -2]], ("cat", "<s>"))
+
+
+def test_sheets_named_after_inputs(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", X=[[1, 2]], Notes=[["to do"]], W_Q=[[3], [4]])
+    assert {key: value.tolist() for key, value in read_fields(path).items()} == {
+        "x": [[1, 2]],
+        "w_q": [[3], [4]],
+    }
+    assert read_input(path, "w_q")["w_q"].tolist() == [[3], [4]]
+    with pytest.raises(InputError, match="Several sheets hold values: X, Notes, W_Q"):
+        read_input(path, "w_k")
+
+
+def test_a_formula_that_was_never_calculated_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"Sheet A: Row 1, column 3.*=A1"):
+        read_fields(workbook(tmp_path / "book.xlsx", A=[[1, 2, "=A1"], [3, 4, "=A2"]]))
+
+
+def test_a_lone_matrix_is_the_input_that_it_or_its_file_is_named_for(tmp_path):
+    for name, text, key in (
+        ("W_K.csv", "1,2,3", "w_k"),
+        ("a.csv", "1,2,3", "x"),
+        ("a.py", "Wv = [[1]]", "w_v"),
+    ):
+        (tmp_path / name).write_text(text)
+        assert list(read_fields(tmp_path / name)) == [key]
+
+
+def test_a_csv_file_separates_at_its_commas(tmp_path):
+    (tmp_path / "x.csv").write_text("1,25\n")
+    assert read_fields(tmp_path / "x.csv")["x"].tolist() == [[1, 25]]
+
+
+def test_a_result_keeps_its_heads_and_its_nan(tmp_path):
+    result = np.array([[[[1, np.nan]], [[-np.inf, 0.1]]]], dtype=np.float32)
+    np.save(tmp_path / "result.npy", result)
+    np.savez(tmp_path / "result.npz", result)
+    for name in ("result.npy", "result.npz"):
+        np.testing.assert_array_equal(read_array_file(tmp_path / name), result[0])
+
+
+@pytest.mark.parametrize("array", [np.array([["a"]]), np.array([[1j]]), np.array([[{}]]), np.ones((0, 2))])
+def test_arrays_of_anything_else_are_refused(array, tmp_path):
+    np.save(tmp_path / "x.npy", array)
+    with pytest.raises(InputError, match=r"x\.npy: "):
+        read_fields(tmp_path / "x.npy")
+
+
+@pytest.mark.parametrize(
+    "name", ["torch.safetensors", "keras.weights.h5", "model.keras", "a.xlsx", "a.npy", "a.npz"]
+)
+def test_a_file_that_is_absent_or_cut_short(name, tmp_path):
+    with pytest.raises(InputError, match="Cannot read"):
+        read_fields(tmp_path / "absent" / name)
+    workbook(tmp_path / "a.xlsx", x=[[1]])
+    np.save(tmp_path / "a.npy", np.eye(9))
+    np.savez(tmp_path / "a.npz", x=np.eye(9))
+    whole = (tmp_path / name if name.startswith("a.") else DATA / "layers" / name).read_bytes()
+    for size in (0, len(whole) // 2):
+        (tmp_path / name).write_bytes(whole[:size])
+        with pytest.raises(InputError, match="not a whole"):
+            read_fields(tmp_path / name)
+
+
+def test_a_missing_library_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    with pytest.raises(InputError, match=r'pip install "\.\[layers\]"'):
+        read_fields(DATA / "layers" / "model.keras")
