@@ -59,6 +59,8 @@ def npz_arrays(path: Path) -> dict[str, Any]:
     arrays = {}
     try:
         with zipfile.ZipFile(path) as archive:
+            if any(b"PK\x01\x02" in entry.comment for entry in archive.infolist()):
+                raise zipfile.BadZipFile("one entry runs into the next")  # which zipfile would just skip
             for member in archive.namelist():
                 name = member.removesuffix(".npy")
                 with archive.open(member) as file:
@@ -76,7 +78,7 @@ def read_npy(file: Any, name: str) -> Any:
         shape, _, dtype = read_header(file)
         if dtype.hasobject:
             raise InputError(f"{name} holds pickled objects, which are never loaded. Save plain numbers.")
-        if (size := math.prod(shape) * dtype.itemsize) > 8 * limits.MAX_WEIGHTS:
+        if (size := math.prod(shape) * max(dtype.itemsize, 8)) > 8 * limits.MAX_WEIGHTS:
             raise InputError(
                 f"{name} is {shape_text(shape)} and would take {limits.memory_text(size)}; "
                 f"the limit for one array is {limits.memory_text(8 * limits.MAX_WEIGHTS)}."
@@ -119,7 +121,7 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
         twice = next(name for name in known if sum(key.strip().lower() == name for key in values) > 1)
         raise InputError(f"{twice} is given twice, in different letter case.")
     version = known.pop("format", FORMAT)
-    if type(version) is not int or version < 1:
+    if type(version) not in (int, float) or not version >= 1:
         raise InputError(f"format is {quoted(version)}; it should be {FORMAT}.")
     if version > FORMAT:
         raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
@@ -156,8 +158,10 @@ def _json_problem(text: str, reason: str) -> str:
             f"The text ends at line {len(text.splitlines()) or 1}, before the document does: it is cut short."
         )
     if match := re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", reason):
-        lines = text.encode()[: int(match[2])].decode(errors="ignore").split("\n")
-        return f"This is not valid JSON at line {len(lines)}, column {len(lines[-1]) + 1}: {match[1]}."
+        before = text.encode()[: int(match[2])].decode(errors="ignore")
+        lines, found = before.split("\n"), text[len(before) : len(before) + 12].partition("\n")[0]
+        where = f"line {len(lines)}, column {len(lines[-1]) + 1}"
+        return f"This is not valid JSON at {where}, near {quoted(found)}: {match[1]}."
     return f"This is not a valid document: {reason}."
 
 

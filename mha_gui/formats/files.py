@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from mha_gui.core.errors import InputError
+from mha_gui.core.errors import InputError, quoted
 
 
 @contextmanager
@@ -44,3 +44,5 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Nothing was changed.") from error
+    except UnicodeEncodeError as error:
+        raise InputError(f"Cannot write {path}: {quoted(error.object)} is not valid Unicode.") from error

@@ -1,0 +1,82 @@
+"""A table as text for another program, at full precision. Each style pastes back in."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mha_gui.core.numbers import exact_text
+from mha_gui.formats.exports.tex_text import escaped, typeset_number
+
+Rows = list[list[str]]
+Labels = Sequence[str] | None
+
+_MOST_BMATRIX_COLUMNS = 10  # amsmath stops with an error past this
+
+
+def matrix_text(values: ArrayLike, style: str, row_labels: Labels = None) -> str:
+    """`style` is one of `STYLES`. Code holds only the numbers; the tables also hold the labels."""
+    matrix = np.atleast_2d(np.asarray(values, dtype=np.float64))
+    return _WRITERS[style]([list(map(exact_text, row.tolist())) for row in matrix], row_labels)
+
+
+def _code(rows: Rows, module: str, function: str, dtype: str) -> str:
+    body = "".join(f"    [{', '.join(row)}],\n" for row in rows)
+    body = body.replace("inf", f"{module}.inf").replace("nan", f"{module}.nan")
+    return f"{module}.{function}([\n{body}], dtype={dtype})"
+
+
+def _latex(rows: Rows, labels: Labels) -> str:
+    lines = [" & ".join(map(typeset_number, row)) for row in rows]
+    columns = "r" * len(rows[0])
+    if labels is not None:
+        lines = [
+            rf"\text{{{escaped(_one_line(label))}}} & {line}"
+            for label, line in zip(labels, lines, strict=True)
+        ]
+        header = "".join(rf" & \text{{{name}}}" for name in _column_names(rows))
+        opening, closing = rf"\begin{{array}}{{l|{columns}}}{header} \\ \hline", r"\end{array}"
+    elif len(columns) > _MOST_BMATRIX_COLUMNS:
+        opening, closing = rf"\left[\begin{{array}}{{{columns}}}", r"\end{array}\right]"
+    else:
+        opening, closing = r"\begin{bmatrix}", r"\end{bmatrix}"
+    return "\n".join([opening, " \\\\\n".join(f"  {line}" for line in lines), closing])
+
+
+def _markdown(rows: Rows, labels: Labels) -> str:
+    table = [_column_names(rows), ["---:"] * len(rows[0]), *rows]
+    if labels is not None:
+        plain = [re.sub(r"[\\`*_\[\]<>|~&$]", r"\\\g<0>", _one_line(label)) for label in labels]
+        table = [[first, *row] for first, row in zip(["", ":---", *plain], table, strict=True)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in table)
+
+
+def _csv(rows: Rows, labels: Labels) -> str:
+    if labels is not None:
+        # A spreadsheet would run a label such as =1+1; a leading apostrophe keeps it text.
+        plain = [re.sub(r"^(?=\s*[=+\-@]|')", "'", label) for label in labels]
+        rows = [[first, *row] for first, row in zip(["", *plain], [_column_names(rows), *rows], strict=True)]
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def _column_names(rows: Rows) -> list[str]:
+    return [f"d{column}" for column in range(len(rows[0]))]
+
+
+def _one_line(label: str) -> str:
+    return " ".join(label.splitlines())
+
+
+_WRITERS: dict[str, Callable[[Rows, Labels], str]] = {
+    "NumPy": lambda rows, _: _code(rows, "np", "array", "float"),
+    "PyTorch": lambda rows, _: _code(rows, "torch", "tensor", "torch.float64"),
+    "LaTeX": _latex,
+    "Markdown": _markdown,
+    "CSV": _csv,
+}
+STYLES = tuple(_WRITERS)

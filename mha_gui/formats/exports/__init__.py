@@ -1,0 +1,27 @@
+"""Writing an example out as a spreadsheet, a LaTeX document or a script. Figures need Qt, and are in ui."""
+
+from pathlib import Path
+
+from mha_gui.core.progress import Progress, unwatched
+from mha_gui.core.trace import Trace
+from mha_gui.formats import documents
+from mha_gui.formats.exports.script import script_text
+from mha_gui.formats.exports.tex import tex_source
+from mha_gui.formats.exports.xlsx import workbook_bytes
+from mha_gui.formats.files import writing
+
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+SUFFIXES = (".xlsx", ".tex", ".py", ".npz", ".json")
+
+
+def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:
+    """Write the format that the suffix names, one of `SUFFIXES`. A failure leaves the old file whole."""
+    suffix = path.suffix.lower()
+    if suffix in (".npz", ".json"):
+        documents.save(trace.document, path)
+        return
+    with writing(path) as file:
+        if suffix == ".xlsx":
+            file.write(workbook_bytes(trace, progress))
+        else:
+            file.write({".tex": tex_source, ".py": script_text}[suffix](trace).encode())

@@ -1,0 +1,73 @@
+import math
+import re
+import subprocess
+
+import pytest
+
+from mha_gui.core.document import Document
+from mha_gui.core.trace import compute
+from mha_gui.formats.exports import export
+from mha_gui.formats.exports.tex import tex_source
+from tests.examples import cases, plain_document, varied_document
+from tests.formats.exports.samples import every_option, hostile_document
+
+
+def test_it_prints_the_documented_weights_and_output():
+    source = tex_source(compute(Document.create(**cases("documented")[2])))
+    plain = re.sub(r"\\cellcolor\{.*?\}", "", source)
+    assert r"\Token{cat} & 0.0454 & 0.7679 & 0.1867" in plain
+    assert "0.2321 & 0.9546" in plain.partition(r"\section{Output}")[2]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_each_worked_entry_adds_up(seed):
+    examples = re.findall(r"For example, .*? \$= (.*) = (.*)\$", tex_source(compute(varied_document(seed))))
+    assert examples
+    for sides in (sides for sides in examples if "dots" not in sides[0]):
+        python = ",".join(sides).translate(str.maketrans("{}", "()")).replace("^", "**").replace("\\", "")
+        working, result = eval(re.sub("cdot|times", "*", python), {"e": math.e, "sqrt": math.sqrt})
+        assert working == pytest.approx(result, abs=3e-3)
+
+
+def test_labels_stay_text():
+    source = tex_source(compute(hostile_document()))
+    for label in ("=1+1", r"\textless{}s\textgreater{}", r"50\%\_\$"):
+        assert rf"\Token{{{label}}}" in source
+    assert source.count(r"\end{document}") == 1
+    assert "\0" not in source
+
+
+def test_a_large_example_stays_a_readable_length():
+    source = tex_source(compute(plain_document(100, 64, 64)))
+    assert r"\ddots" in source
+    assert re.findall(r"section\{Head (\d+)", source) == [*"01234567", "63"]
+
+
+def compiled_text(document, engine, folder):
+    export(compute(document), folder / "a.tex")
+    command = [engine, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "a.tex"]
+    assert subprocess.run(command, cwd=folder, capture_output=True).returncode == 0
+    log = (folder / "a.log").read_text(errors="replace")
+    assert not re.findall("Missing character.*|Overfull.*", log)
+    return subprocess.check_output(["pdftotext", "a.pdf", "-"], cwd=folder).decode()
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize(
+    "document",
+    [
+        *every_option(),
+        plain_document(30, 32, 32),
+        plain_document(16).replace(tokens=["😀猫" * 50] * 16, title="長" * 200),
+    ],
+)
+def test_it_compiles(document, tmp_path):
+    assert "Output" in compiled_text(document, "pdflatex", tmp_path)
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex", "lualatex"])
+def test_labels_reach_the_page(engine, tmp_path):
+    text = compiled_text(hostile_document(), engine, tmp_path)
+    assert all(label in text for label in ("=1+1", "<s>", "50%_$", "café", "a--b\\"))
+    assert "猫" in text or "[U+732B]" in text
