@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mha_gui.core.checking.diagnose import diagnose
+from mha_gui.core.checking.precision import precision_of
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError
 from tests.checking.handwritten import run
@@ -133,3 +134,13 @@ def test_notes_on_differences_that_are_no_known_mistake():
 def test_bad_results_are_refused(result, words):
     with pytest.raises(InputError, match=words):
         diagnose(plain_document(), result)
+
+
+@pytest.mark.parametrize(
+    "style", ["{:.1f}", "{:.2f}", "{:.3f}", "{:.4f}", "{:.2g}", "{:.3g}", "{:.4g}", "{:.4e}"]
+)
+def test_printed_values_are_not_mistaken_for_float16(style):
+    rng = np.random.default_rng(0)
+    for size in 10 ** np.linspace(-3, 4, 29):
+        for count in (4, 30, 1500):
+            assert precision_of(printed(rng.normal(0, size, count), style)).arithmetic == "float32"

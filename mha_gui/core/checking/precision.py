@@ -59,10 +59,11 @@ def precision_of(values: Array, written: str = "") -> Precision:
     places = _decimals(sample / _leading_unit(sample), error)
     fixed = Precision(decimals=_decimals(sample, error))
     scientific = Precision(digits=None if places is None else max(places + 1, 2))
-    arithmetic = stated or _half_type(sample, fixed) or _half_type(sample, scientific) or "float32"
     # Four decimals of 0.0123 and 1.0000 are also four significant digits, but not as good a description.
-    wasteful = np.log10(np.maximum(fixed.unit(sample), 1e-300) / np.maximum(scientific.unit(sample), 1e-300))
-    return Precision(fixed.decimals, None if wasteful.sum() > 1.5 else scientific.digits, arithmetic)
+    wasted = np.log10(np.maximum(fixed.unit(sample), 1e-300) / np.maximum(scientific.unit(sample), 1e-300))
+    digits = None if wasted.sum() > 1.5 else scientific.digits
+    printed = scientific if digits is not None and digits <= 5 else fixed
+    return Precision(fixed.decimals, digits, stated or _half_type(sample, printed) or "float32")
 
 
 def finite_or_zero(values: Array) -> Array:
@@ -109,13 +110,16 @@ def _half_type(sample: Array, printed: Precision) -> str | None:
     unit = np.maximum(printed.unit(sample), sample * 1e-7)
     for name in ("bfloat16", "float16"):
         bits = MANTISSA_BITS[name]
-        held = _on_grid(sample, bits, unit * 0.501)
-        if name == "float16" and printed.digits is not None and printed.digits <= 5 and sample[-1] < 65504:
-            # NumPy prints each float16 with the fewest digits that tell it from its neighbours.
-            strays = sample[~held][:32]
-            held[~held] = np.array_equal(strays.astype(np.float16).astype(str).astype(float), strays)
-        if held.all():
+        if _on_grid(sample, bits, unit * 0.501).all() or (
+            name == "float16" and _as_numpy_prints_float16(sample)
+        ):
             telling = ~_on_grid(sample, bits - 2, unit * 0.501)  # 0.125 and the like are in every type
-            if np.minimum(unit / _spacing(sample, bits), 1)[telling].prod() < 1e-3:
+            # A decimal halfway between two grid points may be near both, hence more than unit / spacing.
+            if np.minimum(1.5 * unit / _spacing(sample, bits), 1)[telling].prod() < 1e-4:
                 return name
     return None
+
+
+def _as_numpy_prints_float16(sample: Array) -> bool:
+    """With the fewest digits that tell each value from its neighbours."""
+    return bool(sample[-1] < 65504) and all(float(str(np.float16(size))) == size for size in sample[::-1])
