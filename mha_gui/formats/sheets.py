@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mha_gui.core.errors import InputError
+from mha_gui.core.errors import InputError, quoted
 from mha_gui.core.placing import MATRIX_KEYS
 from mha_gui.formats.extras import needing
 from mha_gui.formats.pasted import Pasted, key_named
@@ -63,9 +63,12 @@ def _rows(sheet: Any, formulas: Any) -> Iterator[Row]:
         # A formula that no spreadsheet has calculated has no value, and must not pass for an empty cell.
         if None in values:
             sources = next(cells for position, cells in written if position == number)
-            values = [
-                source if value is None else value for value, source in zip(values, sources, strict=True)
-            ]
+            for column, (value, source) in enumerate(zip(values, sources, strict=True), 1):
+                if value is None and source is not None:
+                    raise InputError(
+                        f"Row {number}, column {column} is a formula with no value: {quoted(source)}. "
+                        "Open the workbook in a spreadsheet and save it."
+                    )
         row = Row(
             f"Row {number}", ["" if value is None else str(value) for value in values], after_gap=after_gap
         )

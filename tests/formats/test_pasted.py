@@ -93,6 +93,8 @@ def test_forms_of_one_matrix(text):
     ("text", "labels"),
     [
         ("cat\t1\t-2.5\ndog\t0.25\t4", PETS),
+        ("a,b,token\n1,-2.5,cat\n0.25,4,dog", PETS),
+        ("cat,1,-2.5\ndog,0.25,4\nTotal,1.25,1.5", PETS),
         ("cat: 1, -2.5\ndog: 0.25, 4", PETS),
         ("cat: 1 -2.5\ndog: 0.25 4", PETS),
         ("cat [1, -2.5]\ndog [0.25, 4]", PETS),

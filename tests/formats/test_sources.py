@@ -37,7 +37,7 @@ def test_sheets_named_after_inputs(tmp_path):
 
 
 def test_a_formula_that_was_never_calculated_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"Sheet A: Row 1, column 3.*=A1"):
+    with pytest.raises(InputError, match=r"Row 1, column 3.*=A1"):
         read_fields(workbook(tmp_path / "book.xlsx", A=[[1, 2, "=A1"], [3, 4, "=A2"]]))
 
 

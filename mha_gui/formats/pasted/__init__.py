@@ -15,6 +15,7 @@ from mha_gui.formats.pasted.assignments import assignments
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.keys import assigned_keys, key_named, plain
 from mha_gui.formats.pasted.printed import read_printed
+from mha_gui.formats.pasted.tables import starts_as_table
 
 __all__ = [
     "Pasted",
@@ -57,7 +58,7 @@ def read_fields(text: str) -> dict[str, Any]:
     text = _tidied(text)
     if _is_json_document(text):
         return documents.json_fields(text)
-    if not any(mark in text for mark in ("=", ":", "<")):
+    if not any(mark in text for mark in "=:<") or starts_as_table(text):
         return {}
     values: dict[str, Any] = {}
     for key, value in assigned_keys(text).items():
@@ -134,6 +135,8 @@ def _tidied(text: str) -> str:
     text = text.removeprefix("\ufeff")
     if "\r" in text:
         text = "\n".join(line.removeprefix("\n") for line in text.split("\r"))
+    if "\x1b" in text:  # a terminal's colours
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)
     if ">" in text and ">>> " in text:
         text = re.sub(r"^(?:>>>|\.\.\.) ", "", text, flags=re.MULTILINE)
     return text

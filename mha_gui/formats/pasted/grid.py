@@ -55,7 +55,7 @@ def read_grid(
         if len(rows) == 1 and rows[0].width == 1:
             numbers(rows[0].cells, rows[0].where)
         raise InputError("There are no numbers to read. Expected rows like 1, 0.5, -2 or [[1, 0], [0, 1]].")
-    rows = _without_footer(rows)
+    rows = _with_labels_first(_without_footer(rows))
     start = _caption_count(rows)
     captions, body = rows[:start], rows[start:]
     if len(body) > 1 and _is_header(body[0], body[1:], copied):
@@ -75,11 +75,20 @@ def read_grid(
             )
     if not skip:
         return Pasted(np.array(values))
+    if _ends_in_total(body, values):
+        del body[-1], values[-1]
     # A leading apostrophe is how a label such as =1+1 stays text in a spreadsheet.
     labels = tuple(
         re.sub(r"^'(?=\s*[=+@-]|')", "", row.cells[0]) if escaped else row.cells[0] for row in body
     )
     return Pasted(np.array(values), None if _counts_up(labels) else labels)
+
+
+def _ends_in_total(body: Sequence[Row], values: Sequence[Array]) -> bool:
+    if len(body) < 3 or not re.fullmatch(r"\s*(grand )?(totals?|sum):?\s*", body[-1].cells[0], re.IGNORECASE):
+        return False
+    with np.errstate(all="ignore"):
+        return bool(np.allclose(np.sum(values[:-1], axis=0), values[-1], atol=0.05))
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:
@@ -112,6 +121,16 @@ def _without_footer(rows: list[Row]) -> list[Row]:
         if row.after_gap and any(earlier.number_count for earlier in rows[:index]):
             end = index
     return rows[:end]
+
+
+def _with_labels_first(rows: list[Row]) -> list[Row]:
+    """Labels may be the last column instead."""
+    filled = (row for row in rows if row.number_count)
+    if not all(not row.tail.size and is_number(row.cells[0]) and is_word(row.cells[-1]) for row in filled):
+        return rows
+    if len(rows) < 2 or rows[-1].width < 3 or len({row.cells[-1] for row in rows}) < 2:
+        return rows
+    return [replace(row, cells=[row.cells[-1], *row.cells[:-1]]) for row in rows]
 
 
 def _caption_count(rows: Sequence[Row]) -> int:
@@ -192,6 +211,7 @@ def _has_labels(body: Sequence[Row], captions: Sequence[Row]) -> bool:
         if _overhangs(header, body):
             return True
         if header.width == body[0].width and _LABEL_HEADING.fullmatch(header.cells[0].strip()):
-            # Columns may be named after tokens, and "word" or "position" is one.
-            return _mostly_words(body) or not any(re.fullmatch(r"-?\d+[.,]\d+", row.cells[0]) for row in body)
+            # "position" may head the labels, or a column of values.
+            fractional = any(re.fullmatch(r"-?\d+[.,]\d+", row.cells[0]) for row in body)
+            return not header.cells[0].strip() or not fractional or _mostly_words(body)
     return _mostly_words(body)

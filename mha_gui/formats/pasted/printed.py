@@ -12,7 +12,7 @@ from mha_gui.core.errors import InputError, shape_text
 from mha_gui.formats.pasted import latex
 from mha_gui.formats.pasted.cells import Pasted, check_count
 from mha_gui.formats.pasted.literals import COMMENT, STRING, WRAPPER, Scanner, unquoted
-from mha_gui.formats.pasted.tables import read_table
+from mha_gui.formats.pasted.tables import read_table, starts_as_table
 
 _GAP = rf"(?:\s|{COMMENT}\n){{0,200}}+"
 _FIRST_NUMBER = r"[-+−]?(?:\.?\d|(?i:(?:np\.)?(?:nan|inf)|true|false|null)\b|(?:np\.)?float\d*\()"
@@ -38,6 +38,8 @@ class _Found(NamedTuple):
 
 def read_printed(text: str) -> Pasted:
     """An array of any number of axes."""
+    if starts_as_table(text):
+        return read_table(text)
     if any(mark in text for mark in "[({") and (arrays := list(islice(_arrays(text), limits.MAX_WIDTH + 1))):
         return _as_one(arrays)
     headings = list(_HEAD.finditer(text)) if "head" in text[:400].lower() else []

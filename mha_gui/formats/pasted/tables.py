@@ -26,11 +26,17 @@ _RULE = re.compile(r"[\s|:+]*[-=─]{2}[-=─\s|:+]*|\s*\|[\s:|]*-[-\s:|]*")
 _TRAILING_COMMENT = re.compile(r"(?<=[\d.,])\s+# .*")
 _DECIMAL_COMMA = re.compile(r",(?:(?<=\d,)(?:\d\d?|\d{4,})(?![\d.,])|(?<=0,)(?<!\d0,)\d|\d+[eE][+-]?\d)")
 _GROUPING_DOT = re.compile(r"\.\d{3}")
+_HEADER_OVER_LABELS = re.compile(r"(?:[,;]|\t(?=\w+[\t\n])|\| *\| *)\w")
 _FACTOR = re.compile(r"\s*(1\.0+e[+-]\d+)\s*\*\s*")
 _COLUMNS = re.compile(r"\s*Columns? \d+(?: (?:through|and) \d+)?:?\s*")
 _NAMED_FIRST = re.compile(r"([^\d\s.+-].{0,80}?)(?:\s*[:=]\s*|\s+(?=-?\d+\.\d))(\S+)")
 
 Line = tuple[int, str]
+
+
+def starts_as_table(text: str) -> bool:
+    """Whether the first line is a header over row labels. Those may then be anything, even code."""
+    return bool(_HEADER_OVER_LABELS.match(text))
 
 
 def read_table(text: str, first_line: int = 1) -> Pasted:
@@ -66,7 +72,10 @@ def _read_blocks(lines: list[Line]) -> Pasted:
 
 
 def _read_block(lines: Sequence[Line]) -> Pasted:
-    filled = [line for _, line in lines[-50 * _SAMPLE_LINES :] if line.strip() and not _COMMENT.match(line)]
+    headed = len(lines) > 1 and starts_as_table(f"{lines[0][1]}\n")
+    if not headed:
+        lines = [(line_number, "" if _COMMENT.match(line) else line) for line_number, line in lines]
+    filled = [line for _, line in lines if line and not line.isspace()]
     sample = [line[:_SAMPLE_LENGTH] for line in filled[-_SAMPLE_LINES:]]
     delimiter = _delimiter(sample)
     # One cell such as 0,5 settles what 1,234 means.
@@ -78,6 +87,8 @@ def _read_block(lines: Sequence[Line]) -> Pasted:
         for cell in _loosely_split(line, delimiter)
     )
     rows = _rows(iter(lines), delimiter, decimal_commas)
+    if delimiter == "," and not headed:
+        rows = map(_with_label_apart, rows)
     return read_grid(rows, decimal_commas=decimal_commas, copied=delimiter == "\t", escaped=delimiter == ",")
 
 
@@ -118,7 +129,7 @@ def _is_one_column(lines: Sequence[str]) -> bool:
 def _rows(lines: Iterator[Line], delimiter: str | None, decimal_commas: bool) -> Iterator[Row]:
     row, after_gap = None, False
     for line_number, line in lines:
-        if not line.strip() or _COMMENT.match(line):
+        if not line or line.isspace():
             after_gap = True
             continue
         if _RULE.fullmatch(line):
@@ -154,10 +165,15 @@ def _plain_row(where: str, line: str, delimiter: str | None, decimal_commas: boo
             cells += rest.split(delimiter)
     if delimiter is None:
         cells = _with_label_joined(cells)
-    elif delimiter == "," and (named := _NAMED_FIRST.fullmatch(cells[0])) and is_number(named[2]):
-        cells[:1] = named.groups()
     indent = len(line) - len(line.lstrip()) if delimiter is None else 0
     return Row(where, cells, np.empty(0) if tail is None else tail, indent=indent)
+
+
+def _with_label_apart(row: Row) -> Row:
+    """A label may have no comma after it, as in: cat: 0.5, 1"""
+    if (named := _NAMED_FIRST.fullmatch(row.cells[0])) and is_number(named[2]):
+        row.cells[:1] = named.groups()
+    return row
 
 
 def _with_label_joined(cells: list[str]) -> list[str]:
