@@ -30,6 +30,16 @@ def peak(array: Array) -> float:
     return float(np.maximum(array.max(), -array.min()))
 
 
+def difference(new: Array, old: Array) -> Array:
+    """new - old, kept finite. A blocked score (-inf) stays so, and one that was blocked gives NaN."""
+    with np.errstate(all="ignore"):
+        change: Array = np.clip(new - old, -np.finfo(float).max, np.finfo(float).max)
+    new_blocked, old_blocked = np.isneginf(new), np.isneginf(old)
+    change[old_blocked] = np.nan
+    change[new_blocked] = -np.inf
+    return change
+
+
 def as_array(name: str, value: Any, ndim: int, *, blanks: bool = False) -> Array:
     """A read-only float64 array that the caller cannot change. With `blanks`, None becomes NaN."""
     if hasattr(value, "detach"):  # a PyTorch tensor, perhaps on a GPU or part of a graph

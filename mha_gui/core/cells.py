@@ -13,3 +13,16 @@ class Cell(NamedTuple):
     row: int
     column: int
     head: int | None = None
+
+
+class Region(NamedTuple):
+    """A block of cells. Without `head`, a step that has a head axis is meant in every head."""
+
+    step: str
+    rows: range
+    columns: range
+    head: int | None = None
+
+
+def region_of(cell: Cell) -> Region:
+    return Region(cell.step, range(cell.row, cell.row + 1), range(cell.column, cell.column + 1), cell.head)

@@ -13,9 +13,6 @@ from mha_gui.core import fields, limits
 from mha_gui.core.arrays import Array, Mask, frozen, peak, refuse_where
 from mha_gui.core.errors import InputError, counted, shape_text
 
-# With every input below this and every size within the limits, no step can reach 1e308.
-_SAFE_MAGNITUDE = 1e40
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Document:
@@ -114,9 +111,25 @@ class Document:
     def uses_rope(self) -> bool:
         return self.positions in ("rope", "rope_interleaved")
 
-    @property
+    @cached_property
     def may_overflow(self) -> bool:
-        return max(*self.peaks.values(), abs(self.scale_factor), 1 / self.rope_theta) > _SAFE_MAGNITUDE
+        """False when the inputs' sizes alone prove that every step, and its square, stays finite."""
+
+        def projected(size: float, letter: str) -> float:
+            weight, bias = self.peaks.get(f"w_{letter}", 1), self.peaks.get(f"b_{letter}", 0)
+            return limits.MAX_WIDTH * size * weight + bias + 1
+
+        tokens = max(self.peaks["x"], self.peaks.get("context", 0)) + 1
+        q, k, v = (projected(tokens, letter) for letter in "qkv")
+        scores = limits.MAX_WIDTH * q * k * (abs(self.scale_factor) + 1)
+        return not all(bound < 1e150 for bound in (scores, v, projected(v, "o"), 1 / self.rope_theta))
+
+    @property
+    def multiply_adds(self) -> int:
+        """Roughly the work of computing everything, to tell instant from slow."""
+        weights = sum(matrix.size for name in fields.WEIGHTS if (matrix := getattr(self, name)) is not None)
+        cells = self.num_heads * self.num_queries * self.num_keys
+        return int(max(self.num_queries, self.num_keys) * weights + cells * (self.d_k + self.d_v + 100))
 
     @cached_property
     def query_labels(self) -> tuple[str, ...]:

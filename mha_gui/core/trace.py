@@ -14,6 +14,7 @@ from mha_gui.core.steps import ATTENTION, Steps, merge_heads, position_angles
 
 # Small heads run together to save calls; large ones run alone to stay in the processor's cache.
 _WEIGHTS_PER_BATCH = 2**16
+_ALL = slice(None)
 
 HEAD_MAPS = ("raw_scores", "scores", "weights", "contribution")
 STEP_NAMES = (
@@ -99,12 +100,13 @@ class Trace:
             if wanted[start : start + size].any():
                 yield slice(start, start + size)
 
-    def _raw_scores(self, batch: slice) -> Array:
-        return self.steps.score(self.q_heads[batch], self.k_heads[self.kv_of_head[batch]])
+    def _raw_scores(self, batch: slice, rows: slice = _ALL) -> Array:
+        return self.steps.score(self.q_heads[batch, rows], self.k_heads[self.kv_of_head[batch]])
 
-    def _scores(self, batch: slice) -> Array:
-        scaled = self.steps.scale(self._raw_scores(batch), self.document.scale_factor)
-        return self.steps.mask(scaled, self.document.allowed)
+    def _scores(self, batch: slice, rows: slice = _ALL) -> Array:
+        allowed = self.document.allowed
+        scaled = self.steps.scale(self._raw_scores(batch, rows), self.document.scale_factor)
+        return self.steps.mask(scaled, None if allowed is None else allowed[rows])
 
     def _weighed(self, wanted: Mask, previous: "Trace | None", progress: Progress) -> tuple[Array, ...]:
         weights = dict(enumerate(previous.head_weights)) if previous else {}
@@ -135,32 +137,31 @@ class Trace:
         value: Array = getattr(self if name in STEP_NAMES else self.document, name)
         return value
 
-    def head_map(self, name: str, head: int) -> Array:
-        """One head of a step in `HEAD_MAPS`, as (n, m), without making the other heads."""
+    def head_map(self, name: str, head: int, rows: slice = _ALL) -> Array:
+        """One head of a step in `HEAD_MAPS`, as (n, m) or some rows of it, without making the rest."""
+        weights = self.head_weights[head]
         if name == "weights":
-            return self.head_weights[head]
+            return weights if rows is _ALL else weights[rows]
         with np.errstate(all="ignore"):
             if name == "contribution":
-                return self.head_weights[head] * self.written_lengths(head)
+                return weights[rows] * self.written_lengths(head)
             scores = self._raw_scores if name == "raw_scores" else self._scores
-            return scores(slice(head, head + 1)).squeeze(0)
+            return scores(slice(head, head + 1), rows).squeeze(0)
 
-    def written(self, head: int) -> Array:
+    def written(self, head: int, keys: slice = _ALL) -> Array:
         """What each key would add to an output row through this head, at weight 1: (m, output width)."""
         document = self.document
-        values: Array = self.v_heads[self.kv_of_head[head]] * (head not in document.disabled_heads)
+        values: Array = self.v_heads[self.kv_of_head[head], keys] * (head not in document.disabled_heads)
         if document.w_o is None:
             return values
-        return values @ document.w_o[head * document.d_v : (head + 1) * document.d_v]
+        with np.errstate(all="ignore"):
+            return values @ document.w_o[head * document.d_v : (head + 1) * document.d_v]
 
-    def written_lengths(self, head: int) -> Array:
-        written = self.written(head)
-        lengths = (
-            np.hypot.reduce(np.abs(written), axis=1)  # squaring could overflow
-            if self.document.may_overflow
-            else np.linalg.norm(written, axis=1)
-        )
-        return np.asarray(lengths)
+    def written_lengths(self, head: int, keys: slice = _ALL) -> Array:
+        written = self.written(head, keys)
+        if self.document.may_overflow:  # squaring could overflow
+            return np.asarray(np.hypot.reduce(np.abs(written), axis=1))
+        return np.asarray(np.linalg.norm(written, axis=1))
 
     def head_entropy(self, head: int) -> Array:
         """Of each query's weights, in bits: 0 is one key, log2(m) is uniform."""

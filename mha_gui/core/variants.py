@@ -103,3 +103,25 @@ def blocked_rows(document: Document) -> list[int]:
 def _with_head_width(array: Array, heads: int, width: int) -> Array:
     leading = array.shape[:-1]
     return resized(array.reshape(*leading, heads, -1), *leading, heads, width).reshape(*leading, -1)
+
+
+def active_variants(document: Document) -> list[str]:
+    """A word or two for each way in which the document departs from plain attention."""
+    off = ", ".join(map(str, document.disabled_heads))
+    names = {
+        "mask": document.mask is not None,
+        "no scaling" if document.scale == 1 else f"scale {document.scale_factor:g}": document.scale
+        is not None,
+        "sinusoidal positions": document.positions == "sinusoidal",
+        "RoPE": document.positions == "rope",
+        "interleaved RoPE": document.positions == "rope_interleaved",
+        "multi-query" if document.kv_heads == 1 else "grouped-query": document.kv_heads < document.num_heads,
+        "cross-attention": document.context is not None,
+        "biases": has_biases(document),
+        f"head {off} off": bool(off),
+    }
+    return [name for name, is_on in names.items() if is_on]
+
+
+def has_biases(document: Document) -> bool:
+    return any(getattr(document, name) is not None for name in BIASES)

@@ -1,0 +1,45 @@
+"""The public functions that open the window. Qt loads only when one is called."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from mha_gui.core.api import Options
+from mha_gui.core.document import Document
+
+if TYPE_CHECKING:
+    from mha_gui.ui.window import MainWindow
+
+
+def show(
+    x: ArrayLike,
+    w_q: ArrayLike,
+    w_k: ArrayLike,
+    w_v: ArrayLike,
+    w_o: ArrayLike | None,
+    num_heads: int,
+    *,
+    tokens: Sequence[str] | None = None,
+    block: bool = True,
+    **options: Unpack[Options],
+) -> "MainWindow":
+    """Open the window on these inputs, with the options of `trace`, and return it.
+
+    With `block=False` it returns at once; IPython keeps the window live.
+    """
+    from mha_gui.ui.launch import launch
+
+    inputs = {"x": x, "w_q": w_q, "w_k": w_k, "w_v": w_v, "w_o": w_o, "num_heads": num_heads}
+    return launch(Document.create(**inputs, tokens=tokens, **options), block=block)
+
+
+def show_layer(layer: Any, x: ArrayLike, *, block: bool = True, **options: Any) -> "MainWindow":
+    """Open the window on a live PyTorch or Keras attention layer and its input.
+
+    `options` are `context`, `tokens`, `num_heads` where the layer does not tell, and those of `trace`.
+    """
+    from mha_gui.formats.live_layers import layer_document
+    from mha_gui.ui.launch import launch
+
+    return launch(layer_document(layer, x, **options), block=block)

@@ -1,0 +1,1 @@
+"""The menus. Each module installs one group of commands in a window."""

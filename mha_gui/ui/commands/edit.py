@@ -1,0 +1,96 @@
+"""The Edit menu."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QKeySequence
+
+from mha_gui.core import edits
+from mha_gui.ui.labels import menu_text
+from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.tables.token_table import TokenTable
+from mha_gui.ui.window import MainWindow
+
+_KEY = QKeySequence.StandardKey
+
+
+def install(window: MainWindow) -> None:
+    _EditCommands(window)
+
+
+class _EditCommands(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self._seed = 0
+        menus, session = window.menus, window.session
+        self._undo = menus.add("undo", "&Undo", session.undo, _KEY.Undo, when=self._can_undo)
+        self._redo = menus.add(
+            "undo", "&Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", when=session.undo_stack.canRedo
+        )
+        session.history_changed.connect(self._name_steps)
+        menus.add("clipboard", "Cu&t", partial(self._on_input, _cut), _KEY.Cut, when=window.current_input)
+        menus.add("clipboard", "&Copy", self._copy, _KEY.Copy, when=window.current_table)
+        self._random = menus.add(
+            "fill", "Fill with Random", self._fill_randomly, "Ctrl+R", when=window.current_input
+        )
+        for text, command, shortcut in (
+            ("Fill with &Identity", partial(self._fill, "identity"), None),
+            ("Fill with &Zeros", partial(self._fill, "zeros"), None),
+            ("Tran&spose", self._transpose, "Ctrl+T"),
+        ):
+            menus.add("fill", text, partial(self._on_input, command), shortcut, when=window.current_input)
+        for text, token_command, shortcut in (
+            ("Re&name Token", TokenTable.rename, "Shift+F2"),
+            ("Insert To&ken", TokenTable.insert_token, "Ctrl+Shift+Return"),
+            ("&Delete Token", TokenTable.delete_tokens, "Ctrl+Shift+Backspace"),
+            ("Move Token Up", partial(TokenTable.move_token, distance=-1), "Ctrl+Shift+Up"),
+            ("Move Token Down", partial(TokenTable.move_token, distance=1), "Ctrl+Shift+Down"),
+        ):
+            menus.add("tokens", text, partial(self._on_tokens, token_command), shortcut)
+        self._name_steps()
+
+    def _can_undo(self) -> bool:
+        return self._session.can_undo or self._session.document is not self._session.sheet.document
+
+    def _name_steps(self) -> None:
+        stack = self._session.undo_stack
+        self._undo.setText(f"&Undo {menu_text(stack.undoText()[:50])}".strip())
+        self._redo.setText(f"&Redo {menu_text(stack.redoText()[:50])}".strip())
+        self._random.setText(f"Fill with Rando&m (Seed {self._seed})")
+
+    def _copy(self) -> None:
+        if table := self._window.current_table():
+            table.copy()
+
+    def _on_input(self, command: Callable[[InputTable], object]) -> None:
+        if table := self._window.current_input():
+            command(table)
+
+    def _on_tokens(self, command: Callable[[TokenTable], None]) -> None:
+        """On context if that has the keyboard, and otherwise on x."""
+        table = self._window.current_input()
+        table = table if isinstance(table, TokenTable) else self._window.inputs.table("x")
+        assert isinstance(table, TokenTable)
+        self._session.settle()
+        table.setFocus()
+        command(table)
+
+    def _fill(self, fill: edits.Fill, table: InputTable) -> None:
+        region, seed = table.target_region(), self._seed
+        self._session.edit(f"Fill {table.step}", lambda document: edits.filled(document, region, fill, seed))
+
+    def _fill_randomly(self) -> None:
+        """Seeds count up from 0 in each window, so that a class can follow along."""
+        self._on_input(partial(self._fill, "random"))
+        self._seed += 1
+        self._name_steps()
+
+    def _transpose(self, table: InputTable) -> None:
+        self._session.edit(f"Transpose {table.step}", lambda document: edits.transposed(document, table.step))
+
+
+def _cut(table: InputTable) -> None:
+    if table.copy():
+        table.zero_selection()

@@ -1,0 +1,32 @@
+"""The File and Presets menus."""
+
+from functools import partial
+from itertools import groupby
+
+from PySide6.QtGui import QKeySequence
+
+from mha_gui.core.edits import blank_document
+from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.ui.controls import load_preset
+from mha_gui.ui.labels import menu_text
+from mha_gui.ui.window import MainWindow
+
+_KEY = QKeySequence.StandardKey
+
+
+def install(window: MainWindow) -> None:
+    menus = window.menus
+    menus.add("open", "&New", partial(_new, window), _KEY.New)
+    menus.add("save", "&Save", window.saver.save, _KEY.Save)
+    menus.add("save", "Save &As…", window.saver.save_as, "Ctrl+Shift+S")
+    menus.add("quit", "&Quit", window.close, "Ctrl+Q")
+    for group, members in groupby(presets(), key=lambda preset: preset.group):
+        if group != EXERCISES:
+            menu = menus.submenu("presets", group)
+            for preset in members:
+                menus.add(menu, menu_text(preset.title), partial(load_preset, window.session, preset))
+
+
+def _new(window: MainWindow) -> None:
+    if window.saver.may_leave():
+        window.session.load("New", blank_document())

@@ -1,0 +1,55 @@
+"""The Help menu."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from mha_gui.ui.window import MainWindow
+
+_GESTURES = {
+    "In a table": {
+        "Type": "replace a cell: 0.5, -1e-3 or 1/3",
+        "F2": "edit a cell in place",
+        "Esc": "put the old value back",
+        "Delete": "set the selection to 0",
+        "Ctrl+drag, Alt+drag": "sweep a value",
+        "Alt+Up, Alt+Down": "nudge by 0.1; with Shift, 0.01",
+        "Double-click a token": "rename it",
+        "Drag a token": "move it",
+    },
+    "In a heatmap": {
+        "Click, arrows": "explain a cell",
+        "Double-click, Enter": "enlarge a head, or go back",
+        "Scroll, + and -": "zoom an enlarged head",
+        "Drag": "pan when zoomed",
+        "Right-click": "switch heads off and on",
+    },
+    "Anywhere": {
+        "F6, Shift+F6": "next or previous pane",
+        "Tab, Enter": "follow the explanation's links",
+        "Alt+Left": "return from a link",
+    },
+}
+
+
+def install(window: MainWindow) -> None:
+    window.menus.add(
+        "help", "&Keys and Gestures", lambda: window.panels.open("Keys", _gestures, width=22), "F1"
+    )
+    window.menus.add("help", "&About mha-gui", lambda: window.session.tell(_about()))
+
+
+def _gestures() -> QLabel:
+    rows = "".join(
+        f"<tr><td colspan=2><b>{place}</b></td></tr>"
+        + "".join(f"<tr><td>{gesture}</td><td>{effect}</td></tr>" for gesture, effect in gestures.items())
+        for place, gestures in _GESTURES.items()
+    )
+    return QLabel(
+        f"<table cellspacing=5>{rows}</table>", wordWrap=True, alignment=Qt.AlignmentFlag.AlignTop, margin=6
+    )
+
+
+def _about() -> str:
+    from importlib.metadata import version
+
+    return f"mha-gui {version('mha-gui')}: a spreadsheet for multi-head attention, computed in float64."

@@ -1,0 +1,111 @@
+"""The menu bar as named sections, which features fill without knowing of each other."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+Shortcut = str | QKeySequence.StandardKey
+
+_SECTIONS = {
+    "&File": ("open", "import", "save", "export", "quit"),
+    "&Edit": ("undo", "clipboard", "fill", "tokens", "document"),
+    "&Presets": ("presets",),
+    "&View": ("heads", "baseline", "display", "panes"),
+    "&Learn": ("walk", "check", "practice", "why"),
+    "&Help": ("help",),
+}
+
+
+class Menus(QObject):
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._ends: dict[str, tuple[QMenu, QAction]] = {}  # each section ends at a separator
+        self._members: dict[str, list[QAction]] = {}
+        self._conditions: list[tuple[QAction, Callable[[], object]]] = []
+        for title, sections in _SECTIONS.items():
+            menu = window.menuBar().addMenu(title)
+            self._watch(menu)
+            for section in sections:
+                self._ends[section], self._members[section] = (menu, menu.addSeparator()), []
+
+    def add(
+        self,
+        place: str | QMenu,
+        text: str,
+        run: Callable[[], object],
+        shortcut: Shortcut | None = None,
+        *,
+        when: Callable[[], object] | None = None,
+    ) -> QAction:
+        """A command in a section or a submenu. It is greyed out, and its shortcut idle, unless `when()`."""
+        action = QAction(text, self._window)
+        action.setObjectName(text.replace("&", "").removesuffix("…"))
+        if isinstance(shortcut, str):
+            action.setShortcuts([QKeySequence(keys) for keys in shortcut.split(" ")])
+        elif shortcut is not None:
+            action.setShortcuts(shortcut)
+        action.triggered.connect(lambda: run() if when is None or when() else None)
+        if when is not None:
+            self._conditions.append((action, when))
+        self._place(place, action)
+        return action
+
+    def submenu(self, place: str | QMenu, text: str) -> QMenu:
+        menu = QMenu(text, self._window)
+        self._watch(menu)
+        self._place(place, menu.menuAction())
+        return menu
+
+    def choice(
+        self,
+        section: str,
+        text: str,
+        options: Mapping[str, object],
+        current: object,
+        choose: Callable[..., object],
+    ) -> None:
+        """A submenu of options, of which one is ticked."""
+        menu = self.submenu(section, text)
+        group = QActionGroup(menu)
+        for title, value in options.items():
+            action = self.add(menu, title, partial(choose, value))
+            action.setCheckable(True)
+            action.setChecked(value == current)
+            group.addAction(action)
+
+    def pop_up(self, sections: tuple[str, ...], position: QPoint) -> None:
+        """A context menu of those sections' commands."""
+        menu = QMenu(self._window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._watch(menu)
+        for section in sections:
+            menu.addActions(self._members[section])
+            menu.addSeparator()
+        menu.popup(position)
+
+    def _place(self, place: str | QMenu, action: QAction) -> None:
+        if isinstance(place, QMenu):
+            place.addAction(action)
+        else:
+            menu, end = self._ends[place]
+            menu.insertAction(end, action)
+            self._members[place].append(action)
+
+    def _watch(self, menu: QMenu) -> None:
+        # Conditions are read only while a menu shows, so that edits and focus changes pay nothing for them.
+        menu.aboutToShow.connect(self._grey_out)
+        menu.aboutToHide.connect(self._enable_all)
+
+    def _grey_out(self) -> None:
+        for action, when in self._conditions:
+            action.setEnabled(bool(when()))
+
+    def _enable_all(self) -> None:
+        showing = [menu for menu in self._window.findChildren(QMenu) if menu.isVisible()]
+        if len(showing) <= 1:
+            for action, _ in self._conditions:
+                action.setEnabled(True)

@@ -1,0 +1,90 @@
+"""The View menu."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QWidget
+
+from mha_gui.core import variants
+from mha_gui.ui.preferences import TEXT_SIZES, preferences
+from mha_gui.ui.window import MainWindow
+
+
+def install(window: MainWindow) -> None:
+    _ViewCommands(window)
+
+
+class _ViewCommands(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        menus, session, chosen = window.menus, window.session, preferences()
+        menus.add("heads", "&Enlarge Head, or Show All", self._enlarge, "Ctrl+E", when=self._has_head)
+        menus.add("heads", "Switch Head &Off or On", self._switch, "Ctrl+D", when=self._has_head)
+        menus.add("heads", "Switch Off &All Other Heads", self._switch_others_off, when=self._has_head)
+        menus.add(
+            "heads", "Switch All Heads O&n", self._switch_all_on, when=lambda: session.document.disabled_heads
+        )
+        menus.add("baseline", "&Pin as Baseline", self._pin, "Ctrl+B", when=lambda: not session.busy)
+        unpin = partial(session.pin_baseline, False)
+        menus.add("baseline", "&Unpin Baseline", unpin, "Ctrl+Shift+B", when=lambda: session.baseline)
+        scales = {"&0 to 1": "fixed", "&Logarithmic": "log", "&Fitted to the Largest": "fitted"}
+        menus.choice("display", "&Weight Colours", scales, "fixed", window.attention.set_weight_scale)
+        decimals = {str(count): count for count in range(9)}
+        menus.choice("display", "&Decimals", decimals, chosen.decimals, partial(chosen.set, "decimals"))
+        themes = {"&System": "system", "&Light": "light", "&Dark": "dark"}
+        menus.choice("display", "&Theme", themes, chosen.appearance, partial(chosen.set, "appearance"))
+        menus.add("display", "&Larger Text", partial(_resize_text, 1), "Ctrl++ Ctrl+=")
+        menus.add("display", "&Smaller Text", partial(_resize_text, -1), "Ctrl+-")
+        menus.add("display", "Normal Te&xt", partial(chosen.set, "text_size", 100), "Ctrl+0")
+        menus.add("panes", "&Variants", window.controls.more.click, "Ctrl+M")
+        menus.add("panes", "Next Pane", partial(self._cycle, 1), "F6")
+        menus.add("panes", "Previous Pane", partial(self._cycle, -1), "Shift+F6")
+        menus.add("panes", "&Back to the Last Number", window.strip.go_back, "Alt+Left")
+        menus.add("panes", "&Reset Layout", window.reset_layout)
+        menus.add("walk", "&Walk Through the Steps", window.begin_walk)
+
+    def _head(self) -> int | None:
+        """The enlarged head, or else the selected cell's."""
+        head, cell = self._window.attention.enlarged_head, self._session.selection
+        head = cell.head if head is None and cell is not None else head
+        return head if head is not None and head < self._session.document.num_heads else None
+
+    def _has_head(self) -> bool:
+        return self._head() is not None
+
+    def _enlarge(self) -> None:
+        attention = self._window.attention
+        attention.enlarge(self._head() if attention.enlarged_head is None else None)
+
+    def _switch(self) -> None:
+        head = self._head() or 0
+        self._session.edit(
+            f"Switch Head {head}", lambda document: variants.with_head_switched(document, head)
+        )
+
+    def _switch_others_off(self) -> None:
+        others = set(range(self._session.document.num_heads)) - {self._head()}
+        self._session.edit("Switch Off Heads", lambda document: document.replace(disabled_heads=others))
+
+    def _switch_all_on(self) -> None:
+        self._session.edit("Switch On Heads", lambda document: document.replace(disabled_heads=None))
+
+    def _pin(self) -> None:
+        self._session.pin_baseline(True)
+        self._session.tell("Pinned. The heatmaps and results now show how far your edits move them.")
+
+    def _cycle(self, direction: int) -> None:
+        window = self._window
+        panes: list[QWidget] = [window.controls.presets, *window.inputs.tables(), window.attention.view]
+        panes += [window.results.table, window.strip.text, window.panels.tabs]
+        panes = [pane for pane in panes if pane.isVisible()]
+        focused = window.current_table() or window.focusWidget()
+        place = panes.index(focused) + direction if focused in panes else 0
+        self._session.settle()
+        panes[place % len(panes)].setFocus(Qt.FocusReason.TabFocusReason)
+
+
+def _resize_text(direction: int) -> None:
+    place = TEXT_SIZES.index(preferences().text_size) + direction
+    preferences().set("text_size", TEXT_SIZES[min(max(place, 0), len(TEXT_SIZES) - 1)])

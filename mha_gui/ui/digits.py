@@ -1,0 +1,56 @@
+"""Measuring and fitting numbers quickly, for views that print hundreds of them on each frame."""
+
+from functools import cache
+
+from PySide6.QtGui import QFont, QFontMetricsF
+
+from mha_gui.core.numbers import rounded_text
+
+
+class Digits:
+    """The widths of number characters in one font; adding them up beats asking Qt about each text."""
+
+    def __init__(self, font: QFont) -> None:
+        metrics = QFontMetricsF(font)
+        self._advances = {char: metrics.horizontalAdvance(char) for char in "0123456789.-+einfa…"}
+        self.digit = max(self._advances[char] for char in "0123456789")
+        self.height = metrics.height()
+        self.baseline_below_middle = metrics.capHeight() / 2
+
+    def width(self, text: str) -> float:
+        return sum(map(self._advances.__getitem__, text))
+
+    def fitted(self, value: float, decimals: int, room: float, *, trim: bool) -> tuple[str, float]:
+        """The value and its width, with fewer decimals if that is what fits, as in a spreadsheet."""
+        for places in range(decimals, -1, -1):
+            text = number_text(value, places, trim=trim)
+            if (width := self.width(text)) <= room:
+                return text, width
+        text = _scientific(value, 1)
+        text = text if self.width(text) <= room else "…"
+        return text, self.width(text)
+
+
+def digits_of(font: QFont) -> Digits:
+    return _digits(font.toString())
+
+
+def number_text(value: float, decimals: int, *, trim: bool) -> str:
+    """With `trim`, as typed numbers look: no trailing zeros, and a tiny one never passes for 0."""
+    if not -1e7 < value < 1e7:
+        return _scientific(value, 3)
+    if not trim:
+        return f"{value:z.{decimals}f}"
+    text = rounded_text(value, decimals)
+    return _scientific(value, 1) if text == "0" and value else text
+
+
+def _scientific(value: float, figures: int) -> str:
+    return f"{value:.{figures - 1}e}".replace("e+", "e").replace("e0", "e").replace("e-0", "e-")
+
+
+@cache
+def _digits(description: str) -> Digits:
+    font = QFont()
+    font.fromString(description)
+    return Digits(font)

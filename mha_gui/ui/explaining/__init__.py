@@ -1,0 +1,1 @@
+"""The strip that explains the selected number, and the guided walk."""

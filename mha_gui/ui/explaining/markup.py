@@ -1,0 +1,82 @@
+"""An explanation as rich text, in which every number that has a cell is a link to it."""
+
+from html import escape
+
+from mha_gui.core.cells import Cell, Region
+from mha_gui.core.document import Document
+from mha_gui.core.explain.expressions import Call, Expression, Number, Operation, Rest
+from mha_gui.core.naming import cell_name, row_labels, step_title, token_name
+from mha_gui.core.trace import HEAD_MAPS
+from mha_gui.ui.digits import number_text
+from mha_gui.ui.labels import token_text
+
+
+class Markup:
+    """Each link's address is its place in `cells`."""
+
+    def __init__(self, document: Document, decimals: int) -> None:
+        self._document, self._decimals = document, decimals
+        self.cells: list[Cell] = []
+
+    def name(self, cell: Cell) -> str:
+        return _literal(cell_name(self._document, cell))
+
+    def number(self, value: float) -> str:
+        text = number_text(value, self._decimals, trim=True)
+        return text.replace("-", "−")
+
+    def link(self, cell: Cell, html: str) -> str:
+        self.cells.append(cell)
+        return f'<a href="{len(self.cells) - 1}">{html}</a>'
+
+    def region_link(self, region: Region) -> str:
+        head = 0 if region.step in HEAD_MAPS else None
+        first = Cell(region.step, region.rows[0], region.columns[0], head)
+        labels = row_labels(self._document, region.step)
+        if len(region.rows) == len(region.columns) == 1:
+            return self.link(first, self.name(first._replace(head=None)))
+        if len(region.rows) == 1 and labels:
+            part = f"row {_literal(token_name(labels, first.row))}"
+        else:
+            part = f"column {first.column}"
+        return self.link(first, f"{part} of {step_title(region.step)}")
+
+    def expression(self, node: Expression) -> str:
+        if isinstance(node, Number):
+            text = self.number(node.value)
+            return text if node.cell is None else self.link(node.cell, text)
+        if isinstance(node, Rest):
+            return self._operand(Number(node.value), "+") + _literal(f" (the rest: {node.count:,} terms)")
+        if isinstance(node, Call):
+            return self._call(node)
+        joint = {"×": "&nbsp;×&nbsp;", "-": " − "}.get(node.operator, f" {node.operator} ")
+        return joint.join(
+            self._operand(operand, node.operator, is_first=place == 0)
+            for place, operand in enumerate(node.operands)
+        )
+
+    def _operand(self, node: Expression, operator: str, *, is_first: bool = False) -> str:
+        text = self.expression(node)
+        if isinstance(node, Number):
+            bracketed = node.value < 0 and not (is_first and operator != "×")
+        else:
+            is_sum = isinstance(node, Operation) and node.operator in "+-" and len(node.operands) > 1
+            bracketed = is_sum and operator != "+"
+        return f"({text})" if bracketed else text
+
+    def _call(self, node: Call) -> str:
+        if node.function == "exp":
+            plain = isinstance(node.argument, Number)
+            return (
+                f"e^{self._operand(node.argument, '×')}" if plain else f"e^({self.expression(node.argument)})"
+            )
+        if node.function == "square":
+            return f"{self._operand(node.argument, '×')}²"
+        if node.function == "sqrt" and isinstance(node.argument, Number):
+            return f"√{self.expression(node.argument)}"
+        name = {"sqrt": "√", "negative": "−", "log2": "log₂"}.get(node.function, node.function)
+        return f"{name}({self.expression(node.argument)})"
+
+
+def _literal(text: str) -> str:
+    return escape(token_text(text)).replace(" ", "&nbsp;")

@@ -1,0 +1,119 @@
+"""What a set of heatmaps shows, apart from where and how large."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mha_gui.core.arrays import Array, Mask, difference
+from mha_gui.core.progress import Progress, unwatched
+from mha_gui.core.trace import HEAD_MAPS, Trace
+from mha_gui.ui.heatmaps.pooling import pooled
+from mha_gui.ui.heatmaps.scales import ColourScale, round_top
+
+_CAPTIONS = {
+    "raw_scores": "Q · K",
+    "scores": "score",
+    "weights": "weight",
+    "contribution": "contribution",
+    "mean_weights": "weight",
+    "entropy": "bits",
+}
+PICTURED_STEPS = tuple(_CAPTIONS)
+_OVERVIEW_CELLS = 2**22
+
+
+class Spot(NamedTuple):
+    panel: int
+    row: int
+    column: int
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    title: str
+    values: Array
+    head: int | None = None  # whose accent the title takes
+    is_off: bool = False
+    overview: Array | None = None  # `values` already shrunk, if they are far more than any screen shows
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Panels of one shape, on one scale."""
+
+    panels: tuple[Panel, ...]
+    row_labels: tuple[str, ...]
+    column_labels: tuple[str, ...]
+    scale: ColourScale
+    caption: str = "weight"  # of the colour bar
+    allowed: Mask | None = None  # cells outside it are hatched
+    row_title: str = "query"
+    column_title: str = "key"
+
+
+def picture_of(
+    trace: Trace,
+    step: str = "weights",
+    heads: Sequence[int] | None = None,
+    weight_scale: str = "fixed",
+    baseline: Trace | None = None,
+    progress: Progress = unwatched,
+) -> Picture:
+    """One of `PICTURED_STEPS`. `weight_scale` is fixed, log or fitted.
+
+    A baseline of another shape is ignored.
+    """
+    document = trace.document
+    heads = range(document.num_heads) if heads is None else heads
+    if baseline is not None and _shape(baseline) != _shape(trace):
+        baseline = None
+    signed = baseline is not None or step in ("raw_scores", "scores")
+    panels: list[Panel] = []
+    for head in heads if step in HEAD_MAPS else [None]:
+        progress(len(panels) / len(heads), "Drawing")
+        panel = _panel(trace, step, head)
+        if baseline is not None:
+            panel = replace(panel, values=difference(panel.values, _panel(baseline, step, head).values))
+        if panel.values.size * len(heads) > _OVERVIEW_CELLS and head is not None:
+            side = math.isqrt(_OVERVIEW_CELLS // len(heads))
+            panel = replace(panel, overview=pooled(panel.values, side, side, signed=signed))
+        panels.append(panel)
+    if signed:
+        scale = ColourScale("diverging", _fitted_top(panels))
+    elif step == "entropy":
+        scale = ColourScale(top=max(1.0, math.log2(document.num_keys)))
+    elif step == "contribution" or weight_scale == "fitted":
+        scale = ColourScale(top=_fitted_top(panels))
+    else:
+        scale = ColourScale("log" if weight_scale == "log" else "linear")
+    caption = _CAPTIONS[step] if baseline is None else "change"
+    picture = Picture(tuple(panels), document.query_labels, document.key_labels, scale, caption)
+    if step == "entropy":
+        means = panels[0].values.mean(axis=0)
+        labels = tuple(f"{head} (mean {mean:z.2f})" for head, mean in enumerate(means))
+        return replace(picture, column_labels=labels, column_title="head")
+    return picture if step == "raw_scores" else replace(picture, allowed=document.allowed)
+
+
+def _shape(trace: Trace) -> tuple[int, ...]:
+    return (trace.document.num_heads, trace.document.num_queries, trace.document.num_keys)
+
+
+def _panel(trace: Trace, step: str, head: int | None) -> Panel:
+    document = trace.document
+    if head is None:
+        if step == "entropy":
+            return Panel("entropy: low is sharp, high is diffuse", trace.entropy.T)
+        return Panel("mean over heads", trace.mean_weights)
+    is_off = head in document.disabled_heads
+    notes = [f"K, V {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []
+    title = " · ".join([f"head {head}", *(["off"] if is_off else []), *notes])
+    return Panel(title, trace.head_map(step, head), head, is_off)
+
+
+def _fitted_top(panels: Sequence[Panel]) -> float:
+    shown = (panel.values if panel.overview is None else panel.overview for panel in panels)
+    return round_top(max(float(np.abs(values).max(initial=0, where=np.isfinite(values))) for values in shown))

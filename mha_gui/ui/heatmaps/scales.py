@@ -1,0 +1,52 @@
+"""From a value to its place on the colour bar."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mha_gui.core.arrays import Array
+from mha_gui.ui.theme import BLOCKED, Ramp, Theme
+
+_DECADES = 4
+
+
+@dataclass(frozen=True)
+class ColourScale:
+    """Linear runs from 0 to `top`, diverging from `-top` to `top`, and log over the decades below `top`."""
+
+    kind: Literal["linear", "diverging", "log"] = "linear"
+    top: float = 1.0
+
+    def ramp(self, theme: Theme) -> Ramp:
+        return theme.diverging if self.kind == "diverging" else theme.sequential
+
+    def shades(self, values: Array) -> NDArray[np.uint8]:
+        """Indices into the ramp. A value that is not finite is `BLOCKED`."""
+        with np.errstate(all="ignore"):
+            place = values / self.top
+            if self.kind == "diverging":
+                place = place / 2 + 0.5
+            elif self.kind == "log":
+                place = np.log10(place) / _DECADES + 1
+            place *= BLOCKED - 1
+            place += 0.5
+            shades: NDArray[np.uint8] = np.clip(place, 0, BLOCKED - 1, out=place).astype(np.uint8)
+        shades[~np.isfinite(values)] = BLOCKED
+        return shades
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """Places from 0 (bottom) to 1, with their labels."""
+        if self.kind == "log":
+            return [(i / _DECADES, f"{self.top * 10.0 ** (i - _DECADES):.3g}") for i in range(_DECADES + 1)]
+        low = -self.top if self.kind == "diverging" else 0.0
+        return [(0, f"{low:.3g}"), (0.5, f"{low / 2 + self.top / 2:.3g}"), (1, f"{self.top:.3g}")]
+
+
+def round_top(largest: float) -> float:
+    """The end of a fitted scale: a round number, so that it holds still under small edits."""
+    if not 1e-12 < largest < 1e300:
+        return largest if largest >= 1e300 else 1.0
+    unit = 10.0 ** np.floor(np.log10(largest))
+    return float(next(step * unit for step in (1, 1.5, 2, 3, 4, 5, 6, 8, 10, 15) if step * unit >= largest))

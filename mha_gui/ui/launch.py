@@ -1,0 +1,33 @@
+"""The way into the window from a script or the command line. Qt's widgets load only once they can."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mha_gui.core.document import Document
+from mha_gui.ui.display import require_libraries
+
+if TYPE_CHECKING:
+    from mha_gui.ui.window import MainWindow
+
+
+def launch(
+    document: Document | None = None,
+    *,
+    path: Path | None = None,
+    block: bool = True,
+    prepare: "Callable[[MainWindow], object] | None" = None,
+) -> "MainWindow":
+    """Open a window on `document` or the first preset, call `prepare` on it, and wait for it if `block`."""
+    require_libraries()
+    from mha_gui.ui import app
+
+    window = app.open_window(document, path)
+    if prepare is not None:
+        prepare(window)
+    if block:
+        app.run_until_closed(window)
+    elif (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
+        shell.enable_gui("qt")  # so that the window stays live between prompts
+    return window

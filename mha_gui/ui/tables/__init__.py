@@ -1,0 +1,1 @@
+"""Matrices as spreadsheet tables."""

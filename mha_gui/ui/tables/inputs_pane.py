@@ -1,0 +1,129 @@
+"""The left of the window: x and the four weight matrices, and the inputs that variants add."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+
+from mha_gui.core import variants
+from mha_gui.core.cells import Cell
+from mha_gui.core.fields import BIASES, WEIGHTS
+from mha_gui.ui.labels import heading, plain_label, token_text
+from mha_gui.ui.session import Session
+from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.tables.mask_table import MaskTable
+from mha_gui.ui.tables.token_table import TokenTable
+
+_ROLES = {
+    "x": "one row per token",
+    "context": "keys and values come from these tokens",
+    "mask": "1 may attend; click or drag to paint",
+    "w_q": "makes queries",
+    "w_k": "makes keys",
+    "w_v": "makes values",
+    "w_o": "mixes the heads",
+}
+_PLACES = {"x": (0, 0, 1, 2), "context": (1, 0, 1, 2), "mask": (2, 0, 1, 2)} | {
+    name: (3 + i // 2, i % 2, 1, 1) for i, name in enumerate(WEIGHTS)
+}
+
+
+class _Card(QWidget):
+    """A table under its name and shape."""
+
+    def __init__(self, table: InputTable) -> None:
+        super().__init__()
+        self.table = table
+        self.detail = plain_label(quiet=True)
+        self.detail.setMinimumWidth(1)
+        title = QHBoxLayout()
+        title.setSpacing(8)
+        title.addWidget(heading(table.step))
+        title.addWidget(self.detail, 1)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(1)
+        self.column.addLayout(title)
+        self.column.addWidget(table)
+        self.column.addStretch()
+
+
+class InputsPane(QScrollArea):
+    def __init__(self, session: Session) -> None:
+        super().__init__(widgetResizable=True)
+        self._session = session
+        self._cards: dict[str, _Card] = {}
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        page = QWidget()
+        page.setBackgroundRole(QPalette.ColorRole.Base)
+        self._grid = QGridLayout(page)
+        self._grid.setContentsMargins(12, 6, 10, 4)
+        self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(6)
+        for column in (0, 1):
+            self._grid.setColumnStretch(column, 1)
+        self._grid.setRowStretch(5, 1)
+        self.setWidget(page)
+        for name in ("x", *WEIGHTS):
+            self._card(name)
+        self._add_w_o = QPushButton("Add w_o", autoDefault=False)
+        self._add_w_o.clicked.connect(self._switch_w_o_on)
+        self._cards["w_o"].column.insertWidget(2, self._add_w_o, alignment=Qt.AlignmentFlag.AlignLeft)
+        session.document_changed.connect(self._refresh)
+        session.revealing.connect(self._reveal)
+        self._layout_key: tuple[object, ...] = ()
+        self._refresh()
+
+    def table(self, name: str) -> InputTable:
+        return self._card(name).table
+
+    def tables(self) -> list[InputTable]:
+        return [self._cards[name].table for name in (*_PLACES, *BIASES) if name in self._cards]
+
+    def _card(self, name: str) -> _Card:
+        """Made on first use, so that a variant that is off costs nothing."""
+        if name not in self._cards:
+            table: InputTable
+            if name == "mask":
+                table = MaskTable(self._session)
+            else:
+                table = (TokenTable if name in ("x", "context") else InputTable)(self._session, name)
+            card = self._cards[name] = _Card(table)
+            if name in _PLACES:
+                self._grid.addWidget(card, *_PLACES[name])
+            else:
+                column = self._cards[f"w_{name[2]}"].column
+                column.insertWidget(column.count() - 1, card)
+                table.horizontalHeader().hide()
+                table.measure()
+        return self._cards[name]
+
+    def _refresh(self) -> None:
+        document = self._session.document
+        shapes = {name: getattr(document, name).shape for name in document.peaks}
+        blocked = [token_text(document.query_labels[row]) for row in variants.blocked_rows(document)]
+        if document.mask is not None:
+            shapes["mask"] = document.mask.shape
+        if (shapes, blocked) == self._layout_key:
+            return
+        self._layout_key = (shapes, blocked)
+        for name, shape in shapes.items():
+            size = " × ".join(map(str, shape))
+            self._card(name).detail.setText(f"{size} · {_ROLES[name]}" if name in _ROLES else size)
+        for name, card in self._cards.items():
+            card.setVisible(name in shapes or name == "w_o")
+        w_o = self._cards["w_o"]
+        w_o.table.setVisible("w_o" in shapes)
+        self._add_w_o.setVisible("w_o" not in shapes)
+        if "w_o" not in shapes:
+            w_o.detail.setText("not used here")
+        if blocked:
+            who = ", ".join(blocked[:3]) + (f" and {len(blocked) - 3} more" if len(blocked) > 3 else "")
+            self._cards["mask"].detail.setText(f"⚠ {who} may attend to nothing: all weights are 0")
+
+    def _switch_w_o_on(self) -> None:
+        self._session.edit("Add w_o", lambda document: variants.with_output_projection(document, True))
+
+    def _reveal(self, cell: Cell) -> None:
+        if cell.step in self._cards:
+            self.ensureWidgetVisible(self._cards[cell.step], 0, 0)

@@ -1,0 +1,144 @@
+"""The output table, with every other computed matrix in a tab beside it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+
+from mha_gui.core.arrays import difference
+from mha_gui.core.cells import Cell
+from mha_gui.core.document import Document
+from mha_gui.core.expected import agreement
+from mha_gui.core.explain.lookup import applies
+from mha_gui.core.naming import step_title
+from mha_gui.core.trace import Trace
+from mha_gui.formats.presets import EXERCISES, Preset
+from mha_gui.ui.choices import number_heads
+from mha_gui.ui.labels import Readout, named
+from mha_gui.ui.session import Session
+from mha_gui.ui.tables.grid import grid_of
+from mha_gui.ui.tables.model import NO_GRID
+from mha_gui.ui.tables.table import MatrixTable
+
+_TABS = {
+    "output": "The concatenated heads, times w_o",
+    "x_positioned": "x plus the sinusoidal position table",
+    "context_positioned": "context plus the sinusoidal position table",
+    "q": "Queries: what each token looks for",
+    "k": "Keys: what each token is found by",
+    "v": "Values: what each token hands over",
+    "q_rotated": "Queries after RoPE",
+    "k_rotated": "Keys after RoPE",
+    "heads": "One head's weights times its values",
+    "concat": "Every head's output, side by side",
+}
+
+
+class ResultsPane(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._tables: dict[str, MatrixTable] = {}
+        self._offered: tuple[object, ...] = ()
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.tabs = named(QTabBar(drawBase=False, expanding=False), "steps", "Computed step")
+        for step, meaning in _TABS.items():
+            title = step.capitalize() if step in ("output", "heads", "concat") else step_title(step)
+            self.tabs.setTabToolTip(self.tabs.addTab(title), meaning)
+        self._head = named(QComboBox(), "output_head", "Head to show")
+        self.verdict = Readout("Comparison", Qt.AlignmentFlag.AlignRight)
+        self.verdict.setObjectName("verdict")
+        self._stack = QStackedWidget()
+        top = QHBoxLayout()
+        top.addWidget(self.tabs)
+        top.addWidget(self._head)
+        top.addWidget(self.verdict, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 4, 10, 4)
+        column.setSpacing(2)
+        column.addLayout(top)
+        column.addWidget(self._stack)
+        self.tabs.currentChanged.connect(self._refresh)
+        self._head.activated.connect(self._refresh)
+        session.trace_changed.connect(self._refresh)
+        session.sheet_changed.connect(self._remeasure)
+        session.revealing.connect(self._reveal)
+        self._refresh()
+
+    @property
+    def table(self) -> MatrixTable:
+        """The one in view."""
+        return self._table(list(_TABS)[self.tabs.currentIndex()])
+
+    def _table(self, step: str) -> MatrixTable:
+        if step not in self._tables:
+            self._tables[step] = MatrixTable(self._session, step, f"{step}: {_TABS[step]}")
+            self._stack.addWidget(self._tables[step])
+        return self._tables[step]
+
+    def _refresh(self) -> None:
+        session, trace = self._session, self._session.trace
+        self._offer_tabs(trace.document)
+        shown = self.table
+        self._stack.setCurrentWidget(shown)
+        self._head.setVisible(shown.step == "heads")
+        compared = False
+        for table in self._tables.values():
+            table.set_stale(session.busy)
+            if table is not shown and table.step != "output":
+                if table.grid is not NO_GRID:
+                    table.show_grid(NO_GRID)
+            elif not session.busy:
+                compared |= self._fill(table, trace) and table is shown
+        self._judge(compared)
+
+    def _fill(self, table: MatrixTable, trace: Trace) -> bool:
+        """Whether it now shows differences from the baseline."""
+        values, baseline = trace.step(table.step), self._session.baseline
+        compared = baseline is not None and baseline.step(table.step).shape == values.shape
+        if baseline is not None and compared:
+            values = difference(values, baseline.step(table.step))
+        table.head = self._head.currentIndex() if table.step == "heads" else None
+        values = values if table.head is None else values[table.head]
+        table.show_grid(grid_of(trace.document, table.step, values, table.head))
+        return compared
+
+    def _offer_tabs(self, document: Document) -> None:
+        offered = (document.positions, document.context is None, document.num_heads)
+        if offered == self._offered:
+            return
+        self._offered = offered
+        number_heads(self._head, document.num_heads)
+        if not applies(document, self.table.step):
+            self.tabs.setCurrentIndex(0)
+        for index, step in enumerate(_TABS):
+            if self.tabs.isTabVisible(index) != applies(document, step):
+                self.tabs.setTabVisible(index, applies(document, step))
+
+    def _judge(self, compared: bool) -> None:
+        session, origin = self._session, self._session.sheet.origin
+        text, good = "", False
+        if session.busy:
+            pass
+        elif session.baseline is not None:
+            text = "change from the baseline" if compared else "the baseline has another shape"
+        elif (result := agreement(session.trace)) is not None:
+            documented = isinstance(origin, Preset) and origin.group != EXERCISES
+            good = result.met
+            if documented:
+                text = "✓ matches the documented result" if good else "edited away from the documented result"
+            else:
+                text = "✓ matches the expected values" if good else "differs from the expected values"
+        self.verdict.colour = "good" if good else "quiet"
+        self.verdict.setText(text)
+
+    def _remeasure(self) -> None:
+        self._judge(False)
+        self.table.measure()
+
+    def _reveal(self, cell: Cell) -> None:
+        if cell.step in _TABS:
+            self._head.setCurrentIndex(self._head.currentIndex() if cell.head is None else cell.head)
+            self.tabs.setCurrentIndex(list(_TABS).index(cell.step))
+            self._refresh()
+            self.table.reveal(cell)

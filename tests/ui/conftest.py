@@ -1,0 +1,47 @@
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings
+from PySide6.QtWidgets import QApplication
+
+from mha_gui.ui import app
+from mha_gui.ui.preferences import preferences
+from mha_gui.ui.window import MainWindow
+from tests.ui.driving import settled
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """Settings and recovery files stay out of the user's own."""
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "home"))
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Open the real window on a document, or on the first preset. Nothing of it may outlive the test."""
+
+    def opened(document=None, size=(1280, 720), path=None):
+        window = app.open_window(document, path)
+        window.resize(*size)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return settled(window)
+
+    yield opened
+    for window in QApplication.topLevelWidgets():
+        if isinstance(window, MainWindow):
+            window.session.settle()
+            for sheet in window.session.unsaved[:]:
+                window.session.abandon(sheet)
+            window.close()
+            window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    for name, default in (("decimals", 4), ("text_size", 100), ("appearance", "system")):
+        if getattr(preferences(), name) != default:
+            preferences().set(name, default)
+    assert [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()] == []
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
