@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from mha_gui.core import fields
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError
-from mha_gui.core.placing import MATRIX_KEYS, completed
+from mha_gui.core.placing import MATRIX_KEYS, completed, listed, missing_keys
 from mha_gui.formats.sources import read_fields, read_input
 
 
@@ -35,28 +34,30 @@ def gives_document(arguments: argparse.Namespace) -> bool:
     return any(getattr(arguments, name) is not None for name in ("file", "num_heads", "layer", *MATRIX_KEYS))
 
 
-def fields_from(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The keys that FILE and the flags give. Some that a document needs may be missing."""
+def file_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     try:
-        values = {} if arguments.file is None else read_fields(arguments.file, arguments.layer)
+        return {} if arguments.file is None else read_fields(arguments.file, arguments.layer)
     except InputError as error:
         if error.field == "layer":
             raise InputError(f"{error} Choose one with --layer.", "layer") from error
         raise
-    additions = {} if arguments.num_heads is None else {"num_heads": arguments.num_heads}
+
+
+def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
+    values = {} if arguments.num_heads is None else {"num_heads": arguments.num_heads}
     for key in MATRIX_KEYS:
         if (path := getattr(arguments, key)) is not None:
-            additions |= read_input(path, key)
-    return completed(values, additions)
+            values |= read_input(path, key)
+    return values
 
 
 def document_from(arguments: argparse.Namespace) -> Document:
-    values = fields_from(arguments)
-    if missing := [key for key in fields.REQUIRED if values.get(key) is None]:
+    values = completed(file_fields(arguments), flag_fields(arguments))
+    if missing := missing_keys(values):
         flags = " ".join(f"{_flag(key)} {'N' if key == 'num_heads' else 'MATRIX_FILE'}" for key in missing)
         source = "" if arguments.file is None else f" from {arguments.file.name}"
         verb = "is" if len(missing) == 1 else "are"
-        raise InputError(f"{', '.join(missing)} {verb} missing{source}. Add {flags}.", missing[0])
+        raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
     return Document.create(**values)
 
 

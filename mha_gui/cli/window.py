@@ -1,8 +1,17 @@
 """mha-gui [FILE]"""
 
 import argparse
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from mha_gui.cli.inputs import add_document_arguments, document_from, gives_document
+from mha_gui.cli.inputs import add_document_arguments, document_from, file_fields, flag_fields, gives_document
+from mha_gui.core.document import Document
+from mha_gui.core.placing import completed, missing_keys
+from mha_gui.formats import sources
+
+if TYPE_CHECKING:
+    from mha_gui.ui.window import MainWindow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +25,33 @@ def run(arguments: argparse.Namespace) -> int:
 
         print(f"mha-gui {version('mha-gui')}")
         return 0
-    document = document_from(arguments) if gives_document(arguments) else None
+    start = _starting_point(arguments)
     from mha_gui.ui.launch import launch
 
-    launch(document)
+    launch(**start)
     return 0
+
+
+def _starting_point(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments for `launch`. Bad input is refused before any window opens."""
+    if arguments.file is None:
+        return {"document": document_from(arguments) if gives_document(arguments) else None}
+    path, additions = arguments.file, flag_fields(arguments)
+    needs_layer = arguments.layer is None and len(sources.layer_names(path)) > 1
+    values = {} if needs_layer else file_fields(arguments)
+    if needs_layer or missing_keys(values | additions):
+        return {"prepare": partial(_ask_rest, arguments, additions)}
+    is_own_file = not additions and sources.is_document(path, values)
+    return {
+        "document": Document.create(**completed(values, additions)),
+        "path": path if is_own_file else None,
+    }
+
+
+def _ask_rest(arguments: argparse.Namespace, additions: Mapping[str, Any], window: "MainWindow") -> None:
+    from PySide6.QtCore import QTimer
+
+    from mha_gui.ui.importing.opening import Opener
+
+    ask = partial(Opener(window).open, [arguments.file], layer=arguments.layer, additions=additions)
+    QTimer.singleShot(0, window, ask)

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mha_gui.core import fields, limits, reshape, variants
-from mha_gui.core.arrays import Array, frozen
+from mha_gui.core import edits, fields, limits, reshape, variants
+from mha_gui.core.arrays import Array
+from mha_gui.core.cells import Region
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError, counted, shape_text
 
@@ -19,16 +20,21 @@ class Placed(NamedTuple):
     side_effects: str  # a sentence, or empty if nothing else changed
 
 
-def paste(
-    document: Document, field: str, values: Array, row: int, column: int, labels: Sequence[str] | None = None
-) -> Placed:
-    """A block goes in at the cursor. One that overflows from the first cell is the whole matrix."""
-    if field in fields.BIASES and 1 in values.shape:
-        values = values.reshape(1, -1)
-    height, width = np.atleast_2d(getattr(document, field)).shape
-    if (row, column) == (0, 0) and (len(values) > height or values.shape[1] > width):
-        return with_matrix(document, field, values, labels)
-    return with_block(document, field, values, row, column, labels)
+def is_whole(
+    document: Document, field: str, shape: tuple[int, ...], row: int, column: int, stands_alone: bool
+) -> bool:
+    """Whether what is pasted at (row, column) is meant as the whole matrix, not as a block of it.
+
+    It `stands_alone` if it is written as a matrix, in brackets or with labels, and is not just copied cells.
+    """
+    height, width = edits.input_matrix(document, field).shape
+    too_tall, too_wide = row + shape[0] > height, column + shape[1] > width
+    stands_alone &= min(shape) > 1
+    if (row, column) == (0, 0):
+        return too_tall or too_wide or stands_alone
+    if field in LABEL_KEYS and not too_wide and not stands_alone:
+        return False  # further tokens
+    return (too_tall or too_wide) and (stands_alone or (shape[0] >= height and shape[1] >= width))
 
 
 def with_block(
@@ -37,7 +43,7 @@ def with_block(
     """Overwrite cells from (row, column). Rows past the end of x or context are new tokens."""
     before = document
     bottom, right = row + len(values), column + values.shape[1]
-    height, width = np.atleast_2d(getattr(document, field)).shape
+    height, width = edits.input_matrix(document, field).shape
     if right > width or (bottom > height and field not in LABEL_KEYS):
         raise InputError(
             f"A block of {shape_text(values.shape)} does not fit there: {field} has room for "
@@ -46,13 +52,11 @@ def with_block(
         )
     if bottom > height:
         document = reshape.with_token_count(document, bottom, field)
-    matrix = np.array(getattr(document, field), dtype=np.float64)
-    np.atleast_2d(matrix)[row:bottom, column:right] = values
-    changes: dict[str, Any] = {field: frozen(matrix)}
+    document = edits.with_values(document, Region(field, range(row, bottom), range(column, right)), values)
     if labels and field in LABEL_KEYS:
         old = document.query_labels if field == "x" else document.key_labels
-        changes[LABEL_KEYS[field]] = (*old[:row], *labels, *old[bottom:])
-    return _placed(before, document.replace(**changes), {field})
+        document = document.replace(**{LABEL_KEYS[field]: (*old[:row], *labels, *old[bottom:])})
+    return _placed(before, document, {field})
 
 
 def with_matrix(document: Document, field: str, values: Array, labels: Sequence[str] | None = None) -> Placed:
@@ -103,12 +107,20 @@ def completed(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dict[s
     return merged
 
 
+def missing_keys(values: Mapping[str, Any]) -> list[str]:
+    return [key for key in fields.REQUIRED if values.get(key) is None]
+
+
 def sharing(values: Mapping[str, Any]) -> int:
     """How many query heads share a key head, to judge by the widths of w_q and w_k."""
     queries, keys = (
         fields.convert(key, values[key]).shape[1] if key in values else 0 for key in ("w_q", "w_k")
     )
     return queries // keys if queries and keys and queries % keys == 0 else 1
+
+
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _fitted(document: Document, field: str, rows: int, columns: int) -> Document:
@@ -177,9 +189,8 @@ def _placed(before: Document, after: Document, given: set[str]) -> Placed:
             by_shape.setdefault(new, []).append(name)
             grew |= name != "mask" and any(a < b for a, b in zip(old, new, strict=False))
     for shape, names in by_shape.items():
-        listing = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
         size = shape_text(shape) if len(shape) == 2 else f"{shape[0]} long"
-        changes.append(f"{listing} {'is' if len(names) == 1 else 'are'} now {size}")
+        changes.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} now {size}")
     if grew:
         changes.append("new cells are 0")
     return Placed(after, f"To fit, {'; '.join(changes)}." if changes else "")

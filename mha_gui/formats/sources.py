@@ -1,6 +1,7 @@
 """Any file that holds a document, part of one, or a single matrix."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from mha_gui.core.arrays import Array
 from mha_gui.core.errors import InputError
-from mha_gui.core.placing import LABEL_KEYS, MATRIX_KEYS
+from mha_gui.core.placing import LABEL_KEYS, MATRIX_KEYS, missing_keys
 from mha_gui.formats import documents, layers, pasted
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted import Pasted
@@ -49,6 +50,11 @@ def read_fields(path: Path, layer: str | None = None) -> dict[str, Any]:
     """
     found = read_any_file(path, layer)
     return pasted.matrix_fields(input_named(path) or "x", found) if isinstance(found, Pasted) else found
+
+
+def is_document(path: Path, values: Mapping[str, Any]) -> bool:
+    """Whether a file that gave `values` is a whole document, and so may be saved over."""
+    return not missing_keys(values) and path.suffix.lower() in (".json", ".npz")
 
 
 def input_named(path: Path) -> str | None:

@@ -12,7 +12,7 @@ from tests.examples import plain_document, varied_document
 
 def test_a_block_goes_in_at_the_cursor():
     before = plain_document(tokens=3)
-    after, side_effects = placing.paste(before, "x", np.array([[7.0, 8.0]]), 1, 2, ["dog"])
+    after, side_effects = placing.with_block(before, "x", np.array([[7.0, 8.0]]), 1, 2, ["dog"])
     expected = before.x.copy()
     expected[1, 2:] = 7, 8
     np.testing.assert_array_equal(after.x, expected)
@@ -21,19 +21,21 @@ def test_a_block_goes_in_at_the_cursor():
 
 
 def test_rows_past_the_end_are_new_tokens():
-    after, side_effects = placing.paste(plain_document(tokens=2, mask=np.eye(2)), "x", np.ones((2, 4)), 1, 0)
+    after, side_effects = placing.with_block(
+        plain_document(tokens=2, mask=np.eye(2)), "x", np.ones((2, 4)), 1, 0
+    )
     np.testing.assert_array_equal(after.x[1:], np.ones((2, 4)))
     assert side_effects == "To fit, mask is now 3 x 3."
 
 
 def test_a_block_is_never_clipped():
     with pytest.raises(InputError, match="2 x 3 does not fit there: w_q has room for 3 x 2"):
-        placing.paste(plain_document(), "w_q", np.ones((2, 3)), 1, 2)
+        placing.with_block(plain_document(), "w_q", np.ones((2, 3)), 1, 2)
 
 
 def test_a_wider_x_resizes_the_weights_and_says_so():
     before = plain_document(tokens=3)
-    after, side_effects = placing.paste(before, "x", np.ones((2, 5)), 0, 0, ["a", "b"])
+    after, side_effects = placing.with_matrix(before, "x", np.ones((2, 5)), ["a", "b"])
     np.testing.assert_array_equal(after.w_k, np.pad(before.w_k, (0, 1)))
     assert after.tokens == ("a", "b")
     assert side_effects == "To fit, num_heads is now 1; w_q, w_k, w_v and w_o are now 5 x 5; new cells are 0."
@@ -45,7 +47,7 @@ def test_a_narrower_w_q_takes_only_w_k_with_it():
 
 
 def test_a_bias_may_be_a_column():
-    after, _ = placing.paste(plain_document(b_q=np.zeros(4)), "b_q", np.arange(4.0)[:, None], 0, 0)
+    after, _ = placing.with_matrix(plain_document(b_q=np.zeros(4)), "b_q", np.arange(4.0)[:, None])
     assert after.b_q.tolist() == [0, 1, 2, 3]
 
 

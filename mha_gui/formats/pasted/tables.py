@@ -98,6 +98,8 @@ def _loosely_split(line: str, delimiter: str | None) -> list[str]:
 
 def _delimiter(sample: Sequence[str]) -> str | None:
     """The one that leaves the most numbers and the least else. None is any run of spaces."""
+    if all(line.endswith("\t") and line.count("\t") == 1 for line in sample):
+        return "\t"
     if all(re.fullmatch(r"\s*[+−-]?\d+(,\d+)?\s*", line) for line in sample) and _is_one_column(sample):
         return "\t"
 

@@ -1,0 +1,1 @@
+"""Opening, importing, dropping and pasting."""

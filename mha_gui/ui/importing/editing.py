@@ -1,0 +1,20 @@
+"""Making one undo step of imported numbers."""
+
+from collections.abc import Callable
+
+from mha_gui.core.document import Document
+from mha_gui.core.placing import Placed
+from mha_gui.ui.jobs import wait_for
+from mha_gui.ui.window import MainWindow
+
+
+def place(window: MainWindow, text: str, change: Callable[[Document], Placed], summary: str = "") -> bool:
+    """Apply `change` off the interface thread, and say what else it changed."""
+    session = window.session
+    session.settle()
+    before = session.document
+    document, side_effects = wait_for(window, text, lambda _: change(before))
+    if not session.edit(text, document):
+        return False
+    session.tell(f"{summary} {side_effects}".strip())
+    return True

@@ -1,0 +1,135 @@
+"""Files: a document opens, a matrix goes into one, and what trained weights lack is asked for."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from mha_gui.core import placing
+from mha_gui.core.document import Document
+from mha_gui.core.errors import InputError
+from mha_gui.core.progress import Cancelled, Progress
+from mha_gui.formats import sources
+from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
+from mha_gui.ui.importing import questions
+from mha_gui.ui.importing.completion import ask_rest
+from mha_gui.ui.importing.editing import place
+from mha_gui.ui.jobs import wait_for
+from mha_gui.ui.saving import remember
+from mha_gui.ui.window import MainWindow
+
+
+class Opener:
+    def __init__(self, window: MainWindow) -> None:
+        self._window, self._session = window, window.session
+
+    def ask_open(self) -> None:
+        if paths := questions.ask_files(self._window, "Open", questions.OPEN_FILTERS):
+            self.open(paths)
+
+    def ask_import(self) -> None:
+        if paths := questions.ask_files(self._window, "Import Matrix", questions.MATRIX_FILTERS):
+            self.open(paths)
+
+    def open(
+        self,
+        paths: Sequence[Path],
+        target: str | None = None,
+        *,
+        layer: str | None = None,
+        additions: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Several files make one document. A lone matrix goes to `target`, or where the user says."""
+        try:
+            self._open(paths, target, layer, dict(additions or {}))
+        except InputError as error:
+            self._explain(str(error))
+        except Cancelled:
+            pass
+
+    def _open(
+        self, paths: Sequence[Path], target: str | None, layer: str | None, parts: dict[str, Any]
+    ) -> None:
+        main: tuple[Path, list[str], dict[str, Any]] | None = None
+        for path in paths:
+            layers, found = wait_for(self._window, "Opening", partial(_read, path, layer))
+            if not isinstance(found, Pasted) and _has_weights(found):
+                if main is not None:
+                    raise InputError(f"{main[0].name} and {path.name} both hold weights. Open one at a time.")
+                main = (path, layers, found)
+                continue
+            given = self._part(path, found, target if len(paths) == 1 else None)
+            if twice := given.keys() & parts.keys() if len(paths) > 1 else None:
+                raise InputError(
+                    f"{path.name} gives {placing.listed(sorted(twice))}, as another of the files does."
+                )
+            parts = given | parts
+        if main is None and "x" in parts and _has_weights(parts):
+            main = (paths[0], [], {})
+        if main is None:
+            change = partial(placing.with_fields, values=parts)
+            place(self._window, "Import", change, f"Imported {placing.listed(list(parts))}.")
+        else:
+            self._load(*main, parts)
+
+    def _part(self, path: Path, found: Pasted | dict[str, Any], target: str | None) -> dict[str, Any]:
+        matrix = lone_matrix(found)
+        if matrix is None or (target is None and not isinstance(found, Pasted)):
+            assert isinstance(found, dict)
+            if not found:
+                raise InputError(f"{path.name} holds no inputs.")
+            return found
+        key = (
+            target
+            or sources.input_named(path)
+            or questions.ask_input(self._window, path, matrix.values.shape)
+        )
+        return matrix_fields(key, matrix)
+
+    def _load(self, path: Path, layers: list[str], values: dict[str, Any], parts: dict[str, Any]) -> None:
+        is_own_file = not parts and sources.is_document(path, values)
+        if len(layers) > 1 or placing.missing_keys(values | parts):
+            values, parts = ask_rest(self._window, path, layers, values, parts)
+        try:
+            document = wait_for(
+                self._window, "Opening", lambda _: Document.create(**placing.completed(values, parts))
+            )
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from error
+        if not is_own_file and not document.title:
+            document = document.replace(title=path.name)
+        if self._window.saver.may_leave() and self._session.load(
+            f"Open {path.name}", document, path=path if is_own_file else None
+        ):
+            self._session.tell("")
+            remember(path)
+
+    def _explain(self, message: str) -> None:
+        """A message that ends in a line of code needs a way to copy it."""
+        advice, _, code = message.partition("\n")
+        if not code:
+            self._session.complain(message)
+            return
+        box = QMessageBox(
+            QMessageBox.Icon.Information, "Open", "", QMessageBox.StandardButton.Close, self._window
+        )
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"{advice}\n\n{code}")
+        copy = box.addButton("Copy the Line", QMessageBox.ButtonRole.AcceptRole)
+        box.exec()
+        if box.clickedButton() is copy:
+            QApplication.clipboard().setText(code)
+        box.deleteLater()
+
+
+def _read(path: Path, layer: str | None, progress: Progress) -> tuple[list[str], Pasted | dict[str, Any]]:
+    """The layers that there are to choose from, and what the file, or its first layer, holds."""
+    layers = sources.layer_names(path) if layer is None else []
+    return layers, sources.read_any_file(path, layers[0] if layers else layer)
+
+
+def _has_weights(values: Mapping[str, Any]) -> bool:
+    return all(values.get(key) is not None for key in ("w_q", "w_k", "w_v"))

@@ -1,0 +1,77 @@
+"""Asking which files to read, and which input a matrix is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QWidget
+
+from mha_gui.core import fields
+from mha_gui.core.errors import shape_text
+from mha_gui.core.placing import MATRIX_KEYS
+from mha_gui.core.progress import Cancelled
+from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.saving import last_folder
+from mha_gui.ui.window import MainWindow
+
+_MATRICES = "*.csv *.tsv *.txt *.npy *.xlsx *.md *.tex"
+MATRIX_FILTERS = (f"Matrices ({_MATRICES} *.json *.npz)", "All files (*)")
+OPEN_FILTERS = (
+    "Documents, trained layers and examples "
+    f"(*.json *.npz *.safetensors *.h5 *.keras *.pt *.pth *.py *.m {_MATRICES})",
+    "All files (*)",
+)
+_BUTTON = QDialogButtonBox.StandardButton
+
+
+class Question(QDialog):
+    """A sentence over a form."""
+
+    def __init__(self, parent: QWidget, title: str, sentence: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(26 * self.fontMetrics().height())
+        self.form = QFormLayout(self)
+        self.form.setVerticalSpacing(self.fontMetrics().height() // 2)
+        self.form.addRow(plain_label(sentence, wrap=True))
+        self.buttons = QDialogButtonBox(_BUTTON.Ok | _BUTTON.Cancel)
+        self.ok = self.buttons.button(_BUTTON.Ok)
+        self.ok.setText(title)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+    def add_choice(self, label: str, name: str) -> QComboBox:
+        choice = named(QComboBox(maxVisibleItems=20), name, label.replace("&", ""))
+        self.form.addRow(label, choice)
+        return choice
+
+    def ask(self) -> None:
+        """Raises `Cancelled` unless it is accepted."""
+        self.form.addRow(self.buttons)
+        accepted = self.exec()
+        self.deleteLater()
+        if not accepted:
+            raise Cancelled
+
+
+def ask_files(parent: QWidget, title: str, filters: Sequence[str]) -> list[Path]:
+    dialog = QFileDialog(parent, title, str(last_folder()))
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    dialog.setNameFilters(list(filters))
+    paths = [Path(name) for name in dialog.selectedFiles()] if dialog.exec() else []
+    dialog.deleteLater()
+    return paths
+
+
+def ask_input(window: MainWindow, path: Path, shape: tuple[int, ...]) -> str:
+    question = Question(window, "Import", f"{path.name} holds a {shape_text(shape)} matrix.")
+    choice = question.add_choice("&Use it as", "import_as")
+    for key in MATRIX_KEYS:
+        if key not in fields.BIASES or 1 in shape:
+            now = np.shape(getattr(window.session.document, key))
+            choice.addItem(f"{key}  (now {' × '.join(map(str, now)) or 'not used'})", key)
+    if table := window.current_input():
+        choice.setCurrentIndex(max(choice.findData(table.step), 0))
+    question.ask()
+    return str(choice.currentData())
