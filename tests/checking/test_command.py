@@ -100,3 +100,11 @@ def test_writing_the_example_overwrites_nothing(check, tmp_path):
     assert documents.load(tmp_path / "example.json").causal
     assert check("--example", "layer.json")[0] == 2
     assert check()[0] == 2
+
+
+def test_the_advice_on_float16_works(check):
+    text = str(run(DOCUMENT.replace(x=DOCUMENT.x * 3), dtype=np.float16)["weights"].astype(float).round(3))
+    np.save("x.npy", DOCUMENT.x * 3)
+    status, report = check("mine.txt", "--x", "x.npy", text=text)
+    assert status == 1 and "add dtype=float16" in report
+    assert check("mine.txt", "--x", "x.npy", text=text + " dtype=float16")[0] == 0

@@ -29,8 +29,8 @@ class BlindSpots:
         return len(self.hidden) + len(self.alike)
 
     def sentences(self) -> list[str]:
-        lines = [f"These numbers cannot reveal: {_names(self.hidden)}."] if self.hidden else []
-        return lines + [f"These numbers cannot tell apart: {_names(group)}." for group in self.alike]
+        lines = [f"Mistakes that these numbers cannot reveal: {_names(self.hidden)}."] if self.hidden else []
+        return lines + [f"Mistakes that look the same here: {_names(group)}." for group in self.alike]
 
 
 def blind_spots(

@@ -31,9 +31,9 @@ def diagnose(
         if spots and all(each.same_shape for each in comparisons):
             hidden = blind_spots(document, views, lambda done, what: progress(0.85 + 0.15 * done, what))
         notes = tuple(notes_on(search, trace, comparisons, explanations))
-    return Diagnosis(
-        document, tuple(comparisons), tuple(each.mistakes for each in explanations), notes, hidden
-    )
+    fitting = tuple(each.mistakes for each in explanations)
+    chain = explanations[0].chain if explanations else None
+    return Diagnosis(document, tuple(comparisons), fitting, notes, hidden, chain)
 
 
 def _as_explained(

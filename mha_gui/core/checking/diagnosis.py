@@ -8,6 +8,7 @@ import numpy as np
 
 from mha_gui.core.arrays import place
 from mha_gui.core.checking.blind_spots import BlindSpots
+from mha_gui.core.checking.chain import Chain
 from mha_gui.core.checking.comparison import Comparison
 from mha_gui.core.checking.mistake import Mistake
 from mha_gui.core.document import Document
@@ -30,6 +31,7 @@ class Diagnosis:
     explanations: tuple[tuple[Mistake, ...], ...]  # the sets of mistakes that fit; several if ambiguous
     notes: tuple[str, ...]
     blind_spots: BlindSpots
+    explained_by: Chain | None  # attention with the mistakes found, which gives the steps that were not given
 
     @property
     def match(self) -> bool:
@@ -142,7 +144,7 @@ def _extent(comparison: Comparison) -> str:
         places = np.flatnonzero(differing.any(axis=tuple(set(range(differing.ndim)) - {axis})))
         if len(places) <= 4 and len(places) < differing.shape[axis]:
             parts.append(f"{noun}{'s' * (len(places) > 1)} {', '.join(map(str, places))}")
-    return f", only in {' and '.join(parts)}" if parts and differing.sum() > 1 else ""
+    return f", only in {'; '.join(parts)}" if parts and differing.sum() > 1 else ""
 
 
 def _summary(comparison: Comparison) -> dict[str, Any]:

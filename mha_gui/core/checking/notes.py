@@ -75,5 +75,5 @@ def _on_difference(search: Search, trace: Trace, first: Comparison) -> Iterator[
         yield f"It is a hundred times nearer to what this mistake gives, but not equal: {search.nearly.name}."
     elif _like_float16(search, first):
         yield "The gaps are as small as float16 leaves. If you use it, add dtype=float16 after the numbers."
-    if len(search.given) == 1:
-        yield "Give Q, K, V, scores and weights too, by name, to find the first step that differs."
+    if len(search.given) == 1 and first.given.name not in ("q", "k", "v"):
+        yield "Give earlier steps too (Q = ..., scores = ...) to find the first one that differs."

@@ -85,6 +85,8 @@ class Search:
                 distances.append(_distance(self.compared(candidate.chain)))
             if found := self._fitting(candidates, distances, simpler):
                 return found
+            if not has_nan and min(distances) == math.inf:
+                break  # no mistake gives that shape
             if count == 1 and distances and min(distances) < _distance(simpler):
                 made, chain = candidates[int(np.argmin(distances))]
                 if not has_nan and min(distances) < _distance(simpler) / 100 < math.inf:

@@ -1,0 +1,1 @@
+"""The panel that checks a user's own result."""

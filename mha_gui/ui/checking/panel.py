@@ -1,0 +1,180 @@
+"""The panel: a result goes in, and its diagnosis follows every edit."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QFileDialog,
+    QGraphicsOpacityEffect,
+    QHBoxLayout,
+    QProgressBar,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mha_gui.core.checking.blind_spots import BlindSpots, blind_spots
+from mha_gui.core.checking.chain import held_at
+from mha_gui.core.checking.diagnose import diagnose
+from mha_gui.core.checking.diagnosis import Diagnosis
+from mha_gui.core.checking.examples import separating_example
+from mha_gui.core.document import Document
+from mha_gui.core.errors import InputError
+from mha_gui.core.progress import Progress
+from mha_gui.formats.inputs_as_code import inputs_as_code
+from mha_gui.formats.results import Result
+from mha_gui.ui.checking.pairs import Pair, pairs_of
+from mha_gui.ui.checking.report import Verdict
+from mha_gui.ui.checking.result_box import ResultBox
+from mha_gui.ui.checking.side_by_side import SideBySide
+from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.saving import last_folder
+from mha_gui.ui.session import Session, is_instant
+
+
+class _Answer(NamedTuple):
+    blind_spots: BlindSpots
+    diagnosis: Diagnosis | None = None
+    details: str = ""
+    pairs: tuple[Pair, ...] = ()
+
+
+class CheckPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._worker = Worker(self)
+        self._box = ResultBox()
+        sources = QHBoxLayout()
+        for text, tip, run in (
+            ("Paste", "Replace the result with what is on the clipboard", self._box.take_clipboard),
+            ("Open File…", "Read the result from text, .npy, .npz or .xlsx", self._open_file),
+            ("Copy Inputs", "Copy this document as NumPy code, to run your own code on", self._copy_inputs),
+        ):
+            sources.addWidget(_button(text, tip, run))
+        self._bar = named(QProgressBar(textVisible=False), "check_progress", "Checking")
+        self._verdict = Verdict()
+        self._pictures = SideBySide()
+        self._details = named(plain_label(wrap=True), "check_details")
+        self._details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._spots = named(plain_label(wrap=True, quiet=True), "check_blind_spots")
+        self._example = _button(
+            "Open a Revealing Example",
+            "Inputs with these options on which every mistake gives another output. Undo comes back here.",
+            self._open_example,
+        )
+        self._parts = (self._verdict, self._pictures, self._details, self._spots, self._example)
+        self._fading = QGraphicsOpacityEffect(self, opacity=0.3)
+        self._lay_out(sources)
+        self._show_only()
+
+        self._worker.progressed.connect(self._show_progress)
+        self._worker.failed.connect(self._show_failure)
+        self._box.changed.connect(self._check)
+        session.document_changed.connect(self._check)
+
+    def _lay_out(self, sources: QHBoxLayout) -> None:
+        self._bar.setFixedHeight(4)
+        policy = self._bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._bar.setSizePolicy(policy)
+        answer = QWidget()
+        answer.setGraphicsEffect(self._fading)
+        parts = QVBoxLayout(answer)
+        parts.setContentsMargins(0, 0, 0, 0)
+        for part in self._parts:
+            parts.addWidget(part)
+        column = QVBoxLayout(self)
+        column.setSpacing(4)
+        column.addWidget(self._box)
+        column.addLayout(sources)
+        column.addWidget(self._bar)
+        column.addWidget(answer)
+        column.addStretch()
+
+    def begin(self) -> None:
+        """The next paste replaces the last."""
+        self._box.setFocus()
+        self._box.selectAll()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._check()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._worker.cancel()
+
+    def _check(self) -> None:
+        if not self.isVisible():
+            return
+        document = self._session.document
+        patience = A_FEW_FRAMES / 2 if is_instant(document) and not self._worker.busy else 0
+        self._worker.start(partial(_answer, document, self._box.reader()), self._show, patience)
+        self._bar.setValue(0)
+        self._mark_stale(self._worker.busy)
+
+    def _mark_stale(self, stale: bool) -> None:
+        self._bar.setVisible(stale)
+        self._fading.setEnabled(stale)
+
+    def _show_only(self, *shown: QWidget) -> None:
+        self._mark_stale(False)
+        for part in self._parts:
+            part.setVisible(part in shown)
+
+    def _show_progress(self, fraction: float, activity: str) -> None:
+        self._bar.setValue(round(100 * fraction))
+
+    def _show_failure(self, message: str) -> None:
+        self._verdict.say(message, False)
+        self._show_only(self._verdict)
+
+    def _show(self, answer: _Answer) -> None:
+        if (diagnosis := answer.diagnosis) is not None:
+            self._verdict.say(diagnosis.headline, diagnosis.match, diagnosis.found)
+        self._pictures.show_pairs(answer.pairs)
+        self._details.setText(answer.details)
+        self._spots.setText("\n".join(answer.blind_spots.sentences()))
+        filled = (diagnosis is not None, answer.pairs, answer.details, answer.blind_spots, answer.blind_spots)
+        self._show_only(*compress(self._parts, filled))
+
+    def _open_file(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, "Open Your Result", str(last_folder()))
+        if name:
+            self._box.take_file(Path(name))
+
+    def _copy_inputs(self) -> None:
+        try:
+            QApplication.clipboard().setText(inputs_as_code(self._session.document))
+        except InputError as error:
+            self._session.complain(str(error))
+        else:
+            self._session.tell("Copied the inputs as NumPy code.")
+
+    def _open_example(self) -> None:
+        example = separating_example(self._session.document)
+        self._box.empty()
+        if self._session.load("Open a Revealing Example", example):
+            self._session.tell("Press Copy Inputs, run your code on them, and paste its output.")
+            self.begin()
+
+
+def _answer(document: Document, read: Callable[[], Result] | None, progress: Progress) -> _Answer:
+    if read is None:
+        return _Answer(blind_spots(document, progress=progress) if is_instant(document) else BlindSpots())
+    diagnosis = diagnose(document, *read(), progress=progress)
+    pairs = pairs_of(diagnosis, held_at(progress, 1.0, "Drawing"))
+    return _Answer(diagnosis.blind_spots, diagnosis, "\n".join(diagnosis.details()), tuple(pairs))
+
+
+def _button(text: str, tip: str, run: Callable[[], None]) -> QPushButton:
+    button = QPushButton(text)
+    button.setToolTip(tip)
+    button.clicked.connect(run)
+    return named(button, "check_" + text.lower().rstrip("…").replace(" ", "_"), text)

@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from mha_gui.core.document import Document
+from mha_gui.formats.pasted import read_fields
+from mha_gui.ui.heatmaps.canvas import Outline
+from tests.checking.handwritten import run
+from tests.examples import plain_document, varied_document
+from tests.ui.driving import LEFT, choosing, click_heatmap, find, on_dialog, press, settled, table, type_into
+
+DOCUMENT = plain_document(3, 12).replace(tokens=["<s>", "a", "b"])
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window(DOCUMENT)
+
+
+def paste(window, result):
+    QApplication.clipboard().setText(str(result))
+    press("Ctrl+K", "Ctrl+V")
+    settled(window)
+
+
+def click(window, name):
+    QTest.mouseClick(find(window, f"check_{name}"), LEFT)
+    settled(window)
+
+
+def said(window, name="verdict"):
+    label = find(window, f"check_{name}")
+    return label.text() if label.isVisible() else ""
+
+
+def test_a_match_and_then_an_edit_that_breaks_it(window):
+    paste(window, run(DOCUMENT)["output"].round(4))
+    assert "It matches the output, within 4 decimals." in said(window)
+    assert window.session.document is DOCUMENT
+    type_into(table(window, "w_o"), 0, 5, "9")
+    assert "no reason we know" in said(settled(window))
+    assert "only in column 5" in said(window, "details")
+    assert find(window, "check_heatmaps").outlines == [Outline(0, range(3), range(5, 6))]
+
+
+def test_a_mistake_with_the_weights_that_it_gives(window):
+    paste(window, run(DOCUMENT)["output"])
+    theirs = run(DOCUMENT, "softmax_axis")
+    paste(window, theirs["output"])
+    for words in ("Softmax over queries", "departs at the weights", "each column sums to 1", "axis=-1"):
+        assert words in said(window)
+    for name in ("check_step", "check_head"):
+        find(window, name).setFocus()
+        press("Down")
+    canvas = find(window, "check_heatmaps")
+    assert_allclose(canvas.picture.panels[0].values, theirs["weights"][1])
+    assert_allclose(canvas.picture.panels[1].values, run(DOCUMENT)["weights"][1])
+    click_heatmap(canvas, 0, 0, 2)
+    assert said(window, "cell").startswith(f"[<s>, b]  yours {theirs['weights'][1, 0, 2]:.7g}")
+
+
+def test_steps_by_name_open_on_the_first_that_differs(window):
+    steps = run(DOCUMENT.replace(w_v=DOCUMENT.w_q))
+    paste(window, "\n".join(f"{name} = {values!r}" for name, values in steps.items()))
+    assert "The first step that differs is V." in said(window, "details")
+    assert find(window, "check_step").currentText() == "V"
+
+
+def test_bad_text_a_wrong_shape_and_nan(window):
+    paste(window, "1 2\n3 <b>")
+    assert "&lt;b&gt;" in said(window) and not find(window, "check_heatmaps").isVisible()
+    paste(window, run(DOCUMENT)["output"].T)
+    assert "merely transposed" in said(window, "details")
+    paste(window, np.full((3, 12), np.nan))
+    assert "yours is nan" in said(window, "details")
+    press("Ctrl+A", "Backspace")
+    assert said(settled(window)) == ""
+
+
+def test_a_file(window, tmp_path):
+    np.save(tmp_path / "mine.npy", run(DOCUMENT, "no_scale")["weights"].mean(axis=0))
+    press("Ctrl+K")
+    on_dialog(choosing(tmp_path / "mine.npy"))
+    click(window, "open_file")
+    assert "Scores not scaled" in said(window)
+
+
+def test_the_example_reveals_what_tidy_numbers_hide(open_window):
+    tidy = DOCUMENT.replace(**dict.fromkeys(("w_q", "w_k", "w_v", "w_o"), np.eye(12)))
+    window = open_window(tidy)
+    paste(window, run(tidy, "transposed_weights")["output"])
+    assert "It matches" in said(window) and "Weight matrices transposed" in said(window, "blind_spots")
+    click(window, "open_a_revealing_example")
+    assert said(window) == said(window, "blind_spots") == ""
+    click(window, "copy_inputs")
+    copied = Document.create(**read_fields(QApplication.clipboard().text()))
+    QApplication.clipboard().setText(str(run(copied, "transposed_weights")["output"]))
+    click(window, "paste")
+    assert "Weight matrices transposed" in said(window)
+    window.session.undo()
+    assert window.session.document is tidy
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_step_can_be_drawn_under_every_option(open_window, seed):
+    document = varied_document(seed)
+    window = open_window(document)
+    press("Ctrl+K")
+    click(window, "copy_inputs")
+    inputs = {}
+    exec(QApplication.clipboard().text(), {}, inputs)
+    del inputs["np"]
+    paste(window, "\n".join(f"{name} = {v!r}" for name, v in run(Document.create(**inputs)).items()))
+    assert "It matches Q, K" in said(window)
+    find(window, "check_step").setFocus()
+    press(*["Down"] * 5)
+    assert find(window, "check_step").currentText() == "weights"
+
+
+def test_a_large_check_runs_in_the_background_and_stops_with_the_panel(open_window):
+    document = plain_document(128, 256, 4)
+    window = open_window(document)
+    QApplication.clipboard().setText(str(document.x.tolist()))
+    press("Ctrl+K", "Ctrl+V")
+    assert find(window, "check_progress").isVisible() and said(window) == ""
+    QTest.mouseClick(find(window, "close_panel"), LEFT)
+    table(window, "x").setFocus()
+    press("Ctrl+K")
+    assert "no reason we know" in said(settled(window))
