@@ -3,15 +3,18 @@
 from mha_gui.core.api import multi_head_attention, trace
 from mha_gui.core.checking.api import Diagnosis, assert_attention, check
 from mha_gui.core.trace import Trace
-from mha_gui.showing import show, show_layer
+from mha_gui.models.api import model_document
+from mha_gui.showing import show, show_layer, show_model
 
 __all__ = [
     "Diagnosis",
     "Trace",
     "assert_attention",
     "check",
+    "model_document",
     "multi_head_attention",
     "show",
     "show_layer",
+    "show_model",
     "trace",
 ]

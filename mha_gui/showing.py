@@ -1,5 +1,6 @@
 """The public functions that open the window. Qt loads only when one is called."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -43,3 +44,13 @@ def show_layer(layer: Any, x: ArrayLike, *, block: bool = True, **options: Any) 
     from mha_gui.ui.launch import launch
 
     return launch(layer_document(layer, x, **options), block=block)
+
+
+def show_model(name: str | os.PathLike[str], text: str, layer: int = 0, block: bool = True) -> "MainWindow":
+    """Open the window on one layer of a pretrained model, reading `text`, and return it.
+
+    `name` is a Hugging Face name, such as "distilbert/distilgpt2", or a folder.
+    """
+    from mha_gui.ui.models.launch import launch_model
+
+    return launch_model(os.fspath(name), text, layer, block=block)

@@ -23,14 +23,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.save.suffix.lower() not in (".json", ".npz"):
-        raise InputError(f"--save writes a document, so {arguments.save} should end in .json or .npz.")
     try:
-        document = model_document(arguments.name, arguments.text, arguments.layer, progress=_show_progress)
+        if arguments.save is None:
+            from mha_gui.ui.models.launch import launch_model
+
+            launch_model(arguments.name, arguments.text, arguments.layer, progress=_show_progress)
+        else:
+            _save(arguments)
     finally:
         _show_progress(1, "")
-    documents.save(document, arguments.save)
     return 0
+
+
+def _save(arguments: argparse.Namespace) -> None:
+    if arguments.save.suffix.lower() not in (".json", ".npz"):
+        raise InputError(f"--save writes a document, so {arguments.save} should end in .json or .npz.")
+    document = model_document(arguments.name, arguments.text, arguments.layer, progress=_show_progress)
+    documents.save(document, arguments.save)
 
 
 def _show_progress(fraction: float, activity: str) -> None:

@@ -9,6 +9,7 @@ from mha_gui.formats.extras import needing
 
 if TYPE_CHECKING:
     from mha_gui.models.forward import ForwardPass
+    from mha_gui.models.survey import Survey
 
 
 def model_document(
@@ -29,3 +30,10 @@ def start_pass(name: str, text: str, layer: int = 0, progress: Progress = unwatc
         from mha_gui.models.model import open_model
 
         return ForwardPass.start(open_model(name, text, layer, progress), text)
+
+
+def start_survey(name: str, text: str, layer: int = 0, progress: Progress = unwatched) -> "Survey":
+    forward = start_pass(name, text, layer, progress)
+    from mha_gui.models.survey import Survey
+
+    return Survey.of(forward)

@@ -60,5 +60,8 @@ def _same(first: Any, second: Any) -> bool:
     if first is second:
         return True
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return np.array_equal(first, second, equal_nan=True)
+        return (
+            first.shape == second.shape
+            and not ((first != second) & ~(np.isnan(first) & np.isnan(second))).any()
+        )
     return not any(isinstance(value, np.ndarray | Mapping) for value in (first, second)) and first == second

@@ -69,10 +69,11 @@ class ForwardPass:
     def original(self, layer: int) -> Document:
         """A layer that has been reached, without its own edits. Those of earlier layers show in x."""
         model, family, stream = self.model, self.model.family, self.streams[layer]
+        earlier = " and ".join(str(index) for index in sorted(self.edits) if index < layer)
         return Document.create(
             title=f"{PurePath(model.name).name or model.name}, layer {layer}",
             description=f"Layer {layer} of {model.name}, reading “{_excerpt(self.text)}”. "
-            "x is what this layer's attention really receives, and the weights are the model's own.",
+            f"x is what its attention receives{f', after edits to layer {earlier}' if earlier else ''}.",
             tokens=self.labels,
             x=frozen(self._norm(layer, 0, stream)) if family.norm_first else stream,
             num_heads=family.num_attention_heads,

@@ -9,6 +9,7 @@ from mha_gui.core.arrays import Array
 from mha_gui.core.progress import Progress, unwatched
 from mha_gui.models.edits import Edits
 from mha_gui.models.forward import ForwardPass
+from mha_gui.models.model import Model
 
 
 class Candidate(NamedTuple):
@@ -29,6 +30,11 @@ class Survey:
     @classmethod
     def of(cls, forward: ForwardPass) -> Self:
         return cls(forward, forward.edited({}))
+
+    def reading(self, model: Model, text: str) -> Self:
+        """This survey if it is of that model and text, and otherwise a new one."""
+        is_same = (model, text) == (self.forward.model, self.forward.text)
+        return self if is_same else self.of(ForwardPass.start(model, text))
 
     def edited(self, edits: Edits) -> Self:
         if not edits:
@@ -61,14 +67,18 @@ class Survey:
             return replace(self, plain=self.plain.up_to(len(self.plain.heads) + 1, progress))
         return replace(self, before=self.plain.probabilities())
 
-    def candidates(self, count: int = 5) -> list[Candidate]:
-        """The `count` likeliest tokens on either side, likeliest after the edits first, once known."""
+    def candidates(self, count: int) -> list[Candidate]:
+        """Once known, the likeliest tokens after the edits. Up to half give way to the likeliest before."""
         before, after = self.before, self.after
         if before is None or after is None:
             return []
-        count = min(count, len(after))
-        ids = {int(token) for side in (before, after) for token in np.argpartition(side, -count)[-count:]}
+        ids = list(dict.fromkeys([*_likeliest(before, count // 2), *_likeliest(after, count)]))[:count]
         return [
             Candidate(self.forward.model.vocabulary.labels([token])[0], before[token], after[token])
             for token in sorted(ids, key=lambda token: (-after[token], token))
         ]
+
+
+def _likeliest(probabilities: Array, count: int) -> list[int]:
+    ids = np.argpartition(-probabilities, min(count, len(probabilities) - 1))[:count]
+    return sorted(ids.tolist(), key=lambda token: -probabilities[token])

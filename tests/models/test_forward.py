@@ -142,7 +142,7 @@ def test_candidates_hold_the_likeliest_of_both_sides():
     before, after = np.zeros((2, 11))
     before[[5, 6]], after[[7, 6]] = (0.7, 0.3), (0.9, 0.1)
     forward = tiny_pass("bert")
-    assert Survey(forward, forward, before, after).candidates(1) == [("ate", 0, 0.9), ("the", 0.7, 0)]
+    assert Survey(forward, forward, before, after).candidates(2) == [("ate", 0, 0.9), ("the", 0.7, 0)]
 
 
 @pytest.mark.parametrize("steps_before_the_edit", range(5))

@@ -22,6 +22,7 @@ class Family(msgspec.Struct, kw_only=True, frozen=True):
     """
 
     norm_first: ClassVar[bool] = True  # each block reads a normalised stream; otherwise the sum is normalised
+    predicts_next: ClassVar[bool] = True
     embedding: ClassVar[str]
     norms: ClassVar[tuple[str, str]]  # of attention and of the feed-forward block, with {} for the layer
     fixed: ClassVar[Mapping[str, Any]] = {}  # settings that we implement only at these values

@@ -16,6 +16,7 @@ _HEAD = "cls.predictions"
 
 class Bert(Family, kw_only=True, frozen=True):
     norm_first = False
+    predicts_next = False
     embedding = "embeddings.word_embeddings.weight"
     norms = ("encoder.layer.{}.attention.output.LayerNorm", "encoder.layer.{}.output.LayerNorm")
     fixed: ClassVar[Mapping[str, Any]] = {"position_embedding_type": "absolute", "is_decoder": False}
