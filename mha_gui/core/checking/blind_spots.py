@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mha_gui.core.arrays import Array
-from mha_gui.core.checking.chain import Chain, held_at
+from mha_gui.core.checking.chain import Chain, held_at, sharing_projections
 from mha_gui.core.checking.mistake import Mistake
 from mha_gui.core.checking.mistakes import applicable
 from mha_gui.core.checking.precision import Precision
@@ -36,7 +36,7 @@ class BlindSpots:
 def blind_spots(
     document: Document, views: Sequence[View] = PRINTED_OUTPUT, progress: Progress = unwatched
 ) -> BlindSpots:
-    right = Chain(document)
+    right = Chain(document, sharing_projections(document))
     mistakes = applicable(document)
     if document.mask is None:  # `causal` alone never blocks a whole row
         mistakes = [mistake for mistake in mistakes if mistake.id != "blocked_row_nan"]

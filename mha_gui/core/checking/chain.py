@@ -4,7 +4,9 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, Self
 
+from mha_gui.core.arrays import Array
 from mha_gui.core.document import Document
+from mha_gui.core.fields import INPUTS
 from mha_gui.core.progress import Progress, unwatched
 from mha_gui.core.steps import ATTENTION, Steps
 from mha_gui.core.trace import Trace
@@ -24,6 +26,23 @@ class Chain:
 
     def run(self, progress: Progress = unwatched) -> Trace:
         return Trace(self.document, self.steps, progress=progress)
+
+
+def sharing_projections(document: Document) -> Steps:
+    """Attention that makes Q, K and V once, however many chains are built on it: most mistakes come later."""
+    inputs = {id(getattr(document, name)) for name in INPUTS} | {id(None)}
+    # The document keeps its inputs alive, so their ids cannot come to mean other arrays.
+    made: dict[tuple[int, ...], Array] = {}
+
+    def project(*operands: Any) -> Array:
+        key = tuple(map(id, operands))
+        if not inputs.issuperset(key):
+            return ATTENTION.project(*operands)
+        if key not in made:
+            made[key] = ATTENTION.project(*operands)
+        return made[key]
+
+    return Steps(project=project)
 
 
 def held_at(progress: Progress, fraction: float, activity: str) -> Progress:

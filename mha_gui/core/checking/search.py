@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mha_gui.core.checking.chain import Chain, held_at
+from mha_gui.core.checking.chain import Chain, held_at, sharing_projections
 from mha_gui.core.checking.comparison import Comparison, compare
 from mha_gui.core.checking.given import Given, Reading
 from mha_gui.core.checking.mistake import Mistake
@@ -38,7 +38,8 @@ class Search:
         self.given, self.progress = given, progress
         self.arithmetic = min((each.precision.arithmetic for each in given), key=MANTISSA_BITS.__getitem__)
         self.input_decimals = _printed_input_decimals(document, given)
-        self.right = Chain(document, narrowest_float="float16" if self.arithmetic == "float16" else "float32")
+        narrowest = "float16" if self.arithmetic == "float16" else "float32"
+        self.right = Chain(document, sharing_projections(document), narrowest)
         self.fraction = 0.0
         self.nearly: Mistake | None = None  # explains almost all of the difference, but does not fit
 
