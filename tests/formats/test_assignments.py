@@ -34,6 +34,8 @@ print(np.round(attention(X, W_Q), decimals=3))
     "text",
     [
         TUTORIAL,
+        "X = [[1, 0], [0.5, 2]]\nW_Q1 = [[1], [3]]\nW_2^Q = [[2], [4]]",
+        "n, d, num_heads = 3, 4, 2\nx = [[1, 0], [0.5, 2]] // input\nw_q = [[1, 2], [3, 4]]",
         "Input: x = [[1, 0], [0.5, 2]], W_q = [[1, 2], [3, 4]], n_heads = 2\nOutput: [[5, 6], [7, 8]]",
         "Let X = [[1, 0], [0.5, 2]] and Wq = [[1, 2], [3, 4]]. Use h = 2 heads.",
         "- `x = [[1, 0], [0.5, 2]]`\n- **W_Q** = [[1, 2], [3, 4]]\n- num_heads = 2.",
@@ -91,6 +93,9 @@ def test_a_setting_alone_is_not_a_matrix():
     [
         ("x = [[1]]\nW_O = np.eye(1)", "w_o: Line 2: 'np.eye.1.' would have to be computed"),
         ("x = [[1]]\nx = x + positions", "x: Line 2"),
+        ("x = 1 2\n3 4", "in brackets"),
+        ("d = 8\nnum_heads = d // d_k", "num_heads: Line 2"),
+        ("W_Q1 = [[1]]\nW_Q3 = [[1]]", "numbered from 0 or 1"),
         ("x = [[1]]\nx *= 2", "x: Line 2"),
         ("x = [[1]]\nx[0, 0] = 2", "x: Line 2"),
         ("x = [[1]], w_o = np.eye(1)", "w_o: Line 1"),

@@ -19,7 +19,7 @@ PIECES = [
     *"[]{}(),;|&\t\n\n  \"'#%$\\=:.-+*/e\0",
     *["1", "0", "2.5", "1e999", "0,5", "nan", "-inf", "...", "cat", "x = ", "W_Q=", "tokens = ", "num_heads"],
     *["np.array(", ".T", r"\begin{bmatrix}", r"\end{bmatrix}", r"\\", "---", "# head 0\n", "None", "def "],
-    *["[[1, 2], [3, 4]]", "Column 1\n", "1.0e+03 *\n", "1 2 3 4 5 6 7 8", "['a']", "  \\\n"],
+    *["[[1, 2], [3, 4]]", "W_Q1 = ", "Column 1\n", "1.0e+03 *\n", "1 2 3 4 5 6 7 8", "['a']", "  \\\n"],
 ]
 pieces = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 matrices = arrays(

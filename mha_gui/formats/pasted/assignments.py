@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mha_gui.core.errors import InputError
-from mha_gui.formats.pasted.cells import Pasted
+from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted
 from mha_gui.formats.pasted.literals import Computed, Scanner
 from mha_gui.formats.pasted.tables import read_table
 
@@ -18,6 +18,7 @@ _TARGET = re.compile(
 )
 _LANDMARK = re.compile(
     rf"""^(?P<indent>[ \t]*+)def\ [^)]{{0,999}}
+    | {NUMBER_RUN}
     | (?:\#|//|(?<![^\s;])%).*
     | \\text\{{[^{{}}]{{0,99}}\}}
     | ^[ \t]*+(?P<names>\w{{1,40}}+(?:,\ ?\w{{1,40}}+){{1,20}}+)\ ?=(?!=)
@@ -28,6 +29,7 @@ _LANDMARK = re.compile(
 _PRINTED_TABLE = re.compile(
     r"[ \t]*+\n\s*+(?:[ \t]*+(?:[-+−.]?\d[-+−.,\de/* \t]*+|Column.*)?(?:\n|\Z))++(?<=[\d\s.])"
 )
+_MORE_NUMBERS = re.compile(r"[,;\t ]+[-−]?\.?\d")
 _STATEMENT_START = re.compile(r"(?:^|[\n;])[ \t]*(?:(?:const|let|var) )?$")
 _ATTENTION_CALL = re.compile(r"^\($|att|mha|dict|trace|show", re.IGNORECASE)
 
@@ -107,6 +109,10 @@ def _assigned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
         names.append(chained["name"])
         scanner.at = chained.end()
     value = _value(scanner)
+    if _is_row(value, scanner):
+        value = InputError(
+            f"{scanner.where(scanner.at)}: put the numbers in brackets, as in [[1, 0], [0, 1]]."
+        )
     return [(name, value) for name in names]
 
 
@@ -128,9 +134,18 @@ def _captioned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
     following = scanner.text[start : start + 60]
     value = _value(scanner)
     is_shape = isinstance(value, Pasted) and re.match(r" *\([\d, ]*\)", following)
-    if is_shape or (
-        isinstance(value, InputError) and not re.match(r"\s*\S{0,20}\[\s*\[\s*-?\d| *\n *-?\d", following)
+    if (
+        is_shape
+        or _is_row(value, scanner)
+        or (
+            isinstance(value, InputError) and not re.match(r"\s*\S{0,20}\[\s*\[\s*-?\d| *\n *-?\d", following)
+        )
     ):
         scanner.at = start
         return []
     return [(name, value)]
+
+
+def _is_row(value: Any, scanner: Scanner) -> bool:
+    """Whether the value just read is only the first of several bare numbers."""
+    return isinstance(value, float) and bool(_MORE_NUMBERS.match(scanner.text, scanner.at))

@@ -12,6 +12,8 @@ from mha_gui.core.arrays import Array
 from mha_gui.core.errors import InputError, quoted
 from mha_gui.core.numbers import parse_number
 
+# For searches to step over a row of numbers at once, not a character at a time.
+NUMBER_RUN = r"\d[-+\d.,;|\t e]{40,}\d"
 TEXT_CELLS = 6  # the first cells of a row, which are enough to tell what kind of row it is
 
 _NAMED = {
@@ -71,6 +73,8 @@ def is_word(cell: str) -> bool:
     """Whether a cell reads as a label, not as a number, a mistyped one or a missing one."""
     cell = cell.strip()
     if not cell or is_number(cell) or _ELLIPSIS.fullmatch(cell) or _MISSING.fullmatch(cell):
+        return False
+    if re.match(r"[+−-]?\d+\.\d", cell):
         return False
     return not re.search(r"\d", cell) or bool(re.search(r"[^\d\s.,;/%+−-]", re.sub(r"(?<=\d)[eE]", "", cell)))
 

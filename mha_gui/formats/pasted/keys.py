@@ -55,15 +55,43 @@ def assigned_keys(text: str) -> dict[str, Any]:
     found = list(assignments(text))
     # A function that states no matrix is the code, not the example.
     scopes = {None, *(a.function for a in found if isinstance(a.value, Pasted) and key_named(a.name))}
+    found = [a for a in found if a.function in scopes]
     by_key: dict[str, list[Assignment]] = {}
     loose: dict[str, Any] = {}
-    for assignment in (a for a in found if a.function in scopes):
+    for assignment in found:
         if key := key_named(assignment.name):
             by_key.setdefault(key, []).append(assignment)
         elif (meaning := _LOOSE_SPELLINGS.get(assignment.name)) and isinstance(assignment.value, meaning[1]):
             loose[meaning[0]] = assignment.value
     values = {key: given.value for key, each in by_key.items() if (given := _settled(key, each))}
+    values = _side_by_side(found) | values
     return loose | values if values.keys() & set(MATRIX_KEYS) else values
+
+
+def _side_by_side(found: Sequence[Assignment]) -> dict[str, Any]:
+    """Exercises give each head its own W_Q1, W_Q2 and so on."""
+    numbered: dict[str, dict[int, list[Assignment]]] = {}
+    for assignment in found:
+        parts = re.fullmatch(r"(\D+?)(?:_?h(?:ead)?)?_?(\d{1,3})(\D*)", assignment.name)
+        if parts and (key := key_named(parts[1] + parts[3])) in ("w_q", "w_k", "w_v"):
+            numbered.setdefault(str(key), {}).setdefault(int(parts[2]), []).append(assignment)
+    values: dict[str, Any] = {}
+    for key, by_head in numbered.items():
+        heads = [
+            np.asarray(plain(given.value))
+            for _, each in sorted(by_head.items())
+            if (given := _settled(key, each))
+        ]
+        is_run = sorted(by_head) in (list(range(first, first + len(heads))) for first in (0, 1))
+        if not is_run or any(head.ndim != 2 or head.shape != heads[0].shape for head in heads):
+            raise InputError(
+                f"The heads of {key} should be matrices of one shape, numbered from 0 or 1.", key
+            )
+        values[key] = Pasted(np.hstack(heads))
+    counts = {len(by_head) for by_head in numbered.values()}
+    if len(counts) > 1:
+        raise InputError(f"The number of heads differs among {', '.join(numbered)}.")
+    return values | ({"num_heads": counts.pop()} if counts else {})
 
 
 def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:

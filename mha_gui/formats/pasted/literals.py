@@ -40,6 +40,7 @@ _TRANSPOSE = re.compile(r"\.T\b|\.t\(\)|\.transpose\(\)|\^\{?(?:T|\\top)\}?|(?<=
 _OPERATOR = re.compile(
     r"\.\w|\.[*/^]|[\[(^]|[ \t]*(?:[*@+×·]|/(?!/)|-\s*[\w(\[]|\\(?:cdot|times|begin)|if\b)"
 )
+_SLASHES = re.compile(r" *// *([\w.]+) *(?:#.*)?$", re.MULTILINE)
 _ROW_COMMENT = re.compile(rf"[ \t]*,?[ \t]*(?:#|//|%) *({STRING}|\S+)[ \t]*(?:\n|$)")
 
 
@@ -77,7 +78,14 @@ class Scanner:
         """The value at `start`. It ends at `self.at`."""
         self.at = start
         value = self._value(0)
-        if _OPERATOR.match(self.text, self.at):
+        # // starts a comment in JavaScript, and divides in Python.
+        slashes = _SLASHES.match(self.text, self.at)
+        divides = slashes and (
+            slashes[1].isdigit()
+            or slashes[1].lower() in self.known
+            or self.text[start : self.at].strip().isidentifier()
+        )
+        if _OPERATOR.match(self.text, self.at) or (divides and isinstance(value, float)):
             raise self.computed(self.at)
         return value
 

@@ -10,7 +10,7 @@ import numpy as np
 from mha_gui.core import limits
 from mha_gui.core.errors import InputError, shape_text
 from mha_gui.formats.pasted import latex
-from mha_gui.formats.pasted.cells import Pasted, check_count
+from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted, check_count
 from mha_gui.formats.pasted.literals import COMMENT, STRING, WRAPPER, Scanner, unquoted
 from mha_gui.formats.pasted.tables import read_table, starts_as_table
 
@@ -18,7 +18,8 @@ _GAP = rf"(?:\s|{COMMENT}\n){{0,200}}+"
 _FIRST_NUMBER = r"[-+−]?(?:\.?\d|(?i:(?:np\.)?(?:nan|inf)|true|false|null)\b|(?:np\.)?float\d*\()"
 _OPENING = rf"(?:\[{_GAP}(?:(?:{WRAPPER})?[\[(]{_GAP})*+|(?:[({{]{_GAP}){{2,4}}+)"
 _START = re.compile(
-    rf"(?P<skipped>^[ \t]*(?:#|//|%) .*|(?:Size|shape=)\([^)]*\)|\[\d+ rows x|^(?:In |Out)\[\d+\]|^\[\d+\]:)"
+    rf"(?P<skipped>{NUMBER_RUN}|"
+    r"^[ \t]*(?:#|//|%) .*|(?:Size|shape=)\([^)]*\)|\[\d+ rows x|^(?:In |Out)\[\d+\]|^\[\d+\]:)"
     rf"|(?<![\w\])])(?:{WRAPPER}\s*){{0,3}}(?:{_OPENING}{_FIRST_NUMBER}|\[[\[\s]{{20}})"
     rf"|(?:\\left\s*[\[(]\s*)?{latex.BEGIN}|\A\s*(?=[({{]{_FIRST_NUMBER}[^a-df-z\n]*[)}}],?$)",
     re.MULTILINE,
@@ -26,6 +27,7 @@ _START = re.compile(
 _APPLIED = re.compile(
     r"(?:[*@/+×·]|(?<=\S )-|-$|\\cdot|\\times|\\frac\S*|(?<!print)(?<!Tensor)(?<=\w)\()\s*$"
 )
+_BROKEN_ROW = re.compile(r"\d *\]|\[[^\]\n]*(?:\d|$)|^[ ,]*(?:\.\.\.|…|⋮)[ ,]*$", re.MULTILINE)
 _LABEL = re.compile(rf"({STRING}|[^\s,{{]+?)\s*(?::|=|->|→)?\s*$")
 _HEAD = re.compile(r"^[# ]*head[ _]?\d+:? *$", re.IGNORECASE | re.MULTILINE)
 
@@ -82,7 +84,16 @@ def _arrays(text: str) -> Iterator[_Found]:
             raise InputError(
                 f"{scanner.where(end)}: a bracket closes that never opened. The start is cut off."
             )
+        if value.values.ndim == 1:
+            _refuse_broken_row(scanner, end)
         yield _Found(before, where, value)
+
+
+def _refuse_broken_row(scanner: Scanner, end: int) -> None:
+    """Among rows that each have their own brackets, one that cannot be read is not passed over."""
+    following = _START.search(scanner.text, end, end + 200)
+    if broken := _BROKEN_ROW.search(scanner.text, end, following.start() if following else end + 200):
+        raise InputError(f"{scanner.where(broken.start())}: a row is left out, cut short or not all numbers.")
 
 
 def _in_table(text: str, start: re.Match[str]) -> bool:

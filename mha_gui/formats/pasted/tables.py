@@ -47,7 +47,9 @@ def read_table(text: str, first_line: int = 1) -> Pasted:
             values, labels = _read_blocks(lines[position + 1 :])
             with np.errstate(all="ignore"):
                 return Pasted(values * number(factor[1]), labels)
-    return _read_blocks(lines)
+    values, labels = _read_blocks(lines)
+    is_series = labels is None and values.shape[1] == 2 and re.search(r"dtype: \w+\s*$", text[-40:])
+    return Pasted(values[:, 1:] if is_series else values, labels)  # a pandas Series prints its index first
 
 
 def _read_blocks(lines: list[Line]) -> Pasted:
@@ -102,6 +104,9 @@ def _delimiter(sample: Sequence[str]) -> str | None:
         return "\t"
     if all(re.fullmatch(r"\s*[+−-]?\d+(,\d+)?\s*", line) for line in sample) and _is_one_column(sample):
         return "\t"
+
+    if len(sample) == 1 and re.fullmatch(r"-?\d,\d(; ?-?\d,\d)+", sample[0].strip()):
+        raise InputError(f"{quoted(sample[0])} could be one row or several. Use decimal points, or brackets.")
 
     def merit(delimiter: str | None) -> int:
         cells = [cell for line in sample for cell in _loosely_split(line, delimiter) if cell.strip()]
