@@ -112,7 +112,7 @@ class LimitedBfgs:
 
 def _longest_move(point: Point) -> float:
     """A leap would saturate the softmax, where there is no gradient to come back by."""
-    return 0.25 * max(1.0, peak(point.values))
+    return max(1.0, peak(point.values)) / 4
 
 
 def _downhill(point: Point, move: Array, evaluate: Evaluate) -> Point | None:
@@ -120,7 +120,7 @@ def _downhill(point: Point, move: Array, evaluate: Evaluate) -> Point | None:
     move = move / max(1, peak(move) / _longest_move(point))
     for _ in range(20):
         after = evaluate(point.values + move)
-        if after is not None and after.loss < point.loss + 1e-4 * min(point.gradient @ move, 0):
+        if after is not None and after.loss < point.loss + 1e-4 * min(float(point.gradient @ move), 0):
             return after
         move = move / 3
     return None

@@ -11,6 +11,14 @@ from mha_gui.core.loss import target_shapes
 _PAINTED_DECIMALS = 2  # a softmax only approaches 0 and 1
 
 
+def has_target(document: Document) -> bool:
+    return document.expected_output is not None or document.expected_weights is not None
+
+
+def without_target(document: Document) -> Document:
+    return document.replace(expected_output=None, expected_weights=None)
+
+
 def target_weights(document: Document, head: int) -> Array:
     """One head's expected weights, NaN where any will do."""
     shape = target_shapes(document)["expected_weights"]
@@ -27,13 +35,17 @@ def painted_cells(document: Document, head: int) -> Mask:
     return np.asarray(chosen & ~(np.abs(weights - share) > 1e-3).any(axis=1, keepdims=True))
 
 
-def painted(document: Document, head: int, cells: Iterable[tuple[int, int]], on: bool) -> Document:
+def painted(
+    document: Document, head: int, cells: Iterable[tuple[int, int]], on: bool, *, afresh: bool = False
+) -> Document:
     """The painted keys of a query share its attention equally. With none, any weights will do.
 
-    The expected output is dropped: it went with other weights.
+    `afresh` first wipes the head. The expected output is dropped: it went with other weights.
     """
     weights = np.array([target_weights(document, each) for each in range(document.num_heads)])
     chosen = painted_cells(document, head)
+    if afresh:
+        weights[head], chosen[:] = np.nan, False
     rows = set()
     for row, column in cells:
         if not on or document.allowed is None or document.allowed[row, column]:

@@ -1,0 +1,54 @@
+"""An exercise is a document with expected values. Here is how far off they are, and its solution."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mha_gui.core.cells import Cell
+from mha_gui.core.document import Document
+from mha_gui.core.fields import MATRICES, OPTIONS
+from mha_gui.core.trace import Trace
+
+
+class Shortfall(NamedTuple):
+    total: float  # of every gap past the tolerance, so that any edit in the right direction lowers it
+    furthest: Cell
+    actual: float
+    wanted: float
+
+
+def shortfall(trace: Trace) -> Shortfall | None:
+    """None if nothing is missing. The expected values must have the trace's shapes."""
+    document = trace.document
+    parts: list[tuple[str, int | None, Any, Any]] = []
+    if document.expected_output is not None:
+        parts.append(("output", None, trace.output, document.expected_output))
+    if document.expected_weights is not None:
+        pairs = enumerate(zip(trace.head_weights, document.expected_weights, strict=True))
+        parts += [("weights", head, *pair) for head, pair in pairs]
+    total, largest, found = 0.0, 0.0, None
+    for step, head, actual, wanted in parts:
+        with np.errstate(over="ignore"):
+            excess = np.fmax(np.abs(actual - wanted) - 10.0**-document.decimals, 0)
+            total += float(excess.sum())
+        if excess.max() > largest:
+            row, column = divmod(int(excess.argmax()), excess.shape[1])
+            largest = excess[row, column]
+            found = (Cell(step, row, column, head), float(actual[row, column]), float(wanted[row, column]))
+    return found and Shortfall(total, *found)
+
+
+def layer_of(document: Document) -> dict[str, Any]:
+    """Every key that the result depends on. As a solution, it holds whatever else is edited."""
+    return {name: getattr(document, name) for name in (*MATRICES, *OPTIONS, "num_heads")}
+
+
+def solved(document: Document, opened: Document) -> Document:
+    """Its solution, laid over the inputs it was opened with, so that failed attempts do not spoil it."""
+    layer = {**layer_of(opened), **(document.solution or {})}
+    for key, rows in (("tokens", layer["x"]), ("context_tokens", layer["context"])):
+        labels = (getattr(document, key), getattr(opened, key))
+        layer[key] = next(
+            (each for each in labels if rows is not None and len(each or ()) == len(rows)), None
+        )
+    return document.replace(**layer)

@@ -1,0 +1,1 @@
+"""The Learn menu: exercises, training, gradients, and why the formula is as it is."""

@@ -1,0 +1,111 @@
+"""Learn > What It Costs."""
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QVBoxLayout
+
+from mha_gui.core.costs import Sizes
+from mha_gui.core.errors import InputError, counted
+from mha_gui.core.limits import memory_text
+from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.learn.parts import Figures, Follower
+from mha_gui.ui.session import Session
+
+_LARGEST = {"tokens": 99_999_999, "width": 999_999, "heads": 9_999, "K, V heads": 9_999}
+
+
+class CostsPanel(Follower):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._follows = named(QCheckBox("This document’s sizes"), "costs_follow")
+        self._follows.setChecked(True)
+        self._bits = named(QComboBox(), "costs_bits", "Bits per number")
+        for bits in (8, 16, 32, 64):
+            self._bits.addItem(f"{bits} bits", bits)
+        self._bits.setCurrentIndex(1)
+        grid = QGridLayout()
+        grid.addWidget(self._follows, 0, 0, 1, 3)
+        grid.addWidget(self._bits, 0, 3)
+        self._spinners = []
+        for index, (name, largest) in enumerate(_LARGEST.items()):
+            spinner = named(
+                QSpinBox(minimum=1, maximum=largest), f"costs_{name.replace('K, V ', 'kv_')}", name
+            )
+            spinner.valueChanged.connect(self._take_typed)
+            self._spinners.append(spinner)
+            grid.addWidget(plain_label(name), 1 + index % 2, index // 2 * 2)
+            grid.addWidget(spinner, 1 + index % 2, index // 2 * 2 + 1)
+        self._was_shared = False
+        self._problem = named(plain_label(wrap=True), "costs_problem")
+        self._steps = Figures("costs_steps", "What each step costs")
+        self._memory = Figures("costs_memory", "Memory")
+        note = "For one layer and one sequence. Twice the tokens take four times the attention memory."
+        column = QVBoxLayout(self)
+        column.addLayout(grid)
+        for widget in (self._problem, self._steps, self._memory, plain_label(note, wrap=True, quiet=True)):
+            column.addWidget(widget)
+        column.addStretch()
+        self._follows.toggled.connect(self.refresh)
+        self._bits.currentIndexChanged.connect(self.refresh)
+
+    def _take_typed(self) -> None:
+        heads, kv_heads = self._spinners[2:]
+        if self.sender() is heads and not self._was_shared:
+            with QSignalBlocker(kv_heads):
+                kv_heads.setValue(heads.value())
+        elif self.sender() is kv_heads:
+            self._was_shared = kv_heads.value() != heads.value()
+        self._follows.setChecked(False)
+        self.refresh()
+
+    def refresh(self) -> None:
+        problem = ""
+        try:
+            self._show(self._sizes())
+        except InputError as error:
+            problem = str(error)
+        self._problem.setText(problem)
+        self._problem.setVisible(bool(problem))
+        self._steps.setVisible(not problem)
+        self._memory.setVisible(not problem)
+
+    def _sizes(self) -> Sizes:
+        if not self._follows.isChecked():
+            return Sizes.typed(*(spinner.value() for spinner in self._spinners))
+        sizes = Sizes.of(self.session.document)
+        self._was_shared = sizes.kv_heads < sizes.heads
+        values = (sizes.queries, sizes.width, sizes.heads, sizes.kv_heads)
+        for spinner, value in zip(self._spinners, values, strict=True):
+            with QSignalBlocker(spinner):
+                spinner.setValue(value)
+        return sizes
+
+    def _show(self, sizes: Sizes) -> None:
+        rows = [
+            (step.name, "×".join(map(str, step.shape)), _count(step.weights), _count(step.multiply_adds))
+            for step in sizes.steps
+        ]
+        if sizes.biases:
+            rows.append(("biases", "", _count(sizes.biases), ""))
+        totals = ("total", "", _count(sizes.weights + sizes.biases), _count(sizes.multiply_adds))
+        self._steps.show_rows(
+            [*rows, [f"<b>{cell}</b>" for cell in totals]], ("step", "shape", "parameters", "mult-adds")
+        )
+        bits = self._bits.currentData()
+        memory = {
+            "attention matrix, one head": sizes.attention_bytes(bits),
+            "attention matrices, all heads": sizes.heads * sizes.attention_bytes(bits),
+        }
+        for count in sorted({sizes.heads, sizes.kv_heads, 1}, reverse=True):
+            sharing = "no sharing" if count == sizes.heads else counted(count, "shared head")
+            memory[f"key-value cache, {sharing}"] = sizes.sharing(count).cache_bytes(bits)
+        self._memory.show_rows([(name, memory_text(size)) for name, size in memory.items()], ("memory", ""))
+
+
+def _count(count: int) -> str:
+    return (
+        ""
+        if not count
+        else f"{count:,}"
+        if count < 10**9
+        else f"{count:.3g}".replace("e+0", "e").replace("e+", "e")
+    )

@@ -1,0 +1,141 @@
+"""Learn > Write an Exercise: the document's words, its goal and its solution."""
+
+from contextlib import suppress
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
+
+from mha_gui.core.exercises import layer_of
+from mha_gui.core.progress import Cancelled
+from mha_gui.core.targets import has_target, without_target
+from mha_gui.ui.fields import claims_undo
+from mha_gui.ui.jobs import wait_for
+from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.learn.target_view import TargetView
+from mha_gui.ui.session import Session
+
+_GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
+_STEPS = (
+    "1. Put the answer in the tables, and record it.\n"
+    "2. Edit the tables to where students should start.\n"
+    "3. Save the file, and hand it out."
+)
+
+
+class _TextField(QPlainTextEdit):
+    """One of the document's texts. A stretch of typing is one undo step."""
+
+    def __init__(self, session: Session, key: str, lines: int) -> None:
+        super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
+        named(self, f"edit_{key}", key)
+        self._session, self._key, self._lines = session, key, lines
+        self._is_typing = False
+        self._fit()
+        self.textChanged.connect(self._preview)
+        session.settling.connect(self._finish)
+
+    def refresh(self) -> None:
+        if not self._is_typing and (text := getattr(self._session.document, self._key)) != self.toPlainText():
+            with QSignalBlocker(self):
+                self.setPlainText(text)
+
+    def _preview(self) -> None:
+        text = self.toPlainText()
+        if not self._is_typing:
+            self._session.settle()
+        self._is_typing = True
+        self._session.preview(
+            f"Edit {self._key.title()}", lambda document: document.replace(**{self._key: text})
+        )
+
+    def _finish(self) -> None:
+        if self._is_typing:
+            self._is_typing = False
+            self._session.commit()
+
+    def _fit(self) -> None:
+        self.setFixedHeight(self._lines * self.fontMetrics().lineSpacing() + 12)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit()
+        return claims_undo(event) or super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._finish()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._finish()
+
+
+class ExerciseEditor(Follower):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        lines = {"title": 1, "description": 3, "hint": 2}
+        self.fields = {key: _TextField(session, key, count) for key, count in lines.items()}
+        self._goal = named(QComboBox(), "exercise_goal_kind", "What the goal is")
+        for key, title in _GOALS.items():
+            self._goal.addItem(title, key)
+        self._tolerance = named(QComboBox(), "exercise_tolerance", "Tolerance")
+        self._tolerance.addItems([f"±{10.0**-decimals:g}" for decimals in range(16)])
+        record = named(QPushButton("Record Goal and Solution"), "exercise_record")
+        self._remove = named(QPushButton("Remove"), "exercise_remove", "Remove the goal and solution")
+        goal, buttons = QHBoxLayout(), QHBoxLayout()
+        goal.addWidget(self._goal, 1)
+        goal.addWidget(self._tolerance)
+        buttons.addWidget(record, 1)
+        buttons.addWidget(self._remove)
+        form = QFormLayout()
+        form.setVerticalSpacing(4)
+        for key, field in self.fields.items():
+            form.addRow(key, field)
+        form.addRow(plain_label(_STEPS, wrap=True, quiet=True))
+        form.addRow("goal", goal)
+        column = QVBoxLayout(self)
+        column.setSpacing(4)
+        column.addLayout(form)
+        column.addLayout(buttons)
+        column.addWidget(TargetView(session, "exercise_target"), 1)
+        self._tolerance.setCurrentIndex(1)
+        self._tolerance.currentIndexChanged.connect(self._set_tolerance)
+        record.clicked.connect(self._record)
+        self._remove.clicked.connect(self._remove_goal)
+
+    def refresh(self) -> None:
+        document = self.session.document
+        for field in self.fields.values():
+            field.refresh()
+        self._remove.setEnabled(has_target(document) or document.solution is not None)
+        if has_target(document):
+            with QSignalBlocker(self._tolerance):
+                self._tolerance.setCurrentIndex(document.decimals)
+
+    def _set_tolerance(self, decimals: int) -> None:
+        if has_target(self.session.document):
+            self.session.edit("Change Tolerance", lambda document: document.replace(decimals=decimals))
+
+    def _record(self) -> None:
+        session, kind = self.session, self._goal.currentData()
+        session.settle()
+        document, trace = session.document, session.trace
+        if session.busy:
+            session.refused.emit("The result is still being computed. Record it in a moment.")
+            return
+        if kind == "kept" and not has_target(document):
+            session.refused.emit("There is no target yet. Click cells below, or use Fill.")
+            return
+        changes = {"solution": layer_of(document), "decimals": self._tolerance.currentIndex()}
+        with suppress(Cancelled):
+            if kind != "kept":
+                document = without_target(document)
+                changes[f"expected_{kind}"] = wait_for(self, "Recording", lambda _: trace.step(kind))
+            session.edit("Record Goal", document.replace(**changes))
+
+    def _remove_goal(self) -> None:
+        self.session.edit("Remove Goal", lambda document: without_target(document).replace(solution=None))

@@ -1,0 +1,129 @@
+"""The bar that shows how near an exercise is to its goal, and offers the hint and the solution."""
+
+from functools import partial
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout
+
+from mha_gui.core import exercises
+from mha_gui.core.document import Document
+from mha_gui.core.exercises import Shortfall
+from mha_gui.core.expected import Agreement, agreement
+from mha_gui.core.naming import cell_name
+from mha_gui.core.numbers import rounded_text
+from mha_gui.core.progress import Progress
+from mha_gui.core.trace import Trace
+from mha_gui.formats.presets import EXERCISES, Preset, presets
+from mha_gui.ui.controls import load_preset
+from mha_gui.ui.history import Sheet
+from mha_gui.ui.jobs import Worker
+from mha_gui.ui.labels import Readout, heading, named, plain_label
+from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.session import Session
+
+
+class GoalBar(Follower):
+    goal_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._course = [preset for preset in presets() if preset.group == EXERCISES]
+        self._opened: WeakKeyDictionary[Sheet, Document] = WeakKeyDictionary()
+        self._first_shortfall: WeakKeyDictionary[Sheet, float] = WeakKeyDictionary()
+        self._worker = Worker(self)
+        self._title = heading("")
+        self._progress = named(QProgressBar(), "goal_progress", "Progress toward the goal")
+        self._status = named(Readout(""), "goal_status", "How near the goal is")
+        self._hint = named(plain_label(wrap=True, quiet=True), "hint")
+        goal, self._hint_button, self._solution, self._next = (
+            named(QPushButton(text), f"exercise_{text.lower()}")
+            for text in ("Goal", "Hint", "Solution", "Next")
+        )
+        self._hint_button.setCheckable(True)
+        goal.setToolTip("Show every value that is wanted")
+        self._solution.setToolTip("Put a solution in the tables. Undo takes it out again")
+        row = QHBoxLayout()
+        for widget in (
+            self._title,
+            self._progress,
+            self._status,
+            goal,
+            self._hint_button,
+            self._solution,
+            self._next,
+        ):
+            row.addWidget(widget, widget is self._status)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(12, 0, 8, 4)
+        column.setSpacing(4)
+        column.addLayout(row)
+        column.addWidget(self._hint)
+        goal.clicked.connect(self.goal_requested)
+        self._hint_button.toggled.connect(self.refresh)
+        self._solution.clicked.connect(self._solve)
+        self._next.clicked.connect(self._go_on)
+        session.sheet_changed.connect(self._begin)
+
+    @property
+    def _number(self) -> int:
+        """In the course, from 1; 0 for somebody's own exercise."""
+        origin = self.session.sheet.origin
+        return self._course.index(origin) + 1 if isinstance(origin, Preset) and origin in self._course else 0
+
+    def _begin(self) -> None:
+        self._hint_button.setChecked(False)
+
+    def refresh(self) -> None:
+        session, number = self.session, self._number
+        document = session.document
+        self._opened.setdefault(session.sheet, session.sheet.document)
+        self._title.setText(f"Exercise {number} of {len(self._course)}" if number else "Goal")
+        self._progress.setFixedWidth(7 * self.fontMetrics().height())
+        self._hint.setText(document.hint)
+        self._hint.setVisible(bool(document.hint) and self._hint_button.isChecked())
+        self._hint_button.setVisible(bool(document.hint))
+        self._solution.setVisible(bool(document.solution))
+        self._next.setVisible(0 < number < len(self._course))
+        self._worker.cancel()
+        if not session.busy:
+            self._worker.start(partial(_measured, session.trace), self._show, self.patience)
+        if session.busy or self._worker.busy:
+            self._say("…", self._progress.value())
+
+    def _show(self, measured: tuple[Agreement | None, Shortfall | None]) -> None:
+        found, missing = measured
+        document = self.session.document
+        if found is None:
+            return
+        tolerance = f"within {10.0**-document.decimals:g}"
+        if not found.comparable:
+            self._say("The sizes no longer match the goal’s. Undo brings them back.", 0)
+        elif missing is None:
+            self._say(f"✓ Solved: every value is {tolerance} of the goal.", 100)
+        else:
+            first = self._first_shortfall.setdefault(self.session.sheet, missing.total)
+            actual, wanted = (rounded_text(value, document.decimals + 2) for value in missing[2:])
+            self._say(
+                f"{found.cells_met:,} of {found.cells:,} {tolerance}. "
+                f"Furthest off: {cell_name(document, missing.furthest)} is {actual}, not {wanted}.",
+                min(99, round(100 * (1 - missing.total / first))) if missing.total < first else 0,
+            )
+
+    def _say(self, text: str, percent: int) -> None:
+        self._progress.setValue(percent)
+        self._status.colour = "good" if percent == 100 else "ink"
+        self._status.setText(text)
+
+    def _solve(self) -> None:
+        opened = self._opened[self.session.sheet]
+        if self.session.edit("Show Solution", lambda document: exercises.solved(document, opened)):
+            self.session.tell("The tables now hold one solution. Undo brings back your attempt.")
+
+    def _go_on(self) -> None:
+        load_preset(self.session, self._course[self._number])
+
+
+def _measured(trace: Trace, progress: Progress) -> tuple[Agreement | None, Shortfall | None]:
+    found = agreement(trace)
+    return found, exercises.shortfall(trace) if found and found.comparable else None

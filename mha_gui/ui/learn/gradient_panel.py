@@ -1,0 +1,132 @@
+"""Learn > Gradients: each input's gradient, and one cell's checked by another route."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QVBoxLayout
+
+from mha_gui.core.arrays import Array
+from mha_gui.core.cells import Cell
+from mha_gui.core.loss import DIFFERENCE_STEP, Loss
+from mha_gui.core.naming import cell_name
+from mha_gui.core.progress import Progress
+from mha_gui.core.trace import Trace
+from mha_gui.core.training import trainable
+from mha_gui.ui.jobs import Worker
+from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.learn.parts import Figures, Follower
+from mha_gui.ui.session import Session
+from mha_gui.ui.tables.grid import Grid, grid_of
+from mha_gui.ui.tables.model import NO_GRID
+from mha_gui.ui.tables.table import MatrixTable
+
+_PROMPT = "Select a cell, here or in an input, to check it."
+
+
+class GradientPanel(Follower):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._trace: Trace | None = None  # whose gradient the table shows
+        self._input = named(QComboBox(), "gradient_of", "Input whose gradient is shown")
+        self._loss = named(plain_label(wrap=True), "gradient_loss")
+        self.table = MatrixTable(session, "gradient")
+        self.table.trims_zeros = True  # so that a tiny gradient never passes for none
+        self._cell = plain_label(_PROMPT, wrap=True)
+        self._check = Figures("gradient_check", "The selected cell's gradient by both routes")
+        self._backward, self._numerical = Worker(self), Worker(self)
+        note = (
+            "A gradient says how fast the loss rises as that cell does; training moves the other way. "
+            f"The numerical one nudges the cell by ±{DIFFERENCE_STEP:f} and recomputes the loss."
+        )
+        column = QVBoxLayout(self)
+        for widget in (self._input, self._loss, self.table, self._cell, self._check):
+            column.addWidget(widget)
+        column.addWidget(plain_label(note, wrap=True, quiet=True))
+        column.addStretch()
+        self._input.currentIndexChanged.connect(self.refresh)
+        self._backward.failed.connect(self._fail)
+        self._numerical.failed.connect(self._cell.setText)
+        session.selection_changed.connect(self._follow_selection)
+
+    def refresh(self) -> None:
+        session = self.session
+        self._list_inputs(trainable(session.document))
+        self._trace = None
+        self._numerical.cancel()
+        self._backward.cancel()
+        if not session.busy:
+            work = partial(_backpropagated, session.trace, self._input.currentData())
+            self._backward.start(work, self._show, self.patience)
+        if session.busy or self._backward.busy:
+            self.table.set_stale(True)
+            self._check.clear()
+
+    def _list_inputs(self, names: tuple[str, ...]) -> None:
+        if names != tuple(map(self._input.itemData, range(self._input.count()))):
+            chosen = self._input.currentData()
+            with QSignalBlocker(self._input):
+                self._input.clear()
+                for name in names:
+                    self._input.addItem(f"Gradient of {name}", name)
+                self._input.setCurrentIndex(names.index(chosen if chosen in names else "w_q"))
+
+    def _show(self, found: tuple[Trace, str, Grid]) -> None:
+        self._trace, loss, grid = found
+        if self.table.step != self._input.currentData():
+            self.table.clearSelection()
+            self.table.step = self._input.currentData()  # selecting a gradient selects its input's cell
+        self._loss.setText(loss)
+        self.table.show_grid(grid)
+        self.table.set_stale(False)
+        self._check_selection()
+
+    def _fail(self, message: str) -> None:
+        self._loss.setText(message)
+        self.table.show_grid(NO_GRID)
+        self._check_selection()
+
+    def _follow_selection(self) -> None:
+        cell = self.session.selection
+        if not self.isVisible():
+            return
+        if cell and (index := self._input.findData(cell.step)) not in (-1, self._input.currentIndex()):
+            self._input.setCurrentIndex(index)
+        else:
+            self._check_selection()
+
+    def _check_selection(self) -> None:
+        cell, trace = self.session.selection, self._trace
+        self._numerical.cancel()
+        if cell is None or trace is None or not self.table.holds(cell):
+            self._cell.setText(_PROMPT)
+            self._check.clear()
+            return
+        if self.table.selected_region() is None or not self.table.hasFocus():
+            self.table.reveal(cell)
+        self._cell.setText(f"∂ loss / ∂ {cell_name(trace.document, cell)}")
+        backpropagated = float(self.table.grid.values[cell.row, cell.column])
+        done = partial(self._compare, backpropagated)
+        self._numerical.start(partial(_numerical, trace, cell), done, self.patience)
+        if self._numerical.busy:
+            self._compare(backpropagated, None)
+
+    def _compare(self, backpropagated: float, numerical: float | None) -> None:
+        others = (
+            ("…", "…")
+            if numerical is None
+            else (f"{numerical:z.7g}", f"{abs(numerical - backpropagated):.1g}")
+        )
+        self._check.show_rows([(f"{backpropagated:z.7g}", *others)], ("backpropagated", "numerical", "gap"))
+
+
+def _backpropagated(trace: Trace, name: str, progress: Progress) -> tuple[Trace, str, Grid]:
+    loss = Loss(trace.document)
+    gradient: Array = loss.gradients(trace, (name,), progress)[name]
+    text = (
+        f"{'The' if loss.cells else 'With no target, the'} loss is the {loss.name}: {loss.value(trace):.6g}."
+    )
+    return trace, text, grid_of(trace.document, name, gradient)
+
+
+def _numerical(trace: Trace, cell: Cell, progress: Progress) -> float:
+    return Loss(trace.document).numerical_gradient(trace, cell, progress)

@@ -1,0 +1,56 @@
+"""Small pieces that the Learn panels share."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLabel, QWidget
+
+from mha_gui.ui.jobs import A_FEW_FRAMES
+from mha_gui.ui.labels import named
+from mha_gui.ui.session import Session, is_instant
+
+
+class Follower(QWidget):
+    """A view of the session that costs nothing while it is hidden."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        session.trace_changed.connect(self.refresh_if_seen)
+
+    @property
+    def patience(self) -> float:
+        """How long to wait for a worker: small documents answer within the frame, so nothing flickers."""
+        return A_FEW_FRAMES if is_instant(self.session.document) else 0
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def refresh_if_seen(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+
+class Figures(QLabel):
+    """A small table that can be selected and copied. Its cells are markup, so never a user's text."""
+
+    def __init__(self, name: str, spoken_name: str) -> None:
+        super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        named(self, name, spoken_name)
+
+    def show_rows(self, rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
+        def line(cells: Sequence[str], tag: str) -> str:
+            sides = ["left", *["right"] * (len(cells) - 1)]
+            return "".join(
+                f'<{tag} align="{side}" valign="bottom">{cell}</{tag}>'
+                for side, cell in zip(sides, cells, strict=True)
+            )
+
+        lines = [*([line(header, "th")] if header else []), *(line(row, "td") for row in rows)]
+        body = "".join(f"<tr>{each}</tr>" for each in lines)
+        self.setText(f'<table width="100%" cellspacing="0" cellpadding="2">{body}</table>')

@@ -1,0 +1,48 @@
+"""A small, still plot that follows the theme and the text size."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtWidgets import QSizePolicy
+
+from mha_gui.ui.labels import named
+from mha_gui.ui.theme import theme_of
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """A subclass adds its items, then calls `restyle`, which it extends to colour them."""
+
+    _is_styled = False
+
+    def __init__(self, name: str, spoken_name: str, across: str, up: str) -> None:
+        super().__init__(enableMenu=False)
+        named(self, name, spoken_name)
+        self._titles = {"bottom": across, "left": up}
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.setAntialiasing(True)
+        self.plotItem.setMouseEnabled(False, False)
+        self.plotItem.hideButtons()
+        self.plotItem.setContentsMargins(2, 8, 10, 2)
+
+    def restyle(self) -> None:
+        self._is_styled = True
+        theme, line = theme_of(self), self.fontMetrics().height()
+        self.setBackground(theme.paper)
+        self.setMinimumHeight(7 * line)
+        for side, title in self._titles.items():
+            axis = self.plotItem.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(theme.rule)
+            axis.setStyle(tickFont=self.font(), maxTickLevel=0, hideOverlappingLabels=False)
+            axis.setLabel(title)
+            axis.label.setFont(self.font())
+            axis.setTextPen(theme.quiet)
+        self.plotItem.getAxis("left").setWidth(3.6 * line)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self.minimumHeight())
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if self._is_styled and event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+            self.restyle()

@@ -1,0 +1,218 @@
+"""The document's expected values as a heatmap, on which expected weights can be painted."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QPushButton, QVBoxLayout
+
+from mha_gui.core import targets
+from mha_gui.core.document import Document
+from mha_gui.core.loss import target_shapes
+from mha_gui.core.progress import Cancelled
+from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
+from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
+from mha_gui.ui.heatmaps.scales import ColourScale, round_top
+from mha_gui.ui.jobs import wait_for
+from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.session import Session, is_instant
+from mha_gui.ui.theme import theme_of
+
+_PAINT = "Paint Target"
+_SMALLEST_RULED_CELL = 8
+_SHOWN_KEYS = ("expected_output", "expected_weights", "mask", "causal", "tokens", "context_tokens")
+_DIAGONALS = {"&Previous Token": -1, "&Itself": 0, "&Next Token": 1}
+
+
+class _Canvas(HeatmapCanvas):
+    touched = Signal(object)
+    """A stroke begins at this `Spot`, by a press or by Space. `released` ends it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.picked.connect(self._move_cursor)
+
+    def _move_cursor(self, spot: Spot) -> None:
+        self.mark(spot, ())
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, 9 * self.fontMetrics().height())
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        """Rule the cells, or a blank target would give nothing to aim at."""
+        layout = self.arrangement()
+        if layout and min(layout.cell_width, layout.cell_height) >= _SMALLEST_RULED_CELL:
+            rows, columns = layout.cells
+            painter.setPen(theme_of(self).rule)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for row in rows:
+                painter.drawRect(layout.box_of(0, range(row, row + 1), columns))
+            for column in columns:
+                painter.drawRect(layout.box_of(0, rows, range(column, column + 1)))
+        super().drawForeground(painter, rect)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        layout = self.arrangement()
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and layout
+            and (spot := layout.spot_at(event.position()))
+        ):
+            self.touched.emit(spot)
+
+    mouseDoubleClickEvent = mousePressEvent
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.cursor_spot:
+            self.touched.emit(self.cursor_spot)
+            self.released.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class TargetView(Follower):
+    def __init__(self, session: Session, name: str, *, paintable: bool = True) -> None:
+        super().__init__(session)
+        self._paintable = paintable
+        self._stroke: list[tuple[int, int]] = []
+        self._stroke_paints = True
+        self._shown: dict[str, object] = {}
+        self._shown_layout: object = None
+        self._sheet: object = None
+        self.part = named(QComboBox(), f"{name}_part", "Part of the target to show")
+        self.canvas = named(_Canvas(name), name, "Target")
+        self._advice = plain_label(wrap=True, quiet=True)
+        top = QHBoxLayout()
+        top.addWidget(self.part, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addLayout(top)
+        column.addWidget(self.canvas, 1)
+        column.addWidget(self._advice)
+        self.part.currentIndexChanged.connect(self.refresh)
+        if paintable:
+            top.addWidget(self._fill_button())
+            self.canvas.touched.connect(self._begin_stroke)
+            self.canvas.dragged.connect(self._extend_stroke)
+            self.canvas.released.connect(self._end_stroke)
+            session.settling.connect(self._end_stroke)
+
+    def _fill_button(self) -> QPushButton:
+        button = QPushButton("Fill")
+        menu = QMenu(button)
+        for title, offset in _DIAGONALS.items():
+            menu.addAction(title, partial(self._fill_diagonal, offset))
+        menu.addSeparator()
+        menu.addAction("&Clear the Whole Target", self._clear)
+        button.setMenu(menu)
+        return button
+
+    @property
+    def _head(self) -> int | None:
+        """None while the output is shown."""
+        head: int | None = self.part.currentData()
+        return head
+
+    def refresh(self) -> None:
+        document = self.session.document
+        self._list_parts(document)
+        head = self._head
+        layout = (head, target_shapes(document))
+        if layout != self._shown_layout:
+            self.canvas.mark(None, ())
+        elif all(getattr(document, key) is self._shown[key] for key in _SHOWN_KEYS):
+            return  # training changes none of these, and redrawing would slow it
+        self._shown_layout, self._shown = layout, {key: getattr(document, key) for key in _SHOWN_KEYS}
+        self.canvas.show_picture(
+            _output_picture(document) if head is None else _weights_picture(document, head)
+        )
+        can_paint = self._paintable and head is not None
+        self._advice.setText(
+            "Click the keys that each query should attend to."
+            if can_paint
+            else "Hatched cells may hold any value."
+        )
+
+    def _list_parts(self, document: Document) -> None:
+        parts: dict[str, int | None] = {}
+        if np.shape(document.expected_output) == target_shapes(document)["expected_output"]:  # type: ignore[arg-type]
+            parts["Target for the output"] = None
+        if self._paintable or document.expected_weights is not None or not parts:
+            parts |= {f"Target for head {head}": head for head in range(document.num_heads)}
+        listed = [self.part.itemText(index) for index in range(self.part.count())]
+        if list(parts) == listed and self._sheet is self.session.sheet:
+            return
+        gains_output = None in parts.values() and "Target for the output" not in listed
+        kept = self.part.currentText() if self._sheet is self.session.sheet and not gains_output else ""
+        self._sheet = self.session.sheet
+        with QSignalBlocker(self.part):
+            self.part.clear()
+            for title, head in parts.items():
+                self.part.addItem(title, head)
+            self.part.setCurrentText(kept)
+
+    def _begin_stroke(self, spot: Spot) -> None:
+        self.session.settle()
+        if (head := self._head) is not None:
+            self._stroke_paints = not targets.painted_cells(self.session.document, head)[
+                spot.row, spot.column
+            ]
+            self._stroke = [(spot.row, spot.column)]
+            self._extend_stroke(spot)
+
+    def _extend_stroke(self, spot: Spot) -> None:
+        if self._stroke and (head := self._head) is not None:
+            self._stroke.append((spot.row, spot.column))
+            if is_instant(document := self.session.sheet.document):
+                self.session.preview(
+                    _PAINT, targets.painted(document, head, self._stroke, self._stroke_paints)
+                )
+
+    def _end_stroke(self) -> None:
+        stroke, self._stroke = self._stroke, []
+        if stroke:
+            self._paint(self._head or 0, stroke, self._stroke_paints)
+
+    def _fill_diagonal(self, offset: int) -> None:
+        self.session.settle()
+        document, head = self.session.document, self._head or 0
+        cells = [
+            (row, row + offset)
+            for row in range(document.num_queries)
+            if 0 <= row + offset < document.num_keys
+        ]
+        self._paint(head, cells, True, afresh=True)
+
+    def _paint(self, head: int, cells: Iterable[tuple[int, int]], on: bool, *, afresh: bool = False) -> None:
+        document = self.session.sheet.document
+        with suppress(Cancelled):
+            painted = wait_for(
+                self, "Painting", lambda _: targets.painted(document, head, cells, on, afresh=afresh)
+            )
+            self.session.preview(_PAINT, painted)
+            self.session.commit()
+
+    def _clear(self) -> None:
+        self.session.edit("Clear Target", targets.without_target)
+
+
+def _weights_picture(document: Document, head: int) -> Picture:
+    panel = Panel(f"head {head}", targets.target_weights(document, head), head)
+    return Picture(
+        (panel,), document.query_labels, document.key_labels, ColourScale(), allowed=document.allowed
+    )
+
+
+def _output_picture(document: Document) -> Picture:
+    values = np.asarray(document.expected_output)
+    scale = ColourScale("diverging", round_top(float(np.fmax.reduce(np.abs(values), axis=None, initial=0))))
+    columns = tuple(map(str, range(values.shape[1])))
+    return Picture(
+        (Panel("output", values),), document.query_labels, columns, scale, "value", None, "token", "column"
+    )

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PySide6.QtTest import QTest
+
+from mha_gui.formats import documents
+from mha_gui.formats.presets import EXERCISES, presets
+from tests.examples import plain_document
+from tests.ui.driving import LEFT, command, find, press, settled, table, type_into, type_text
+
+COURSE = [preset for preset in presets() if preset.group == EXERCISES]
+
+
+def begin(window, number):
+    command(window, f"{number}  {COURSE[number - 1].title}")
+    return settled(window)
+
+
+def click(window, name):
+    QTest.mouseClick(find(window, name), LEFT)
+    settled(window)
+
+
+def progress(window):
+    return find(settled(window), "goal_progress").value()
+
+
+def test_progress_follows_each_edit(window):
+    begin(window, 3)
+    assert "weight[it → cat] is 0.25, not 1" in find(window, "goal_status").text()
+    seen = [progress(window)]
+    for text in ("2", "5", "8"):
+        type_into(table(window, "w_q"), 2, 0, text)
+        seen.append(progress(window))
+    assert 0 == seen[0] < seen[1] < seen[2] < seen[3] == 100
+    assert "Solved" in find(window, "goal_status").text()
+
+
+def test_the_whole_course_can_be_solved_even_after_spoiling_the_tables(window):
+    begin(window, 1)
+    for preset in COURSE:
+        assert window.session.document.title == preset.title
+        assert not find(window, "hint").isVisible()
+        click(window, "exercise_hint")
+        assert find(window, "hint").isVisible()
+        type_into(table(window, "x"), 0, 0, "-7")
+        click(window, "exercise_solution")
+        assert progress(window) == 100
+        press("Ctrl+Z")
+        assert window.session.document.x[0, 0] == -7
+        if preset != COURSE[-1]:
+            click(window, "exercise_next")
+    assert not find(window, "exercise_next").isVisible()
+
+
+def test_changed_sizes_are_pointed_out_and_the_solution_brings_them_back(window):
+    begin(window, 1)
+    click(window, "exercise_goal")
+    assert_allclose(find(window, "goal").picture.panels[0].values, 1 / 3)
+    find(window, "tokens").setFocus()
+    press("Up")
+    assert "sizes" in find(settled(window), "goal_status").text()
+    click(window, "exercise_solution")
+    assert progress(window) == 100
+    assert window.session.document.tokens == ("cat", "fish", "ate")
+
+
+def test_the_bar_leaves_with_the_exercise(window):
+    begin(window, 1)
+    command(window, "Three words")
+    assert not find(window, "goal_progress").isVisible()
+
+
+@pytest.mark.parametrize("kind", [0, 1])
+@pytest.mark.parametrize("name", ["mine.json", "mine.npz"])
+def test_a_teacher_writes_one_and_a_student_opens_it(open_window, tmp_path, kind, name):
+    teacher = open_window(plain_document(causal=True))
+    command(teacher, "Write Your Own")
+    for text in ("<b>Mine", "Find the lost cell", "Top left"):
+        type_text(text)
+        press("Tab")
+    find(teacher, "exercise_goal_kind").setCurrentIndex(kind)
+    click(teacher, "exercise_record")
+    assert progress(teacher) == 100
+    type_into(table(teacher, "w_q"), 0, 0, "9")
+    documents.save(teacher.session.document, tmp_path / name)
+
+    student = open_window(documents.load(tmp_path / name), path=tmp_path / name)
+    document = student.session.document
+    assert (document.title, document.description, document.hint) == (
+        "<b>Mine",
+        "Find the lost cell",
+        "Top left",
+    )
+    assert progress(student) == 0
+    click(student, "exercise_solution")
+    assert progress(student) == 100
+    assert np.array_equal(student.session.document.w_q, plain_document().w_q)
+
+
+def test_typing_a_title_is_one_undo_step(window):
+    title = window.session.document.title
+    command(window, "Title and Description")
+    press("Ctrl+A")
+    type_text("Week 3")
+    press("Return")
+    assert "Week 3" in window.windowTitle()
+    press("Ctrl+Z")
+    assert find(window, "edit_title").toPlainText() == window.session.document.title == title

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PySide6.QtTest import QTest
+
+from mha_gui.core.targets import painted
+from mha_gui.core.trace import compute
+from tests.examples import assert_same_document, plain_document
+from tests.ui.driving import (
+    LEFT,
+    click_heatmap,
+    command,
+    find,
+    heatmap_point,
+    press,
+    settled,
+    shown,
+    table,
+    type_into,
+    type_text,
+)
+
+
+@pytest.fixture(autouse=True)
+def full_speed(monkeypatch):
+    monkeypatch.setattr("mha_gui.ui.learn.run._FIRST_STEPS_PER_SECOND", 200)
+
+
+@pytest.fixture
+def training(open_window):
+    def opened(document=None):
+        teacher = compute(plain_document(w_v=np.eye(4)))
+        window = open_window(document or plain_document(expected_output=teacher.output))
+        command(window, "Train the Weights")
+        return settled(window)
+
+    return opened
+
+
+def click(window, name):
+    QTest.mouseClick(find(window, name), LEFT)
+
+
+def status(window):
+    return find(window, "training_status").text()
+
+
+def play_to_the_end(window, qtbot):
+    click(window, "train_play")
+    qtbot.waitUntil(lambda: find(window, "train_play").text() == "Play", timeout=30_000)
+    settled(window)
+
+
+def test_a_painted_pattern_is_learned(training, qtbot):
+    window = training(plain_document())
+    canvas = find(window, "training_target")
+    click_heatmap(canvas, 0, 0, 3)
+    QTest.mousePress(canvas.viewport(), LEFT, pos=heatmap_point(canvas, 0, 1, 0))
+    QTest.mouseMove(canvas.viewport(), heatmap_point(canvas, 0, 1, 1))
+    QTest.mouseRelease(canvas.viewport(), LEFT)
+    press("Down", "Space")
+    assert window.session.undo_stack.count() == 3
+    play_to_the_end(window, qtbot)
+    assert "Reached" in status(window)
+    wanted = [[0, 0, 0, 1], [0.5, 0.5, 0, 0], [1, 0, 0, 0]]
+    assert_allclose(window.attention.canvas.picture.panels[0].values[:3], wanted, atol=0.01)
+
+
+def test_steps_and_play_together_are_one_undo_step(training, qtbot):
+    window = training()
+    start = window.session.document
+    for _ in range(2):
+        click(window, "train_step")
+        settled(window)
+    assert status(window).startswith("Step 2")
+    assert len(find(window, "loss_curve").line.yData) == 3
+    play_to_the_end(window, qtbot)
+    assert_allclose(shown(table(window, "output")), start.expected_output, atol=1e-4)
+    assert_array_equal(shown(table(window, "x")), start.x)
+    press("Ctrl+Z")
+    assert_same_document(window.session.document, start)
+    assert not window.session.can_undo
+    assert "Reached" not in status(window)
+
+
+def test_pause_holds_still_and_an_edit_ends_the_run(training, qtbot):
+    window = training()
+    click(window, "train_play")
+    click(window, "train_play")
+    paused = settled(window).session.document
+    qtbot.wait(50)
+    assert window.session.document is paused
+    click(window, "train_play")
+    type_into(table(window, "w_q"), 0, 0, "7")
+    qtbot.wait(50)
+    assert window.session.document.w_q[0, 0] == 7
+    assert window.session.undo_stack.count() == 2
+
+
+def test_only_the_ticked_matrices_change(training, qtbot):
+    window = training()
+    start = window.session.document
+    for name in ("w_q", "w_k", "w_o"):
+        find(window, f"train_{name}").setFocus()
+        press("Space")
+    play_to_the_end(window, qtbot)
+    assert window.session.document.w_q is start.w_q
+    assert_allclose(shown(table(window, "output")), start.expected_output, atol=1e-4)
+
+
+@pytest.mark.parametrize(("rate", "said"), [("20", "Diverged"), ("fast", "not a number"), ("0", "positive")])
+def test_a_bad_rate_stops_with_a_message(training, qtbot, rate, said):
+    window = training()
+    find(window, "optimizer").setFocus()
+    press("End", "Tab")
+    type_text(rate)
+    play_to_the_end(window, qtbot)
+    assert said in status(window)
+    assert np.isfinite(shown(table(window, "output"))).all()
+
+
+def test_with_no_target_it_says_how_to_make_one(training):
+    window = training(plain_document())
+    click(window, "train_play")
+    assert "no target" in status(window)
+    assert not window.session.can_undo
+
+
+def test_a_large_run_leaves_the_interface_thread_and_stops_with_its_panel(training, qtbot):
+    window = training(painted(plain_document(200, 256, 4), 0, [(row, 0) for row in range(200)], True))
+    start = window.session.document
+    click(window, "train_play")
+    assert window.session.document is start
+    qtbot.waitUntil(lambda: window.session.document is not start, timeout=30_000)
+    click(window, "close_panel")
+    assert settled(window).session.document is window.session.sheet.document
+    assert window.session.undo_stack.count() == 1
