@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mha_gui.core.numbers import exact_text
-from mha_gui.formats.exports.tex_text import escaped, typeset_number
+from mha_gui.core.progress import Progress, unwatched
+from mha_gui.formats.tex_text import escaped, typeset_number
 
 Rows = list[list[str]]
 Labels = Sequence[str] | None
@@ -17,10 +18,15 @@ Labels = Sequence[str] | None
 _MOST_BMATRIX_COLUMNS = 10  # amsmath stops with an error past this
 
 
-def matrix_text(values: ArrayLike, style: str, row_labels: Labels = None) -> str:
+def matrix_text(
+    values: ArrayLike, style: str, row_labels: Labels = None, progress: Progress = unwatched
+) -> str:
     """`style` is one of `STYLES`. Code holds only the numbers; the tables also hold the labels."""
-    matrix = np.atleast_2d(np.asarray(values, dtype=np.float64))
-    return _WRITERS[style]([list(map(exact_text, row.tolist())) for row in matrix], row_labels)
+    matrix, rows = np.atleast_2d(np.asarray(values, dtype=np.float64)), []
+    for index, row in enumerate(matrix):
+        progress(index / len(matrix), "Copying")
+        rows.append(list(map(exact_text, row.tolist())))
+    return _WRITERS[style](rows, row_labels)
 
 
 def _code(rows: Rows, module: str, function: str, dtype: str) -> str:
@@ -55,7 +61,10 @@ def _markdown(rows: Rows, labels: Labels) -> str:
 
 
 def _csv(rows: Rows, labels: Labels) -> str:
-    if labels is not None:
+    if labels is None:
+        # Without its points, 1,3 could be read as 1.3, and a first row 0,1,2 as a header.
+        rows = [[f"{cell}.0" if cell.lstrip("-").isdigit() else cell for cell in row] for row in rows]
+    else:
         # A spreadsheet would run a label such as =1+1; a leading apostrophe keeps it text.
         plain = [re.sub(r"^(?=\s*[=+\-@]|')", "'", label) for label in labels]
         rows = [[first, *row] for first, row in zip(["", *plain], [_column_names(rows), *rows], strict=True)]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from mha_gui.core.errors import InputError
 from mha_gui.core.progress import Progress, unwatched
 from mha_gui.core.trace import Trace
 from mha_gui.formats import documents
@@ -12,6 +13,13 @@ from mha_gui.formats.files import writing
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 SUFFIXES = (".xlsx", ".tex", ".py", ".npz", ".json")
+
+
+def is_figure(path: Path) -> bool:
+    """By the suffix. One that names no format at all is refused."""
+    if (suffix := path.suffix.lower()) not in (known := FIGURE_SUFFIXES + SUFFIXES):
+        raise InputError(f"{path.name} should end in one of {', '.join(known)}, which chooses the format.")
+    return suffix in FIGURE_SUFFIXES
 
 
 def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:

@@ -48,7 +48,7 @@ def workbook_bytes(trace: Trace, progress: Progress) -> bytes:
         sheets = {name: book.add_worksheet(name) for name in (EXAMPLE, STEPS)}
         try:
             for sheet in sheets.values():
-                sheet.set_column(0, 0, 14)
+                sheet.set_column(0, max(table.values.shape[1] for table in layout.tables), 11)
             _write_heading(sheets[EXAMPLE], trace, obstacle, styles)
             done = 0
             for table in layout.tables:
@@ -77,7 +77,7 @@ def _obstacle_to_formulas(trace: Trace) -> str | None:
 
 def _write_heading(sheet: Any, trace: Trace, obstacle: str | None, styles: dict[str, Any]) -> None:
     sheet.write_string(0, 0, trace.document.title or "Multi-head attention", styles["heading"])
-    sheet.write_string(1, 0, trace.document.description)
+    sheet.write_string(1, 0, " ".join(trace.document.description.split()))
     advice = (
         f"Values only, so nothing here recomputes: {obstacle}."
         if obstacle

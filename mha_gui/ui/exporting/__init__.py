@@ -1,0 +1,1 @@
+"""Figures, and the commands that send an example to other programs."""

@@ -1,0 +1,1 @@
+"""Keeping unsaved edits on disk, and offering them back after a crash."""

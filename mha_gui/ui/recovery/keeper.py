@@ -1,0 +1,102 @@
+"""Keeping a copy of every unsaved sheet of one window, shortly after each edit and on another thread."""
+
+import os
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from mha_gui.core.document import Document
+from mha_gui.ui.history import Sheet
+from mha_gui.ui.jobs import Worker
+from mha_gui.ui.recovery.bar import Bar
+from mha_gui.ui.recovery.offers import Offers
+from mha_gui.ui.recovery.slots import About, Slot
+from mha_gui.ui.window import MainWindow
+
+DELAY = 0.15  # seconds: long enough for the edit to be painted first
+RETRY_DELAY = 5
+
+
+@dataclass
+class _Copy:
+    slot: Slot
+    document: Document | None = None  # what the slot holds
+    restored_at: int = 0  # the place in the undo history of the step that restored it
+
+
+class Keeper(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self._copies: dict[Sheet, _Copy] = {}
+        self._warning: Bar | None = None
+        self._rest_until = 0.0
+        self._offers = Offers(window)
+        self._offers.restored.connect(self._adopt)
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._warn)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._catch_up)
+        self._session.history_changed.connect(self._schedule)
+        window.closing.connect(self._finish)
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start(round(1000 * max(DELAY, self._rest_until - time.monotonic())))
+
+    def _catch_up(self) -> None:
+        if self._worker.busy:
+            return  # a write is never cut short for a newer one, or steady typing would keep nothing
+        self._drop_settled()
+        for sheet in reversed(self._session.unsaved):
+            if sheet not in self._copies:
+                self._copies[sheet] = _Copy(Slot())
+            copy, document = self._copies[sheet], sheet.document
+            if copy.document is not document:
+                name = os.fsencode(sheet.name).decode(errors="replace")
+                about = About(name, os.fsencode(sheet.path.absolute()) if sheet.path else None)
+                write = partial(copy.slot.write, document, about)
+                self._worker.start(write, partial(self._written, copy, document, time.monotonic()))
+                return
+        if self._warning:
+            self._warning.remove()
+            self._warning = None
+
+    def _written(self, copy: _Copy, document: Document, started: float, result: None) -> None:
+        copy.document = document
+        now = time.monotonic()
+        self._rest_until = now + 2 * (now - started)  # a large document must not keep the disk busy
+        self._schedule()
+
+    def _drop_settled(self) -> None:
+        """Of the sheets that were saved, discarded or undone."""
+        for sheet in [sheet for sheet in self._copies if sheet not in self._session.unsaved]:
+            copy = self._copies.pop(sheet)
+            if self._session.undo_stack.index() < copy.restored_at:
+                self._offers.add(copy.slot)  # undoing Restore is no decision to discard
+            else:
+                copy.slot.delete()
+
+    def _adopt(self, slot: Slot) -> None:
+        sheet = self._session.sheet
+        self._copies[sheet] = _Copy(slot, sheet.document, self._session.undo_stack.index())
+
+    def _warn(self, problem: str) -> None:
+        if self._warning is None:
+            text = f"Your latest edits would not survive a crash, so save them. {problem}"
+            self._warning = Bar("recovery_warning", text, {"&Save": self._save})
+            self._window.bars.addWidget(self._warning)
+        self._rest_until = time.monotonic() + RETRY_DELAY
+        self._schedule()
+
+    def _save(self) -> None:
+        if self._window.saver.save():
+            self._catch_up()
+
+    def _finish(self) -> None:
+        self._timer.stop()
+        self._worker.shut_down()
+        self._drop_settled()
+        self._offers.postpone()
