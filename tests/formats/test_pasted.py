@@ -171,6 +171,7 @@ def test_numbers_rows_and_columns(text, expected):
         ("#DIV/0!\t#N/A\n1\t2", "Line 1, column 1"),
         ("1 2 3 4 5 6 7 8\n1 2 3 4 5 6 7 x", "Line 2, column 8"),
         ("1 2 3 4 5 6 7 1e999", "column 8.*too large"),
+        ("1,2,3,4,5,6,7,1e999", "column 8.*too large"),
         ("1 2 3 4 5 6 7 1_0", "column 8"),
         ("1\t1,234\n2\t3", "could mean 1234 or 1.234"),
         ("0,5;1.234\n2;3", "could be in the thousands"),

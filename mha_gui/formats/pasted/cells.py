@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from mha_gui.core import limits
@@ -24,6 +26,7 @@ _NAMED = {
     **dict.fromkeys(("inf", "infinity", "∞"), math.inf),
 }
 _ORDINARY = re.compile(r" *-?[0-9]{1,99}(?:\.[0-9]*)? *")
+_JSON_ROW = msgspec.json.Decoder(list[float])
 _NAMED_CELL = re.compile(rf"([+−-]?)(?:np\.|numpy\.|math\.|torch\.)?({'|'.join(_NAMED)})")
 _ELLIPSIS = re.compile(r"\.{2,}|[…⋮⋯⋱]|\\[lcvd]?dots|\bmore items?$")
 _MISSING = re.compile(r"n/?a|<na>|none|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
@@ -80,9 +83,14 @@ def is_word(cell: str) -> bool:
 
 
 def plain_numbers(text: str, delimiter: str | None) -> Array | None:
-    """A line of ordinary numbers at NumPy's speed, or None if any cell needs a closer look."""
+    """A line of ordinary numbers in one call, or None if any cell needs a closer look."""
     if not text or text.isspace():
         return None
+    if delimiter == "," or (delimiter is not None and "," not in text):
+        # Most programs write numbers as JSON does, and that parser is up to five times as fast as NumPy's.
+        with suppress(msgspec.DecodeError, UnicodeError):
+            row = _JSON_ROW.decode(f"[{text.replace(delimiter, ',')}]")
+            return np.fromiter(row, np.float64, len(row))
     try:
         values = np.loadtxt([text.replace("−", "-")], delimiter=delimiter, comments=None, ndmin=1)
     except ValueError:
