@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mha_gui.core.arrays import Array, Mask
+from mha_gui.core.arrays import Array, Mask, peak
 from mha_gui.core.document import Document
 from mha_gui.core.fields import INPUTS
 
 Operands = tuple[Array, Array, Array | None]  # x, w and b of x @ w + b
 
+_MOST_CHURN = 256  # times float64's 1e-16, as a share of the largest output
 _SETTINGS = ("num_heads", "kv_heads", "scale", "causal", "positions", "rope_theta")
 
 
@@ -42,6 +43,21 @@ def reproject(
     if columns.any():
         result[:, columns] = project(x, w[:, columns], None if b is None else b[columns])
     return result, touched
+
+
+def shift_output(
+    old: Array, churn: float, change: Array, w_o_rows: Array, w_o_peak: float
+) -> tuple[Array, float] | None:
+    """The output after some columns of the concatenation moved by `change`, and the new churn.
+
+    Churn adds up the magnitudes that have passed through the output since it was last computed whole, and
+    so bounds its rounding error. None means that the bound is spent.
+    """
+    output = change @ w_o_rows
+    output += old
+    size = peak(output)
+    churn += size + peak(change) * w_o_peak * len(w_o_rows)
+    return (output, churn) if churn <= _MOST_CHURN * size else None
 
 
 def _differing(new: Array, old: Array, axis: int) -> Mask:

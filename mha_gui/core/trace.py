@@ -59,10 +59,14 @@ class Trace:
 
         reweigh = q_touched | k_touched[self.kv_of_head]
         self.head_weights: tuple[Array, ...] = self._weighed(reweigh, previous, progress)  # H of (n, m)
-        self.heads: Array = self._mixed(reweigh | v_touched[self.kv_of_head], previous, progress)
+        remix = reweigh | v_touched[self.kv_of_head]
+        if previous is not None:
+            remix[list(set(previous.document.disabled_heads) ^ set(document.disabled_heads))] = True
+        self.heads: Array = self._mixed(remix, previous, progress)  # (H, n, d_v)
         progress(0.9, "Computing the output")
         self.concat: Array = frozen(steps.merge_heads(self.heads))  # (n, H * d_v)
-        self.output: Array = frozen(steps.project_output(self.concat, document.w_o, document.b_o))
+        self._churn = 0.0
+        self.output: Array = frozen(self._output(remix, previous))
 
     def _positioned(self, name: str, previous: "Trace | None") -> Array:
         tokens: Array = getattr(self.document, name)
@@ -116,12 +120,11 @@ class Trace:
         return tuple(weights.values())
 
     def _mixed(self, wanted: Mask, previous: "Trace | None", progress: Progress) -> Array:
-        """Each head's output: (H, n, d_v), laid out by token so that merging the heads copies nothing."""
+        """Each head's output, laid out by token so that merging the heads copies nothing."""
         document = self.document
         heads = np.empty((document.num_queries, document.num_heads, document.d_v)).swapaxes(0, 1)
         if previous is not None:
             heads[:] = previous.heads
-            wanted[list(set(previous.document.disabled_heads) - set(document.disabled_heads))] = True
         for batch in self._batches(wanted):
             progress(0.7 + 0.2 * batch.start / len(wanted), "Mixing the values")
             weights = self.head_weights[batch]
@@ -129,6 +132,23 @@ class Trace:
             heads[batch] = self.steps.mix(stacked, self.v_heads[self.kv_of_head[batch]])
         heads[list(document.disabled_heads)] = 0
         return frozen(heads)
+
+    def _output(self, remixed: Mask, previous: "Trace | None") -> Array:
+        w_o, b_o = self.document.w_o, self.document.b_o
+        if previous is not None and w_o is not None:
+            if not remixed.any() and not previous._churn:
+                old = (self.concat, previous.step("w_o"), previous.document.b_o)
+                return reuse.reproject(self.steps.project, (self.concat, w_o, b_o), old, previous.output)[0]
+            if 0 < remixed.mean() < 0.5 and w_o is previous.document.w_o and b_o is previous.document.b_o:
+                columns = remixed.repeat(self.document.d_v)
+                change = self.concat[:, columns] - previous.concat[:, columns]
+                w_o_peak = self.document.peaks["w_o"]
+                if shifted := reuse.shift_output(
+                    previous.output, previous._churn, change, w_o[columns], w_o_peak
+                ):
+                    self._churn = shifted[1]
+                    return shifted[0]
+        return self.steps.project_output(self.concat, w_o, b_o)
 
     def step(self, name: str) -> Array:
         """A computed step or an input, by name."""

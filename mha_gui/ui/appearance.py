@@ -1,7 +1,7 @@
 """Applying the light or dark theme and the text size to the whole program."""
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.ui.preferences import preferences
@@ -26,7 +26,13 @@ class Appearance(QObject):
             dark = scheme == Qt.ColorScheme.Dark if known else self._system_starts_dark
         else:
             dark = choice == "dark"
-        QApplication.setPalette(palette_of(DARK if dark else LIGHT))
+        theme = DARK if dark else LIGHT
+        QApplication.setPalette(palette_of(theme))
+        # Fusion outlines these in a darker shade of the window, which vanishes on a dark one.
+        boxes = QPalette(palette_of(theme))
+        boxes.setColor(QPalette.ColorRole.Window, theme.quiet if dark else theme.window)
+        for kind in ("QCheckBox", "QRadioButton"):
+            QApplication.setPalette(boxes, kind)  # type: ignore[arg-type]
         font = QFont(self._system_font)
         font.setPointSizeF(max(font.pointSizeF(), 10) * preferences().text_size / 100)
         if font != QApplication.font():

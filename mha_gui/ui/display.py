@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QLibraryInfo
+import PySide6
 
 from mha_gui.core.errors import InputError
 
@@ -21,15 +21,19 @@ _WITHOUT_A_WINDOW = "`mha-gui compute`, `check`, `export` and `fit` work without
 
 def missing_library(platform: str) -> str | None:
     """What the system lacks for one of Qt's Linux platforms, in the loader's words."""
-    plugin = (
-        Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)) / "platforms" / f"libq{platform}.so"
-    )
+    plugin = Path(PySide6.__file__).parent / "Qt" / "plugins" / "platforms" / f"libq{platform}.so"
     try:
         if plugin.exists():
             ctypes.CDLL(str(plugin))
     except OSError as error:
         return str(error).partition(":")[0]
     return None
+
+
+def lacking_packages(platform: str) -> str:
+    """The Debian packages for `make` to install, if Qt lacks a library or has no font to write with."""
+    has_fonts = any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]"))
+    return "" if has_fonts and not missing_library(platform) else DEBIAN_PACKAGES
 
 
 def require_libraries(platform: str = "offscreen") -> None:

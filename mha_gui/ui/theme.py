@@ -5,13 +5,14 @@ from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QImage, QPalette
 from PySide6.QtWidgets import QWidget
 
 Ramp = NDArray[np.uint8]
 """RGBA rows. Index 0 to 254 run along a scale, with 127 in the middle; `BLOCKED` is transparent."""
 
 BLOCKED = 255
+_ARGB = np.array([1 << 16, 1 << 8, 1, 1 << 24], dtype=np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,18 @@ def theme_of(widget: QWidget) -> Theme:
 
 def faded(colour: QColor, alpha: float) -> QColor:
     return QColor(colour.red(), colour.green(), colour.blue(), round(255 * alpha))
+
+
+def coloured(shades: NDArray[np.uint8], ramp: Ramp) -> QImage:
+    """One pixel per shade."""
+    height, width = shades.shape
+    has_gaps = shades.max() == BLOCKED
+    image = QImage(
+        width, height, QImage.Format.Format_ARGB32_Premultiplied if has_gaps else QImage.Format.Format_RGB32
+    )
+    words = ramp.astype(np.uint32) @ _ARGB
+    words.take(shades, out=np.frombuffer(image.bits(), np.uint32).reshape(height, width), mode="clip")
+    return image
 
 
 @cache

@@ -22,7 +22,12 @@ class Markup:
         return _literal(cell_name(self._document, cell))
 
     def number(self, value: float) -> str:
-        text = number_text(value, self._decimals, trim=True)
+        # A small factor keeps three figures, or the arithmetic around it would not add up.
+        text = (
+            f"{value:.3g}"
+            if 0 < abs(value) < 10.0 ** (2 - self._decimals)
+            else number_text(value, self._decimals, trim=True)
+        )
         return text.replace("-", "−")
 
     def link(self, cell: Cell, html: str) -> str:
@@ -36,7 +41,7 @@ class Markup:
         if len(region.rows) == len(region.columns) == 1:
             return self.link(first, self.name(first._replace(head=None)))
         if len(region.rows) == 1 and labels:
-            part = f"row {_literal(token_name(labels, first.row))}"
+            part = f"{_literal(token_name(labels, first.row))}’s row"
         else:
             part = f"column {first.column}"
         return self.link(first, f"{part} of {step_title(region.step)}")

@@ -19,11 +19,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsView
 
 from mha_gui.ui.heatmaps import painting
+from mha_gui.ui.heatmaps.image import HeatmapImage
 from mha_gui.ui.heatmaps.layout import Cells, Layout, arrange
 from mha_gui.ui.heatmaps.picture import Picture, Spot
 from mha_gui.ui.heatmaps.zoom import Span
 from mha_gui.ui.preferences import preferences
-from mha_gui.ui.theme import BLOCKED, faded, theme_of
+from mha_gui.ui.theme import faded, theme_of
 from mha_gui.ui.veil import paint_veil
 
 _KEY = Qt.Key
@@ -57,7 +58,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         self.cursor_spot: Spot | None = None
         self.outlines: Sequence[Outline] = ()
         self.stale = False
-        self.images: list[pg.ImageItem] = []
+        self.images: list[HeatmapImage] = []
         self._spans = (Span(1, 0, 1), Span(1, 0, 1))
         self._layout_key: object = None
         self._frame: QPixmap | None = None
@@ -126,7 +127,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _update_images(self, picture: Picture, layout: Layout) -> None:
         while len(self.images) < len(picture.panels):
-            self.images.append(pg.ImageItem(axisOrder="row-major"))
+            self.images.append(HeatmapImage())
             self.addItem(self.images[-1])
         while len(self.images) > len(picture.panels):
             self.removeItem(self.images.pop())
@@ -138,8 +139,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
             if self._drawn.get(index) is panel.values:
                 continue
             shades = painting.panel_shades(picture, panel, layout.cells, *size, blocked)
-            lut = ramp if shades.max() == BLOCKED else ramp[:, :3]
-            image.setImage(shades, autoLevels=False, levels=None, lut=lut)
+            image.show_shades(shades, ramp)
             if index not in self._drawn:
                 image.setRect(QRectF(layout.boxes[index]))
             self._drawn[index] = panel.values

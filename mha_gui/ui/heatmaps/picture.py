@@ -109,7 +109,7 @@ def _panel(trace: Trace, step: str, head: int | None) -> Panel:
             return Panel("entropy: low is sharp, high is diffuse", trace.entropy.T)
         return Panel("mean over heads", trace.mean_weights)
     is_off = head in document.disabled_heads
-    notes = [f"K, V {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []
+    notes = [f"KV group {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []
     title = " · ".join([f"head {head}", *(["off"] if is_off else []), *notes])
     return Panel(title, trace.head_map(step, head), head, is_off)
 

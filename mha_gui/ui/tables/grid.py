@@ -35,7 +35,7 @@ class Grid:
 
 def grid_of(document: Document, step: str, values: Array, head: int | None = None) -> Grid:
     """`values` labelled as the named input or computed step of the document."""
-    values = np.atleast_2d(values)
+    values = np.atleast_2d(values).astype(np.float64, copy=False)
     group = document.num_heads // document.kv_heads
     letter = step.removeprefix("w_").removeprefix("b_").removesuffix("_rotated")
     column_bands = {

@@ -1,7 +1,7 @@
 """The left of the window: x and the four weight matrices, and the inputs that variants add."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from mha_gui.core import variants
@@ -60,9 +60,8 @@ class InputsPane(QScrollArea):
         self._grid.setContentsMargins(12, 6, 10, 4)
         self._grid.setHorizontalSpacing(16)
         self._grid.setVerticalSpacing(6)
-        for column in (0, 1):
-            self._grid.setColumnStretch(column, 1)
-        self._grid.setRowStretch(5, 1)
+        self._grid.setRowStretch(7, 1)
+        self._is_stacked = False
         self.setWidget(page)
         for name in ("x", *WEIGHTS):
             self._card(name)
@@ -70,6 +69,7 @@ class InputsPane(QScrollArea):
         self._add_w_o.clicked.connect(self._switch_w_o_on)
         self._cards["w_o"].column.insertWidget(2, self._add_w_o, alignment=Qt.AlignmentFlag.AlignLeft)
         session.document_changed.connect(self._refresh)
+        session.sheet_changed.connect(self._arrange_weights)
         session.revealing.connect(self._reveal)
         self._layout_key: tuple[object, ...] = ()
         self._refresh()
@@ -120,6 +120,34 @@ class InputsPane(QScrollArea):
         if blocked:
             who = ", ".join(blocked[:3]) + (f" and {len(blocked) - 3} more" if len(blocked) > 3 else "")
             self._cards["mask"].detail.setText(f"⚠ {who} may attend to nothing: all weights are 0")
+        self._arrange_weights()
+
+    def _arrange_weights(self) -> None:
+        """Two by two, unless one under another is the only way to show them without scrolling."""
+        hints = {
+            name: card.sizeHint()
+            for name, card in self._cards.items()
+            if name in _PLACES and not card.isHidden()
+        }
+        widths = [self._cards[name].table.sizeHint().width() for name in WEIGHTS]
+        columns = (max(widths[0], widths[2]), max(widths[1], widths[3]))
+        margins, gap = self._grid.contentsMargins(), self._grid.verticalSpacing()
+        room = self.size().shrunkBy(margins)
+        too_wide = sum(columns) + self._grid.horizontalSpacing() > room.width()
+        stacked = too_wide and sum(hint.height() + gap for hint in hints.values()) <= room.height()
+        for column, width in enumerate(columns):
+            self._grid.setColumnStretch(
+                column, width if too_wide or 2 * max(columns) > room.width() - 20 else 1
+            )
+        if stacked != self._is_stacked:
+            self._is_stacked = stacked
+            for row, name in enumerate(WEIGHTS, 3):
+                self._grid.removeWidget(self._cards[name])
+                self._grid.addWidget(self._cards[name], *((row, 0, 1, 2) if stacked else _PLACES[name]))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange_weights()
+        super().resizeEvent(event)
 
     def _switch_w_o_on(self) -> None:
         self._session.edit("Add w_o", lambda document: variants.with_output_projection(document, True))

@@ -4,21 +4,19 @@ from collections.abc import Iterable
 
 import numpy as np
 from PySide6.QtCore import QLine, QRect
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QPainter
 
 from mha_gui.core.arrays import Array
 from mha_gui.ui.digits import Digits
 from mha_gui.ui.tables.grid import Grid
-from mha_gui.ui.theme import Theme
+from mha_gui.ui.theme import Theme, coloured
 
 PADDING = 4
 
 
 def paint_tints(painter: QPainter, box: QRect, block: Array, peak: float, theme: Theme) -> None:
-    shades = np.nan_to_num(block / (peak or 1)).clip(-1, 1) * 127 + 127.5
-    pixels = theme.tint[shades.astype(np.uint8)][..., [2, 1, 0, 3]].copy()
-    rows, columns = block.shape
-    painter.drawImage(box, QImage(pixels.data, columns, rows, 4 * columns, QImage.Format.Format_RGB32))
+    shades = np.where(np.isfinite(block), block / (peak or 1), 0).clip(-1, 1) * 127 + 127.5
+    painter.drawImage(box, coloured(shades.astype(np.uint8), theme.tint))
 
 
 def paint_rules(painter: QPainter, box: QRect, rows: range, columns: range, grid: Grid, theme: Theme) -> None:

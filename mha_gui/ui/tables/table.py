@@ -1,10 +1,12 @@
 """A read-only table of one matrix, tied to the session's selection."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import (
+    QAccessible,
     QFocusEvent,
     QKeyEvent,
     QKeySequence,
@@ -14,7 +16,7 @@ from PySide6.QtGui import (
     QPen,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSizePolicy, QTableView
 
 from mha_gui.core.arrays import Array
 from mha_gui.core.cells import Cell, Region
@@ -28,6 +30,7 @@ from mha_gui.ui.tables import header, painting
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.tables.header import Header
 from mha_gui.ui.tables.model import Index, MatrixModel
+from mha_gui.ui.tables.scroll_bar import SlimScrollBar
 from mha_gui.ui.theme import faded, theme_of
 from mha_gui.ui.veil import paint_veil
 
@@ -54,13 +57,16 @@ class MatrixTable(QTableView):
         self.setHorizontalHeader(self._columns)
         self.setModel(self.matrix_model)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setCornerButtonEnabled(False)
-        self._corner = QWidget(self, autoFillBackground=True)  # Qt would paint a grey button there
-        self._corner.setBackgroundRole(QPalette.ColorRole.Base)
+        for corner in self.findChildren(QAbstractButton):  # Qt paints it grey even when it is disabled
+            corner.setFixedSize(0, 0)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setHorizontalScrollBar(SlimScrollBar(Qt.Orientation.Horizontal))
+        self.setVerticalScrollBar(SlimScrollBar(Qt.Orientation.Vertical))
         session.selection_changed.connect(self._follow_selection)
         session.lit_changed.connect(self._relight)
         session.revealing.connect(self.reveal)
@@ -71,32 +77,41 @@ class MatrixTable(QTableView):
         return self.matrix_model.grid
 
     def show_grid(self, grid: Grid) -> None:
-        model, old = self.matrix_model, self.grid
-        reshaped = grid.values.shape != old.values.shape
-        current = self.currentIndex()
-        if reshaped:
-            model.beginResetModel()
-        model.grid = grid
+        model, old, current = self.matrix_model, self.grid, self.currentIndex()
+        rows, columns = grid.values.shape
         relabelled = self._rows.describe(grid.row_labels, grid.row_bands)
         relabelled |= self._columns.describe(grid.column_labels, grid.column_bands)
-        changed = self._changed_in_sight(old) if not reshaped else None
-        if reshaped:
-            model.endResetModel()
-            if current.isValid() and grid.values.size and self.hasFocus():
-                rows, columns = grid.values.shape
-                self.go_to(min(current.row(), rows - 1), min(current.column(), columns - 1))
-        elif changed and not relabelled and grid.peak == old.peak:
-            index = model.index(*changed)
-            model.dataChanged.emit(index, index)
-            return
-        elif grid.values.size:
-            model.dataChanged.emit(
-                model.index(0, 0), model.index(*np.subtract(grid.values.shape, 1).tolist())
-            )
         self._relight()
-        self.viewport().update()
-        if reshaped or relabelled or (not changed and self._width_for_numbers() > self._needed_width):
+        if (rows, columns) != old.values.shape:
+            model.beginResetModel()
+            model.grid = grid
+            model.endResetModel()
             self.measure()
+            if current.isValid() and rows and self.hasFocus():
+                self.go_to(min(current.row(), rows - 1), min(current.column(), columns - 1))
+        elif rows:
+            model.grid = grid
+            model.dataChanged.emit(model.index(0, 0), model.index(rows - 1, columns - 1))
+            self._redraw(old, relabelled)
+
+    def _redraw(self, old: Grid, relabelled: bool) -> None:
+        """Only the cells that changed, if the rest still look the same."""
+        rows, columns = self._cells_under(self.viewport().rect())
+        block = np.s_[rows.start : rows.stop, columns.start : columns.stop]
+        changed = np.argwhere(old.values[block] != self.grid.values[block])
+        # Typing in one cell must not move the columns under the editor.
+        may_widen = len(changed) > 1 or not self.trims_zeros
+        if relabelled or (may_widen and self._width_for_numbers() > self._needed_width):
+            self.measure()
+        elif self.grid.peak != old.peak or len(changed) > 1:
+            self.viewport().update()
+        elif len(changed):
+            row, column = changed[0].tolist()
+            self.viewport().update(self._box(rows[row : row + 1], columns[column : column + 1]))
+
+    def dataChanged(self, first: Index, last: Index, roles: Sequence[int] = ()) -> None:
+        if QAccessible.isActive():  # otherwise Qt would only repaint what `_redraw` left alone
+            super().dataChanged(first, last, roles)
 
     def set_stale(self, stale: bool) -> None:
         if stale != self.matrix_model.stale:
@@ -150,7 +165,6 @@ class MatrixTable(QTableView):
         self._rows.setDefaultSectionSize(line + 6)
         self._rows.thickness = self._rows.text_width() + 2 * header.PADDING
         self._columns.thickness = line + 4
-        self._corner.setGeometry(0, 0, self._rows.thickness, 0 if self._columns.isHidden() else line + 4)
         self._needed_width = self._width_for_numbers()
         self.updateGeometries()
         self._stretch()
@@ -297,15 +311,6 @@ class MatrixTable(QTableView):
         width, height = self._columns.defaultSectionSize(), self._rows.defaultSectionSize()
         left, top = columns.start * width - self._columns.offset(), rows.start * height - self._rows.offset()
         return QRect(left, top, len(columns) * width, len(rows) * height)
-
-    def _changed_in_sight(self, old: Grid) -> tuple[int, int] | None:
-        """The one visible cell that differs from `old`, if only one does."""
-        if not self.trims_zeros:
-            return None
-        rows, columns = self._cells_under(self.viewport().rect())
-        block = np.s_[rows.start : rows.stop, columns.start : columns.stop]
-        cells = np.argwhere(old.values[block] != self.grid.values[block])
-        return (rows.start + int(cells[0, 0]), columns.start + int(cells[0, 1])) if len(cells) == 1 else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, grid = theme_of(self), self.grid

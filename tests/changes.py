@@ -1,0 +1,44 @@
+"""Random changes to a document, for tests that hold something true over any sequence of them."""
+
+from mha_gui.core import edits, reshape, variants
+from mha_gui.core.cells import Cell, Region, region_of
+
+
+def random_change(document, random):
+    """It raises InputError for an impossible combination, as the window's controls would."""
+
+    def pick(items):
+        items = list(items)
+        return items[random.integers(len(items))]
+
+    def size():
+        return int(random.integers(1, 9))
+
+    name = pick(document.peaks)
+    rows, columns = edits.input_matrix(document, name).shape
+    if random.random() < 0.55:
+        cell = Cell(name, pick(range(rows)), pick(range(columns)))
+        return edits.with_values(document, region_of(cell), random.normal())
+    return pick(
+        [
+            lambda: edits.filled(document, Region(name, range(rows), range(columns)), "random", size()),
+            lambda: edits.transposed(document, name),
+            lambda: edits.with_label(document, "x", 0, pick(["<s>", "猫", ""])),
+            lambda: reshape.with_token_count(document, size()),
+            lambda: reshape.with_tokens(document, random.permutation(document.num_queries).tolist()),
+            lambda: reshape.with_width(document, size()),
+            lambda: reshape.with_num_heads(document, pick(reshape.valid_head_counts(document))),
+            lambda: variants.with_kv_heads(document, pick([1, 2, document.num_heads])),
+            lambda: variants.with_head_widths(document, size(), size()),
+            lambda: variants.with_context(document, document.context is None),
+            lambda: variants.with_biases(document, not variants.has_biases(document)),
+            lambda: variants.with_output_projection(document, document.w_o is None),
+            lambda: variants.with_head_switched(document, pick(range(document.num_heads))),
+            lambda: variants.with_head_switched(document, 0),
+            lambda: document.replace(causal=not document.causal),
+            lambda: document.replace(scale=pick([None, 1.0, 0.3])),
+            lambda: document.replace(rope_theta=pick([None, 50.0])),
+            lambda: document.replace(positions=pick([None, "sinusoidal", "rope", "rope_interleaved"])),
+            lambda: document.replace(mask=pick([None, variants.window_mask(document, 1)])),
+        ]
+    )()

@@ -1,0 +1,102 @@
+import gc
+import threading
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from mha_gui.core.edits import filled
+from mha_gui.core.errors import InputError
+from mha_gui.core.progress import Cancelled
+from mha_gui.core.trace import compute
+from mha_gui.ui import history, jobs, session
+from mha_gui.ui.faults import faults_reported_to
+from tests.examples import plain_document
+from tests.ui.driving import press, settled, shown, table, type_into
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """While it is shut, computing in the background takes as long as the test needs."""
+    gate = threading.Event()
+
+    def slow(document, previous=None, progress=None):
+        while progress is not None and not gate.wait(0.002):
+            progress(0, "")
+        return compute(document, previous)
+
+    monkeypatch.setattr(session, "compute", slow)
+    return gate
+
+
+def test_a_slow_result_is_veiled_and_the_newest_edit_wins(open_window, gate):
+    window = open_window(plain_document(128, 128, 4))
+    output = table(window, "output").model()
+    type_into(table(window, "x"), 0, 0, "3")
+    type_into(table(window, "w_v"), 1, 1, "-2")
+    assert window.session.document.w_v[1, 1] == -2
+    assert output.index(0, 0).data() is None
+    assert window.attention.canvas.stale
+    assert window.strip.text.toPlainText() == "Computing…"
+    gate.set()
+    settled(window)
+    assert not window.attention.canvas.stale
+    assert_allclose(table(window, "output").grid.values, compute(window.session.document).output, atol=1e-12)
+
+
+def test_closing_stops_the_computation(open_window, gate):
+    window = open_window(plain_document(128, 128, 4))
+    type_into(table(window, "x"), 0, 0, "3")
+    window.session.abandon(window.session.sheet)
+    window.close()
+    assert not any(isinstance(thread, jobs._Job) for thread in threading.enumerate())
+    assert gc.isenabled()
+
+
+def test_an_overflow_in_a_large_document_is_refused(open_window):
+    window = open_window(plain_document(128, 128, 4))
+    before = window.session.document
+    model = table(window, "x").model()
+    assert not model.setData(model.index(0, 0), "1e200")
+    assert window.session.document is before
+
+
+def test_waiting_raises_the_works_error_and_can_be_cancelled(window):
+    def refuse(progress):
+        raise InputError("no")
+
+    def endless(progress):
+        while True:
+            progress(0.5, "<b>still going")
+            time.sleep(0.002)
+
+    with pytest.raises(InputError, match="no"):
+        jobs.wait_for(window, "Working", refuse)
+    QTimer.singleShot(300, lambda: QTest.keyClick(QApplication.activeModalWidget(), Qt.Key.Key_Escape))
+    with pytest.raises(Cancelled):
+        jobs.wait_for(window, "Working", endless)
+
+
+def test_history_lets_go_of_its_oldest_large_steps(window, monkeypatch):
+    monkeypatch.setattr(history, "_MOST_BYTES", 1000)
+    region = table(window, "w_q").whole_region()
+    states = []
+    for seed in range(8):
+        states.append(shown(table(window, "w_q")))
+        window.session.edit("Fill", filled(window.session.document, region, "random", seed))
+    press(*["Ctrl+Z"] * 8)
+    assert np.array_equal(shown(table(window, "w_q")), states[3])
+
+
+def test_an_unexpected_exception_is_reported_and_keeps_the_work(window, capsys):
+    type_into(table(window, "x"), 0, 0, "7")
+    window.menus.add("help", "Fail", lambda: 1 / 0, "F9")
+    with faults_reported_to(window):
+        press("F9")
+    assert "ZeroDivisionError" in window.notice.text()
+    assert "Traceback" in capsys.readouterr().err
+    assert shown(table(window, "x"))[0, 0] == 7

@@ -1,0 +1,88 @@
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+
+from mha_gui.core.cells import Cell, Region
+from mha_gui.core.document import Document
+from tests.examples import cases
+from tests.ui.driving import LEFT, click_cell, click_heatmap, command, find, press, table
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window(Document.create(**cases("documented")[2]))
+
+
+def arithmetic(window):
+    return find(window, "explanation").toPlainText().splitlines()[0]
+
+
+def click_link(window, number):
+    text = find(window, "explanation")
+    point = next(p for x in range(text.width()) if text.anchorAt(p := QPoint(x, 12)) == str(number))
+    QTest.mouseClick(text.viewport(), LEFT, pos=point + QPoint(2, 0))
+
+
+def test_an_output_cell_shows_its_arithmetic_and_lights_its_sources(window):
+    click_cell(table(window, "output"), 0, 0)
+    assert arithmetic(window) == "output[cat, 0] = 0.0454 × 1 + 0.7679 × 0 + 0.1867 × 1 = 0.2321"
+    assert window.session.lit == (Region("weights", range(1), range(3), 0), Region("v", range(3), range(1)))
+    assert window.attention.canvas.outlines == [(0, range(1), range(3))]
+
+
+def test_links_lead_from_the_output_back_to_x_and_return(window):
+    click_cell(table(window, "output"), 0, 0)
+    click_link(window, 2)
+    assert arithmetic(window) == (
+        "weight[cat → fish] = e^2.8284 / (e^0 + e^2.8284 + e^1.4142) = 16.9188 / 22.0321 = 0.7679"
+    )
+    click_link(window, 0)
+    assert arithmetic(window) == "score[cat → fish] = (2 × 2 + 0 × 0) / √2 = 4 / √2 = 2.8284"
+    assert window.attention.step == "scores"
+    click_link(window, 0)
+    assert arithmetic(window) == "Q[cat, 0] = 1 × 1 + 0 × 0 + 1 × 1 + 0 × 0 = 2"
+    assert table(window, "q").isVisible()
+    click_link(window, 4)
+    assert arithmetic(window).startswith("x[cat, 2] = 1 feeds cat’s row of Q")
+    press("Alt+Left", "Alt+Left", "Alt+Left")
+    QTest.mouseClick(window.strip.back, LEFT)
+    assert window.session.selection == Cell("output", 0, 0)
+    assert table(window, "output").isVisible()
+    assert window.attention.step == "weights"
+
+
+def test_the_keyboard_selects_in_a_heatmap_and_follows_links(window):
+    click_heatmap(window.attention.canvas, 0, 0, 0)
+    press("Down", "Right", "Right")
+    assert arithmetic(window).startswith("weight[fish → ate] = e^1.4142")
+    press("F6", "F6")
+    assert window.strip.text.hasFocus()
+    press("Tab", "Return")
+    assert window.session.selection.step in ("scores", "weights")
+
+
+def test_the_explanation_follows_edits_and_survives_its_cell_vanishing(window):
+    click_cell(table(window, "output"), 2, 0)
+    model = table(window, "w_v").model()
+    model.setData(model.index(0, 0), "3")
+    assert arithmetic(window).endswith("= 2")
+    click_heatmap(window.attention.canvas, 0, 2, 2)
+    find(window, "tokens").setValue(2)
+    assert "Select any number" in arithmetic(window)
+
+
+def test_labels_stay_text(open_window):
+    window = open_window(Document.create(**{**cases("documented")[2], "tokens": ["<s>", "<b>&amp;", "猫"]}))
+    click_heatmap(window.attention.canvas, 0, 0, 1)
+    assert arithmetic(window).startswith("weight[<s> → <b>&amp;] =")
+
+
+def test_the_walk_shows_each_step_in_turn(window):
+    command(window, "Walk Through the Steps")
+    visited = []
+    while window.walk.isVisible():
+        visited.append(window.session.selection.step)
+        assert visited[-1] in ("x", window.attention.step, window.results.table.step)
+        press("Return")
+    assert visited == ["x", "q", "k", "v", "raw_scores", "scores", "weights", "heads", "output"]
+    assert window.attention.step == "weights"

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PySide6.QtTest import QTest
+
+from mha_gui.core.document import Document
+from tests.ui.driving import LEFT, cell_point, find, press, settled, shown, table, type_into, type_text
+
+
+@pytest.fixture
+def window(open_window):
+    """With zero queries and identities, the output is each query's uniform weights."""
+    eye = np.eye(4)
+    window = open_window(Document.create(x=eye, w_q=0 * eye, w_k=eye, w_v=eye, w_o=eye, num_heads=4))
+    QTest.mouseClick(find(window, "more"), LEFT)
+    return settled(window)
+
+
+def keys_to(window, name, *keys):
+    find(window, name).setFocus()
+    press(*keys)
+    settled(window)
+
+
+def output(window):
+    return shown(table(window, "output"))
+
+
+def test_a_painted_stroke_is_one_undo_step_and_a_blocked_row_is_pointed_out(window):
+    keys_to(window, "mask", "Down")
+    mask = table(window, "mask")
+    QTest.mousePress(mask.viewport(), LEFT, pos=cell_point(mask, 1, 0))
+    for column in range(1, 4):
+        QTest.mouseMove(mask.viewport(), cell_point(mask, 1, column))
+    QTest.mouseRelease(mask.viewport(), LEFT, pos=cell_point(mask, 1, 3))
+    assert output(window)[1].tolist() == [0, 0, 0, 0]
+    assert "t1 may attend to nothing" in mask.parent().detail.text()
+    mask.setFocus()
+    press("Space")
+    assert output(window)[1].tolist() == [0, 0, 0, 1]
+    press("Ctrl+Z", "Ctrl+Z")
+    assert shown(mask).all()
+
+
+def test_window_and_padding_fills(window):
+    keys_to(window, "mask", "Down", "Down")
+    assert output(window)[0].tolist() == [0.5, 0.5, 0, 0]
+    keys_to(window, "reach", "Down")
+    assert output(window).tolist() == np.eye(4).tolist()
+    keys_to(window, "mask", "Down")
+    keys_to(window, "padded_keys", "Up")
+    assert output(window)[3].tolist() == [0.5, 0.5, 0, 0]
+
+
+def test_a_typed_scale_previews_and_is_one_step(window):
+    type_into(table(window, "w_q"), 0, 0, "1")
+    keys_to(window, "scale", "Down", "Down")
+    keys_to(window, "factor", "Ctrl+A")
+    type_text("3/2")
+    assert_allclose(output(window)[0, 0], np.exp(1.5) / (np.exp(1.5) + 3))
+    press("Return", "Ctrl+Z")
+    assert window.session.document.scale == 1
+
+
+def test_rope_with_an_odd_head_width_is_explained_in_place(window):
+    keys_to(window, "positions", "End")
+    assert "should be even" in window.notice.text()
+    assert find(window, "positions").currentText() == "none"
+    keys_to(window, "d_k", "Up")
+    keys_to(window, "positions", "End")
+    assert window.session.document.positions == "rope_interleaved"
+
+
+def test_shared_heads_are_named(window):
+    keys_to(window, "key-value_heads", "Down")
+    assert shown(table(window, "w_k")).shape == (4, 2)
+    assert [panel.title[-1] for panel in window.attention.canvas.picture.panels] == list("0011")
+
+
+def test_biases_context_and_w_o_bring_their_tables_and_undo_takes_them_away(window):
+    keys_to(window, "biases", "Space")
+    type_into(table(window, "b_o"), 0, 2, "10")
+    keys_to(window, "cross-attention", "Space")
+    keys_to(window, "context_tokens", "Down", "Down")
+    assert output(window)[3].tolist() == [0.5, 0.5, 10, 0]
+    keys_to(window, "w_o", "Space")
+    assert output(window)[3].tolist() == [0.5, 0.5, 0, 0]
+    assert not table(window, "w_o").isVisible()
+    press(*["Ctrl+Z"] * 6)
+    assert not window.isWindowModified()
+    assert not table(window, "context").isVisible()
+    assert not find(window, "biases").isChecked()

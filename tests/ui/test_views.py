@@ -1,0 +1,225 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QTableView
+
+from mha_gui.core.cells import Cell
+from mha_gui.core.document import Document
+from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.ui.theme import DARK, LIGHT
+from tests.examples import cases, plain_document
+from tests.ui.driving import (
+    LEFT,
+    click_heatmap,
+    command,
+    find,
+    heatmap_point,
+    press,
+    settled,
+    shown,
+    table,
+    type_into,
+)
+
+THREE_WORDS = cases("documented")[2]
+
+
+@pytest.fixture
+def three_words(open_window):
+    return open_window(Document.create(**THREE_WORDS))
+
+
+def choose(window, name, text):
+    box = find(window, name, QComboBox)
+    assert box.findText(text) >= 0
+    box.setCurrentText(text)
+    settled(window)
+
+
+def pictured(window):
+    return np.array([panel.values for panel in window.attention.canvas.picture.panels])
+
+
+def pixel(canvas, point):
+    return canvas.viewport().grab().toImage().pixelColor(point)
+
+
+def test_the_first_screen_needs_no_scrolling_and_everything_has_a_name(window):
+    for step in ("x", "w_q", "w_k", "w_v", "w_o", "output"):
+        view = table(window, step)
+        assert view.viewport().visibleRegion().boundingRect() == view.viewport().rect()
+        assert view.horizontalScrollBar().maximum() == view.verticalScrollBar().maximum() == 0
+    assert (window.width(), window.height()) == (1280, 720)
+    for kind in (QTableView, QComboBox, QAbstractSpinBox):
+        assert all(widget.accessibleName() for widget in window.findChildren(kind) if widget.isVisible())
+
+
+def test_every_preset_loads_and_the_documented_ones_match(window):
+    documented = {case["title"] for case in cases("documented")}
+    for preset in (preset for preset in presets() if preset.group != EXERCISES):
+        choose(window, "presets", preset.title)
+        assert window.description.text() == preset.load().description
+        if preset.title in documented:
+            documented.remove(preset.title)
+            assert find(window, "verdict").text() == "✓ matches the documented result"
+    assert not documented
+
+
+def test_an_edit_moves_away_from_the_documented_result_and_undo_returns(window):
+    choose(window, "presets", "Three words")
+    type_into(table(window, "x"), 0, 0, "2")
+    assert find(window, "verdict").text() == "edited away from the documented result"
+    press("Ctrl+Z")
+    assert "matches" in find(window, "verdict").text()
+    press("Ctrl+Z")
+    assert find(window, "presets").currentText() == presets()[0].title
+
+
+@pytest.mark.parametrize("heads", [1, 2, 3, 8, 12, 32])
+@pytest.mark.parametrize("size", [(1280, 720), (1920, 1080)])
+def test_heatmaps_use_the_space_without_overlapping(open_window, heads, size):
+    canvas = open_window(plain_document(30, 96, heads), size).attention.canvas
+    layout = canvas.arrangement()
+    boxes = [*layout.boxes, layout.bar]
+    assert len(canvas.images) == heads
+    assert all(canvas.viewport().rect().contains(box) for box in boxes)
+    assert not any(a.intersects(b) for i, a in enumerate(boxes) for b in boxes[:i])
+    assert heads * boxes[0].width() * boxes[0].height() > 0.2 * canvas.width() * canvas.height()
+
+
+@pytest.mark.parametrize(("name", "theme"), [("Light", LIGHT), ("Dark", DARK)])
+def test_pixels_show_rows_as_queries_and_tell_blocked_from_zero(open_window, name, theme):
+    eye = np.eye(3)
+    document = Document.create(
+        x=eye, w_q=99 * np.roll(eye, -1, 1), w_k=eye, w_v=eye, num_heads=1, causal=True
+    )
+    window = open_window(document)
+    command(window, name)
+    canvas = settled(window).attention.canvas
+
+    def colour(row, column):
+        return pixel(canvas, heatmap_point(canvas, 0, row, column) + QPoint(0, 15))
+
+    assert colour(2, 1) == QColor(theme.sequential_stops[-1])
+    assert colour(2, 0) == QColor(theme.sequential_stops[0])
+    assert colour(1, 2) not in (colour(2, 0), colour(2, 1))
+
+
+def test_a_lone_strong_weight_survives_zooming_out(open_window):
+    x = np.zeros((900, 2))
+    x[451, 0] = x[333, 1] = 9
+    swap = [[0, 1], [0, 0]]
+    window = open_window(Document.create(x=x, w_q=swap, w_k=np.eye(2), w_v=np.eye(2), num_heads=1))
+    image, box = window.attention.canvas.images[0].image, window.attention.canvas.arrangement().boxes[0]
+    assert image.shape == (box.height(), box.width())
+    assert_allclose(np.argwhere(image > 250) / image.shape * 900, [[451, 333]], atol=4)
+
+
+def test_hover_reads_out_the_cell(three_words):
+    canvas = three_words.attention.canvas
+    QTest.mouseMove(canvas.viewport(), heatmap_point(canvas, 0, 0, 1))
+    assert find(three_words, "readout").text() == "weight[cat → fish] = 0.7679"
+
+
+def test_a_head_enlarges_zooms_pans_and_returns(open_window):
+    window = open_window(plain_document(40, 8, 4))
+    canvas = window.attention.canvas
+    click_heatmap(canvas, 2, 5, 5)
+    QTest.mouseDClick(canvas.viewport(), LEFT, pos=heatmap_point(canvas, 2, 5, 5))
+    assert [panel.head for panel in canvas.picture.panels] == [2]
+    middle = QPointF(canvas.arrangement().boxes[0].center())
+    none, phase = Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    QApplication.sendEvent(
+        canvas.viewport(),
+        QWheelEvent(middle, middle, QPoint(), QPoint(0, 480), Qt.MouseButton.NoButton, none, phase, False),
+    )
+    assert canvas.arrangement().cells.rows == range(12, 28)
+    start = heatmap_point(canvas, 0, 20, 20)
+    end = heatmap_point(canvas, 0, 17, 20)
+    QTest.mousePress(canvas.viewport(), LEFT, pos=start)
+    QTest.mouseMove(canvas.viewport(), end)
+    QTest.mouseRelease(canvas.viewport(), LEFT, pos=end)
+    assert canvas.arrangement().cells == (range(15, 31), range(12, 28))
+    press("Escape")
+    assert len(canvas.picture.panels) == 4
+    assert canvas.arrangement().cells.rows == range(40)
+
+
+def test_each_view_of_the_three_words(three_words):
+    raw = np.array([[0, 4, 2], [4, 0, 2], [2, 2, 2]])
+    weights = np.array(THREE_WORDS["expected_weights"][0])
+    for view, expected in {
+        "Raw scores": raw,
+        "Scaled, masked scores": raw / 2**0.5,
+        "Contribution": weights * [1, 1, 2**0.5],
+        "Mean over heads": weights,
+        "Entropy": -(weights * np.log2(weights)).sum(axis=1, keepdims=True),
+    }.items():
+        choose(three_words, "attention_view", view)
+        assert_allclose(pictured(three_words)[0], expected, atol=3e-4, err_msg=view)
+
+
+def test_lines_show_the_ticked_heads_and_select_a_weight(three_words):
+    choose(three_words, "attention_view", "Lines")
+    lines, trace = find(three_words, "lines"), three_words.session.trace
+    assert lines.strongest_lines(trace, range(1))[-1] == (pytest.approx(0.7679, abs=1e-4), 0, 0, 1)
+    lines.setFocus()
+    press("Down", "Down")
+    assert three_words.session.selection == Cell("weights", 1, 0, 0)
+    find(three_words, "line_heads").setFocus()
+    press("Down", "Space")
+    assert lines.strongest_lines(trace, range(3)) == []
+
+
+def test_tabs_appear_when_they_apply_and_hidden_ones_hold_nothing(three_words):
+    tabs = three_words.results.tabs
+
+    def offered():
+        return [tabs.tabText(i) for i in range(tabs.count()) if tabs.isTabVisible(i)]
+
+    assert offered() == ["Output", "Q", "K", "V", "Heads", "Concat"]
+    QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(3).center())
+    assert shown(table(three_words, "q")).tolist() == [[2, 0], [0, 2], [1, 1]]
+    QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(0).center())
+    assert table(three_words, "q").model().rowCount() == 0
+    three_words.session.edit("RoPE", lambda document: document.replace(positions="rope"))
+    assert offered() == ["Output", "Q", "K", "V", "Rotated Q", "Rotated K", "Heads", "Concat"]
+
+
+def test_a_baseline_shows_what_an_edit_did(open_window):
+    window = open_window(Document.create(**cases("documented")[0]))
+    press("Ctrl+B")
+    type_into(table(window, "x"), 0, 0, "4")
+    assert shown(table(window, "output")).tolist() == [[1.5, 0], [1.5, 0]]
+    assert not pictured(window).any()
+    QTest.mouseClick(find(window, "unpin"), LEFT)
+    assert shown(table(window, "output")).tolist() == [[2, 0.5], [2, 0.5]]
+
+
+def test_a_head_switches_off_and_still_shows_its_weights(open_window):
+    window = open_window(Document.create(**cases("documented")[1]))
+    click_heatmap(window.attention.canvas, 1, 0, 0)
+    press("Ctrl+D")
+    assert shown(table(window, "output")).tolist() == [[0, 2]]
+    assert pictured(window).tolist() == [[[1]], [[1]]]
+    command(window, "Switch All Heads On")
+    command(window, "Switch Off All Other Heads")
+    assert shown(table(window, "output")).tolist() == [[4, 0]]
+
+
+def test_f6_visits_every_pane(window):
+    visited = []
+    for _ in range(9):
+        press("F6")
+        visited.append(QApplication.focusWidget().objectName())
+    assert visited == [
+        *(f"table_w_{c}" for c in "qkvo"),
+        "heatmaps",
+        "table_output",
+        "explanation",
+        "presets",
+        "table_x",
+    ]
