@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +46,12 @@ def summarize(trace: Trace, ids: Sequence[int]) -> tuple[HeadSummary, ...]:
 
 def thumbnail(weights: Array) -> NDArray[np.float32]:
     """The largest weight of each block, so that a line one token wide still shows."""
-    for axis, length in enumerate(weights.shape):
-        size = min(length, THUMBNAIL_SIZE)
-        weights = np.maximum.reduceat(weights, np.arange(size) * length // size, axis=axis)
-    return weights.astype(np.float32)
+    for length in weights.shape:
+        if length > THUMBNAIL_SIZE:
+            edges = np.arange(THUMBNAIL_SIZE + 1) * length // THUMBNAIL_SIZE
+            weights = np.array([weights[start:end].max(axis=0) for start, end in pairwise(edges)])
+        weights = weights.T
+    return weights.astype(np.float32, order="C")
 
 
 def _patterns(ids: Sequence[int]) -> dict[str, Mask]:

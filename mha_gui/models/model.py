@@ -43,7 +43,10 @@ def open_model(name: str, text: str, layer: int = 0, progress: Progress = unwatc
     limits.check_width(family.hidden_size, f"A layer of {files.name}")
     vocabulary = read_vocabulary(files)
     token_ids(files.name, family, vocabulary, text)
-    return Model(files.name, family, vocabulary, Tensors(files))
+    tensors = Tensors(files)
+    # Fewer layers than the config says should show now, not when the last one is reached.
+    tensors.get(f"{family.norms[0].format(family.num_hidden_layers - 1)}.weight", family.hidden_size)
+    return Model(files.name, family, vocabulary, tensors)
 
 
 def check_layer(name: str, family: Family, layer: int) -> None:

@@ -31,6 +31,7 @@ def test_scores_that_need_a_repeat_are_absent_without_one():
 
 def test_a_thin_line_survives_in_a_thumbnail():
     assert (thumbnail(np.eye(500)) == np.eye(32)).all()
+    assert np.argwhere(thumbnail(np.eye(64, 3, k=-62))).tolist() == [[31, 0], [31, 1]]
 
 
 @pytest.mark.parametrize(

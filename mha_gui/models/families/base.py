@@ -13,6 +13,8 @@ from mha_gui.models.tensors import Singles, Tensors
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 
+_ROWS_PER_BATCH = 8
+
 
 class Family(msgspec.Struct, kw_only=True, frozen=True):
     """The settings of a config.json, under the names and with the defaults of transformers.
@@ -68,7 +70,11 @@ class Family(msgspec.Struct, kw_only=True, frozen=True):
         return layer_norm(stream, gain, bias, self.epsilon)
 
     def activate(self, x: Singles) -> Singles:
-        return ACTIVATIONS[self.hidden_act](x)
+        """In place, and a few rows at a time to stay in the processor's cache."""
+        for start in range(0, len(x), _ROWS_PER_BATCH):
+            rows = slice(start, start + _ROWS_PER_BATCH)
+            x[rows] = ACTIVATIONS[self.hidden_act](x[rows])
+        return x
 
     def unembed(self, tensors: Tensors, name: str, row: Array | Singles) -> Singles:
         table = self.embedding if self.tie_word_embeddings and name not in tensors else name

@@ -173,15 +173,21 @@ class Overview(QTableView):
         self._fit()
         self.viewport().update()
         open_row = None if is_ranking else next((row[0].layer for row in rows if row[0].is_open), None)
-        if open_row is not None and open_row != self._open_row:
-            self.scrollTo(self.tiles.index(open_row, 0))
-        self._open_row = open_row
+        if open_row != self._open_row:
+            self._open_row = open_row
+            self._reveal()
+
+    def _reveal(self) -> None:
+        """Bring the open layer into sight, or the top of a ranking."""
+        index = self.tiles.index(self._open_row or 0, 0)
+        if not self.viewport().rect().contains(self.visualRect(index)):
+            self.scrollTo(index, QTableView.ScrollHint.PositionAtCenter)
 
     def _fit(self) -> None:
         line = self.fontMetrics().height()
         side = min(4 * line, max(6, self.viewport().width() // max(1, self.tiles.columnCount())))
         self.horizontalHeader().setDefaultSectionSize(side)
-        self.verticalHeader().setDefaultSectionSize(side + 2 * line * self._is_ranking)
+        self.verticalHeader().setDefaultSectionSize(side + (5 * line // 2 if self._is_ranking else 0))
         self.setMinimumHeight(7 * line)
 
     def _pick(self, index: Index) -> None:
@@ -191,6 +197,8 @@ class Overview(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
+        if event.size().width() != event.oldSize().width():
+            self._reveal()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
