@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mha_gui.core.numbers import exact_text
 from mha_gui.core.progress import Progress, unwatched
+from mha_gui.formats.plain import tab_separated
 from mha_gui.formats.tex_text import escaped, typeset_number
 
 Rows = list[list[str]]
@@ -22,10 +23,10 @@ def matrix_text(
     values: ArrayLike, style: str, row_labels: Labels = None, progress: Progress = unwatched
 ) -> str:
     """`style` is one of `STYLES`. Code holds only the numbers; the tables also hold the labels."""
-    matrix, rows = np.atleast_2d(np.asarray(values, dtype=np.float64)), []
-    for index, row in enumerate(matrix):
-        progress(index / len(matrix), "Copying")
-        rows.append(list(map(exact_text, row.tolist())))
+    matrix = np.atleast_2d(np.asarray(values, dtype=np.float64))
+    rows = [line.split("\t") for line in tab_separated(matrix, progress).splitlines()]
+    for row, column in np.argwhere(~np.isfinite(matrix)).tolist():
+        rows[row][column] = exact_text(matrix[row, column])
     return _WRITERS[style](rows, row_labels)
 
 

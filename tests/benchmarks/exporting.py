@@ -94,9 +94,8 @@ def main():
         for size in SIZES:
             for name, ours, yardstick, theirs in comparisons(compute(plain_document(*size)), Path(folder)):
                 cost, label = seconds(ours), ", ".join(map(str, size))
-                print(
-                    f"| {name} | {label} | {cost * 1000:,.1f} ms | {yardstick} | {seconds(theirs) / cost:.2f} |"
-                )
+                ratio = seconds(theirs) / cost
+                print(f"| {name} | {label} | {cost * 1000:,.1f} ms | {yardstick} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":

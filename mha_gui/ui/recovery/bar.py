@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
-from mha_gui.ui.labels import plain_label
+from mha_gui.ui.labels import heading
 
 
 class Bar(QFrame):
@@ -17,7 +17,9 @@ class Bar(QFrame):
         self.setAutoFillBackground(True)
         row = QHBoxLayout(self)
         row.setContentsMargins(11, 4, 11, 4)
-        row.addWidget(plain_label(text, wrap=True), 1)
+        label = heading(text)
+        label.setWordWrap(True)
+        row.addWidget(label, 1)
         for title, run in buttons.items():
             button = QPushButton(title)
             button.setObjectName(f"{name}_{title.replace('&', '').lower()}")

@@ -55,7 +55,7 @@ class Keeper(QObject):
                 self._copies[sheet] = _Copy(Slot())
             copy, document = self._copies[sheet], sheet.document
             if copy.document is not document:
-                name = os.fsencode(sheet.name).decode(errors="replace")
+                name = sheet.name.encode(errors="replace").decode()
                 about = About(name, os.fsencode(sheet.path.absolute()) if sheet.path else None)
                 write = partial(copy.slot.write, document, about)
                 self._worker.start(write, partial(self._written, copy, document, time.monotonic()))

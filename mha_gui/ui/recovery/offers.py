@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, QFileInfo, QLocale, QObject, Signal
+from PySide6.QtCore import QDateTime, QFileInfo, QObject, Signal
 
 from mha_gui.core.errors import InputError
 from mha_gui.core.progress import Cancelled
@@ -42,9 +42,9 @@ class Offers(QObject):
         if not self._slots:
             return
         slot, others = self._slots[-1], len(self._slots) - 1
-        time = QLocale().toString(_changed(slot.file), QLocale.FormatType.ShortFormat)
-        text = f"Your unsaved changes to “{slot.about().name[:80]}” from {time} were kept."
-        buttons = {"&Restore": self._restore, "&Discard": self._discard, "La&ter": self.postpone}
+        time = _changed(slot.file).toString("d MMMM, HH:mm")
+        text = f"Your unsaved changes to “{slot.about().name[:80]}” were kept ({time})."
+        buttons = {"&Restore": self._restore, "Discard": self._discard, "La&ter": self.postpone}
         self._bar = Bar("recovery", text + (f" {others} more after this." if others else ""), buttons)
         self._window.bars.addWidget(self._bar)
 
