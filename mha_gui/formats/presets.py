@@ -9,7 +9,10 @@ import msgspec
 from mha_gui.core.document import Document
 from mha_gui.formats import documents
 
+DOCUMENTED = "Documented examples"
 EXERCISES = "Exercises"
+
+_load = cache(documents.load)  # documents never change, so every load can share one
 
 
 class _Heading(msgspec.Struct):
@@ -23,7 +26,7 @@ class Preset:
     path: Path
 
     def load(self) -> Document:
-        return documents.load(self.path)
+        return _load(self.path)
 
 
 def bundled(folder: str) -> Path:

@@ -1,6 +1,5 @@
 """Starting the application, opening windows, and running until they close."""
 
-import importlib.util
 import signal
 from pathlib import Path
 
@@ -12,16 +11,19 @@ from shiboken6 import isValid
 from mha_gui.core.document import Document
 from mha_gui.formats.presets import bundled, presets
 from mha_gui.ui.appearance import Appearance
+from mha_gui.ui.checking import commands as checking
+from mha_gui.ui.commands import edit, file, help, view
 from mha_gui.ui.display import working_display
+from mha_gui.ui.exporting import commands as exporting
 from mha_gui.ui.faults import faults_reported_to
 from mha_gui.ui.history import Sheet
+from mha_gui.ui.importing import commands as importing
+from mha_gui.ui.learn import commands as learn
+from mha_gui.ui.models import commands as models
 from mha_gui.ui.saving import remember
 from mha_gui.ui.window import MainWindow
 
-_FEATURES = (
-    *("commands.file", "commands.edit", "commands.view", "commands.help"),
-    *("importing.commands", "exporting.commands", "checking.commands", "models.commands", "learn.commands"),
-)
+_COMMANDS = (file, edit, view, help, importing, exporting, checking, models, learn)
 _open_windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
 
 
@@ -44,11 +46,8 @@ def open_window(document: Document | None = None, path: Path | None = None) -> M
     sheet.saved_revision = sheet.revision
     window = MainWindow(sheet)
     window.setWindowIcon(QIcon(str(bundled("assets") / "icon.svg")))
-    for name in _FEATURES:
-        if importlib.util.find_spec(f"mha_gui.ui.{name.split('.')[0]}") and importlib.util.find_spec(
-            f"mha_gui.ui.{name}"
-        ):
-            importlib.import_module(f"mha_gui.ui.{name}").install(window)
+    for group in _COMMANDS:
+        group.install(window)
     if path is not None:
         remember(path)
     _open_windows[:] = [*(each for each in _open_windows if isValid(each) and each.isVisible()), window]

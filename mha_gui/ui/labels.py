@@ -56,6 +56,7 @@ class Readout(QWidget):
     def __init__(self, name: str, alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
         super().__init__()
         self._text = ""
+        self._shorter: tuple[str, ...] = ()
         self.colour: Literal["ink", "quiet", "good"] = "ink"
         self._alignment = alignment | Qt.AlignmentFlag.AlignVCenter
         self.setAccessibleName(name)
@@ -64,9 +65,10 @@ class Readout(QWidget):
     def text(self) -> str:
         return self._text
 
-    def setText(self, text: str) -> None:
+    def setText(self, text: str, *shorter: str) -> None:
+        """The first wording that fits is shown."""
         if text != self._text:
-            self._text = text
+            self._text, self._shorter = text, shorter
             self.setAccessibleDescription(text)
             self.update()
 
@@ -74,7 +76,11 @@ class Readout(QWidget):
         return QSize(0, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideMiddle, self.width())
+        metrics, wordings = self.fontMetrics(), (self._text, *self._shorter)
+        text = next(
+            (each for each in wordings if metrics.horizontalAdvance(each) <= self.width()), wordings[-1]
+        )
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
             painter.setPen(getattr(theme_of(self), self.colour))
             painter.drawText(self.rect(), self._alignment, text)

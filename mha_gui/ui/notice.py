@@ -1,6 +1,6 @@
 """A message that floats over the window, beside its cause, without moving anything."""
 
-from PySide6.QtCore import QPoint, QRect, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractItemView, QLabel, QWidget
 
@@ -31,7 +31,7 @@ class Notice(QLabel):
         width = min(widest, metrics.horizontalAdvance(message) + 2 * self.margin() + 4)
         box = QRect(0, 0, width, self.heightForWidth(width))
         if beside is None:
-            box.moveTopLeft(QPoint(area.center().x() - width // 2, 4 * metrics.height()))
+            box.moveBottomLeft(QPoint(area.center().x() - width // 2, area.bottom() - 3 * metrics.height()))
         else:
             cause = self._place_of(beside)
             box.moveTopLeft(cause.bottomLeft() + QPoint(0, 4))
@@ -59,6 +59,11 @@ class Notice(QLabel):
             place = widget.visualRect(widget.currentIndex()).intersected(viewport.rect()) or viewport.rect()
             widget = viewport
         return place.translated(widget.mapTo(self.window(), QPoint()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and self.isVisible():
+            self.say(self.text(), self.is_problem)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.hide()

@@ -43,7 +43,7 @@ class Session(QObject):
     refused = Signal(str)
     """An edit was refused. The window says why beside the control that has the focus."""
     told = Signal(str, bool)
-    """A message for the top of the window, and whether it is a problem. An empty one clears the last."""
+    """A message for the window to show, and whether it is a problem. An empty one clears the last."""
 
     def __init__(self, sheet: Sheet, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -88,7 +88,7 @@ class Session(QObject):
             return
         if step := history.edit_step(self._gesture, self.sheet, self.document, self._enter):
             history.push(self.undo_stack, step)
-            self._record()
+        self._record()
 
     def cancel_preview(self) -> None:
         self._show(self.sheet.document)

@@ -61,6 +61,7 @@ class MainWindow(QMainWindow):
         session.told.connect(self.notice.say)
         session.document_changed.connect(self.notice.clear_problem)
         session.selection_changed.connect(self.notice.clear_problem)
+        session.document_changed.connect(self._mark_modified)
         session.history_changed.connect(self._describe)
         QApplication.instance().focusChanged.connect(self._note_focus)  # type: ignore[union-attr]
         self._describe()
@@ -133,12 +134,16 @@ class MainWindow(QMainWindow):
     def _describe(self) -> None:
         sheet = self.session.sheet
         self.setWindowTitle(f"{sheet.name.replace('[*]', '[*][*]')}[*] – mha-gui")
-        self.setWindowModified(sheet.modified)
+        self._mark_modified()
         text = " ".join(sheet.document.description.split())
         self.description.setText(
             text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION] + "…"
         )
         self.description.setVisible(bool(text) and self.walk.isHidden())
+
+    def _mark_modified(self) -> None:
+        session = self.session
+        self.setWindowModified(session.sheet.modified or session.document is not session.sheet.document)
 
     def _restore_layout(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))

@@ -6,13 +6,12 @@ import sys
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PySide6.QtWidgets import QApplication
 
 from mha_gui.core.cells import Cell
 from tests.benchmarks.timing import medians, print_header, print_row
-from tests.benchmarks.windows import benchmark_window
+from tests.benchmarks.windows import benchmark_window, finished
 from tests.examples import plain_document
-from tests.ui.driving import settled, table
+from tests.ui.driving import table
 
 SIZES = [(4, 4, 2), (30, 32, 4), (30, 32, 32), (128, 512, 8), (512, 768, 12)]
 UNTUNED_SIZES = [(10, 24, 6), (77, 320, 5), (300, 384, 12)]
@@ -69,9 +68,7 @@ def editor(window, step, explained=None):
         window.session.select(explained)
         index = model.index(int(random.integers(model.rowCount())), int(random.integers(model.columnCount())))
         assert model.setData(index, f"{random.normal():.3f}")
-        settled(
-            window
-        ) if window.session.busy or window.attention.canvas.stale else QApplication.processEvents()
+        finished(window)
 
     return edit
 

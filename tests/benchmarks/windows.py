@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from contextlib import contextmanager
 
 _home = tempfile.TemporaryDirectory()
@@ -25,3 +26,13 @@ def benchmark_window(document=None):
     window.close()
     window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def finished(window):
+    """Wait until the window shows the current document, but not for the copy kept for crash recovery."""
+    from PySide6.QtWidgets import QApplication
+
+    QApplication.processEvents()
+    while window.session.busy or (window.attention.canvas.stale and window.attention.canvas.isVisible()):
+        time.sleep(0.0005)
+        QApplication.processEvents()

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsView
+from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
 from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.image import HeatmapImage
@@ -67,6 +67,8 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         self._hover: Spot | None = None
         self._is_dirty = True
         self.setAccessibleName(name)
+        # Qt's spatial index keeps pointers to removed images whose size had changed, and crashes on them.
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)

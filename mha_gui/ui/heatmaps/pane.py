@@ -184,7 +184,11 @@ class AttentionPane(QWidget):
         )
         name = token_text(cell_name(self._session.trace.document, self.cell_at(spot)))
         change = "change in " if picture.caption == "change" else ""
-        self.readout.setText(f"{name} is blocked" if blocked else f"{change}{name} = {value}")
+        outcome = "is blocked" if blocked else f"= {value}"
+        labels = name[name.find("[") :]
+        self.readout.setText(
+            f"{change}{name} {outcome}", f"{labels} {outcome}", "blocked" if blocked else value
+        )
 
     def _toggle_enlarged(self, panel: int) -> None:
         if self.canvas.picture and self._pictured in HEAD_MAPS:

@@ -1,5 +1,6 @@
 """The output table, with every other computed matrix in a tab beside it."""
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
@@ -11,7 +12,7 @@ from mha_gui.core.expected import agreement
 from mha_gui.core.explain.lookup import applies
 from mha_gui.core.naming import step_title
 from mha_gui.core.trace import Trace
-from mha_gui.formats.presets import EXERCISES, Preset
+from mha_gui.formats.presets import DOCUMENTED, Preset
 from mha_gui.ui.choices import number_heads
 from mha_gui.ui.labels import Readout, named
 from mha_gui.ui.session import Session
@@ -19,6 +20,7 @@ from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
 
+_EXPECTED = ("expected_output", "expected_weights")
 _TABS = {
     "output": "The concatenated heads, times w_o",
     "x_positioned": "x plus the sinusoidal position table",
@@ -116,21 +118,31 @@ class ResultsPane(QWidget):
                 self.tabs.setTabVisible(index, applies(document, step))
 
     def _judge(self, compared: bool) -> None:
-        session, origin = self._session, self._session.sheet.origin
-        text, good = "", False
+        session = self._session
+        wordings, good = [""], False
         if session.busy:
             pass
         elif session.baseline is not None:
-            text = "change from the baseline" if compared else "the baseline has another shape"
+            wordings = (
+                ["change from the baseline", "change"] if compared else ["the baseline has another shape"]
+            )
         elif (result := agreement(session.trace)) is not None:
-            documented = isinstance(origin, Preset) and origin.group != EXERCISES
-            good = result.met
-            if documented:
-                text = "✓ matches the documented result" if good else "edited away from the documented result"
-            else:
-                text = "✓ matches the expected values" if good else "differs from the expected values"
+            good, is_documented = result.met, self._is_documented()
+            verb = "✓ matches" if good else "edited away from" if is_documented else "differs from"
+            target = "the documented result" if is_documented else "the expected values"
+            wordings = [f"{verb} {target}", f"{verb} {target.split()[1]}", verb.removesuffix(" from")]
         self.verdict.colour = "good" if good else "quiet"
-        self.verdict.setText(text)
+        self.verdict.setText(*wordings)
+
+    def _is_documented(self) -> bool:
+        """Whether the expected values are still those of a documented example."""
+        preset, document = self._session.sheet.origin, self._session.document
+        if not isinstance(preset, Preset) or preset.group != DOCUMENTED:
+            return False
+        pairs = [(getattr(document, key), getattr(preset.load(), key)) for key in _EXPECTED]
+        return all(
+            a is b or (a is not None and b is not None and np.array_equal(a, b, True)) for a, b in pairs
+        )
 
     def _remeasure(self) -> None:
         self._judge(False)
