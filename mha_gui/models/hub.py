@@ -1,6 +1,7 @@
 """Downloading one file from the Hugging Face Hub. Nothing else in the program touches the network."""
 
 import errno
+import re
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
@@ -57,10 +58,11 @@ class _Transfer:
 
     @property
     def activity(self) -> str:
-        if not self.size:
-            return f"Asking Hugging Face for {self.filename}"
-        amount = f"{download_size_text(self.received)} of {download_size_text(self.size)}"
-        return f"Downloading {self.filename}: {amount}"
+        if not self.size or not self.filename.endswith(".safetensors"):
+            return f"Fetching {self.filename}"
+        shard = re.search(r"(\d+)-of-(\d+)", self.filename)
+        what = f"part {int(shard[1])} of {int(shard[2])}" if shard else "weights"
+        return f"Downloading {what}: {download_size_text(self.received)} of {download_size_text(self.size)}"
 
     def run(self) -> None:
         try:

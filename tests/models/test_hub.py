@@ -54,7 +54,7 @@ def test_a_damaged_download_is_named_offline_and_mended_online(hub, filename):
 
 def test_a_stalled_download_can_be_cancelled_and_started_again(hub):
     def cancel(fraction, activity):
-        if activity.startswith("Downloading model.safetensors"):
+        if activity.startswith("Downloading weights"):
             raise Cancelled
 
     hub.flowing.clear()

@@ -1,4 +1,5 @@
 import shutil
+import threading
 
 import pytest
 from numpy.testing import assert_allclose
@@ -7,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import mha_gui
+from mha_gui.models.survey import Survey
 from mha_gui.ui.models.panel import ModelPanel
 from tests.examples import DATA, cases
 from tests.models.conftest import hub  # noqa: F401
@@ -139,11 +141,12 @@ def test_each_edited_layer_counts_once_as_unsaved_work(gpt2, tmp_path):
 
 def test_an_edit_made_on_the_way_to_another_layer_comes_along(gpt2, monkeypatch):
     open_head(gpt2, 1)
-    monkeypatch.setattr("mha_gui.ui.jobs.Worker._collect", lambda worker: None)
-    panel_of(gpt2).navigator.go(index=2)
-    gpt2.session.edit("Off", lambda document: document.replace(disabled_heads=[0]))
-    monkeypatch.undo()
-    panel_of(gpt2).navigator.worker._collect()
+    edited, up_to = threading.Event(), Survey.up_to
+    monkeypatch.setattr(Survey, "up_to", lambda *arguments: edited.wait(10) and up_to(*arguments))
+    click_cell(find(gpt2, "model_overview"), 2, 0)
+    press("Ctrl+D")
+    assert gpt2.session.sheet.name == "gpt2, layer 1"
+    edited.set()
     assert surveyed(gpt2).session.sheet.name == "gpt2, layer 2"
     assert find(gpt2, "model_status").text() == "Edited: L1"
 
@@ -215,7 +218,7 @@ def test_a_model_deleted_while_open_gets_a_message(window, tmp_path):
 def test_a_stalled_download_leaves_the_window_usable(window, hub, qtbot, way_out):  # noqa: F811
     hub.flowing.clear()
     ask_for(window, "tiny/gpt2", "the cat")
-    qtbot.waitUntil(lambda: "Downloading model.safetensors" in find(window, "model_status").text())
+    qtbot.waitUntil(lambda: "Downloading weights" in find(window, "model_status").text())
     before = window.session.document
     if way_out == "cancel":
         QTest.keyClick(find(window, "run_model"), Qt.Key.Key_Space)

@@ -156,10 +156,11 @@ class ModelPanel(QWidget):
 
     def _begin(self) -> None:
         self._notice.clear_problem()
-        self._report(0, "Starting")
+        self._bar.setValue(0)
+        self._status.setText("Starting")
 
     def _report(self, fraction: float, activity: str) -> None:
-        if self.navigator.worker.busy or not fraction:
+        if self.navigator.worker.busy:  # a report may arrive after its job's result
             self._bar.setValue(round(100 * fraction))
             self._status.setText(activity)
 
