@@ -119,6 +119,15 @@ def test_a_bad_rate_stops_with_a_message(training, qtbot, rate, said):
     assert np.isfinite(shown(table(window, "output"))).all()
 
 
+def test_typing_a_rate_picks_an_optimizer_that_takes_one(training):
+    window = training()
+    find(window, "learning_rate").setFocus()
+    type_text("0.1")
+    assert find(window, "optimizer").currentText() == "Adam"
+    press("Shift+Tab", "Home")
+    assert find(window, "learning_rate").text() == ""
+
+
 def test_with_no_target_it_says_how_to_make_one(training):
     window = training(plain_document())
     click(window, "train_play")

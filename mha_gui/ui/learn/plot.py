@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QGraphicsScene
 
 from mha_gui.ui.labels import named
 from mha_gui.ui.theme import theme_of
@@ -18,7 +18,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         named(self, name, spoken_name)
         self._titles = {"bottom": across, "left": up}
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        # Qt's index of items can outlive one that pyqtgraph removes, and painting then aborts.
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.setAntialiasing(True)
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
@@ -28,7 +29,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._is_styled = True
         theme, line = theme_of(self), self.fontMetrics().height()
         self.setBackground(theme.paper)
-        self.setMinimumHeight(7 * line)
+        self.setMinimumHeight(6 * line)
         for side, title in self._titles.items():
             axis = self.plotItem.getAxis(side)
             axis.enableAutoSIPrefix(False)

@@ -73,7 +73,6 @@ class TrainingPanel(Follower):
             self._method.addItem(method.title, key)
         self._method.setToolTip("L-BFGS is the surest, and needs no learning rate")
         self._rate = named(QLineEdit(placeholderText="automatic"), "learning_rate", "Learning rate")
-        self._rate.setEnabled(False)
         self._rate.setToolTip("For Adam and gradient descent. Try 0.1, then 1000")
         self._step = named(QPushButton("Step"), "train_step")
         self._play = named(QPushButton("Play"), "train_play")
@@ -84,7 +83,7 @@ class TrainingPanel(Follower):
             box.setChecked(title not in ("x", "context"))
             box.toggled.connect(self.run.stop)
         self._method.currentIndexChanged.connect(self._choose_method)
-        self._rate.textEdited.connect(self.run.stop)
+        self._rate.textEdited.connect(self._choose_rate)
         self._rate.returnPressed.connect(self.run.play)
         self._step.clicked.connect(self.run.step)
         self._play.clicked.connect(self._play_or_pause)
@@ -124,13 +123,19 @@ class TrainingPanel(Follower):
             raise InputError("There is no target yet. Click cells above, or use Fill.")
         ticked = [name for title, box in self._boxes.items() if box.isChecked() for name in _GROUPS[title]]
         names = [name for name in ticked if name in trainable(self.session.document)]
-        typed = self._rate.text().strip() if self._rate.isEnabled() else ""
+        typed = self._rate.text().strip()
         method, rate = self._method.currentData(), parse_number(typed) if typed else None
         return lambda document, progress: Training(document, names, method, rate, progress)
 
     def _choose_method(self) -> None:
         self.run.stop()
-        self._rate.setEnabled(self._method.currentData() != "lbfgs")
+        if self._method.currentData() == "lbfgs":
+            self._rate.clear()
+
+    def _choose_rate(self) -> None:
+        self.run.stop()
+        if self._method.currentData() == "lbfgs":
+            self._method.setCurrentIndex(self._method.findData("adam"))
 
     def _play_or_pause(self) -> None:
         if self.run.playing:
