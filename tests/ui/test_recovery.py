@@ -111,6 +111,13 @@ def test_it_follows_edits_undo_and_covered_sheets_on_another_thread(window, qtbo
     assert threading.get_ident() not in threads
 
 
+def test_a_preview_is_kept_until_it_is_cancelled(window, qtbot):
+    window.session.preview("Train", lambda document: document.replace(x=document.x * 0 + 8))
+    qtbot.waitUntil(lambda: kept() == [8])
+    window.session.cancel_preview()
+    qtbot.waitUntil(lambda: kept() == [])
+
+
 def test_offers_come_newest_first_to_one_window_until_answered(open_window):
     left_behind("old", 1, age=60)
     left_behind("new", 2)

@@ -40,20 +40,29 @@ class Keeper(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._catch_up)
         self._session.history_changed.connect(self._schedule)
+        self._session.document_changed.connect(self._schedule)
         window.closing.connect(self._finish)
 
     def _schedule(self) -> None:
         if not self._timer.isActive():
             self._timer.start(round(1000 * max(DELAY, self._rest_until - time.monotonic())))
 
+    def _unsaved(self) -> dict[Sheet, Document]:
+        """A preview counts too: a paused training run can stay one for hours."""
+        session = self._session
+        work = {sheet: sheet.document for sheet in session.unsaved}
+        if session.document is not session.sheet.document:
+            work[session.sheet] = session.document
+        return work
+
     def _catch_up(self) -> None:
         if self._worker.busy:
             return  # a write is never cut short for a newer one, or steady typing would keep nothing
         self._drop_settled()
-        for sheet in reversed(self._session.unsaved):
+        for sheet, document in self._unsaved().items():
             if sheet not in self._copies:
                 self._copies[sheet] = _Copy(Slot())
-            copy, document = self._copies[sheet], sheet.document
+            copy = self._copies[sheet]
             if copy.document is not document:
                 name = sheet.name.encode(errors="replace").decode()
                 about = About(name, os.fsencode(sheet.path.absolute()) if sheet.path else None)
@@ -72,7 +81,7 @@ class Keeper(QObject):
 
     def _drop_settled(self) -> None:
         """Of the sheets that were saved, discarded or undone."""
-        for sheet in [sheet for sheet in self._copies if sheet not in self._session.unsaved]:
+        for sheet in self._copies.keys() - self._unsaved().keys():
             copy = self._copies.pop(sheet)
             if self._session.undo_stack.index() < copy.restored_at:
                 self._offers.add(copy.slot)  # undoing Restore is no decision to discard
