@@ -32,6 +32,7 @@ $(BIN)/pip:
 
 $(VENV)/.all $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	@$(BIN)/python -m compileall -q mha_gui
 	@touch $@
 
 libraries-xcb: $(VENV)/.all

@@ -44,7 +44,10 @@ class Patch:
                 self._changes[name] = after
 
     def _add_array(self, name: str, before: NDArray[Any], after: NDArray[Any]) -> None:
-        differs = resized(before, *after.shape) != after
+        base = resized(before, *after.shape)
+        differs = base != after
+        if name.startswith("expected_"):
+            differs &= ~(np.isnan(base) & np.isnan(after))
         count = int(np.count_nonzero(differs))
         if count > after.size // 2:
             self._changes[name] = after

@@ -13,7 +13,7 @@ from mha_gui.core.progress import Progress, unwatched
 from mha_gui.core.steps import ATTENTION, Steps, merge_heads, position_angles
 
 # Small heads run together to save calls; large ones run alone to stay in the processor's cache.
-_WEIGHTS_PER_BATCH = 2**16
+_WEIGHTS_PER_BATCH = 2**14
 _ALL = slice(None)
 
 HEAD_MAPS = ("raw_scores", "scores", "weights", "contribution")
@@ -114,9 +114,14 @@ class Trace:
 
     def _weighed(self, wanted: Mask, previous: "Trace | None", progress: Progress) -> tuple[Array, ...]:
         weights = dict(enumerate(previous.head_weights)) if previous else {}
-        for batch in self._batches(wanted):
-            progress(0.3 + 0.4 * batch.start / len(wanted), "Computing the weights")
-            weights.update(enumerate(frozen(self.steps.softmax(self._scores(batch))), batch.start))
+        batches = [range(len(wanted))[batch] for batch in self._batches(wanted)]
+        # One block for all new weights: many smaller ones cost more in page faults than in arithmetic.
+        free = np.empty((sum(map(len, batches)), self.document.num_queries, self.document.num_keys))
+        for heads in batches:
+            progress(0.3 + 0.4 * heads.start / len(wanted), "Computing the weights")
+            block, free = free[: len(heads)], free[len(heads) :]
+            block[:] = self.steps.softmax(self._scores(slice(heads.start, heads.stop)))
+            weights.update(zip(heads, frozen(block), strict=True))
         return tuple(weights.values())
 
     def _mixed(self, wanted: Mask, previous: "Trace | None", progress: Progress) -> Array:

@@ -1,5 +1,6 @@
 """Start-up and each subcommand, as whole processes, beside the least that any such program costs."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+import mha_gui
 from mha_gui.core.trace import compute
 from mha_gui.formats import documents
 from tests.benchmarks.timing import medians, print_header, print_row
@@ -29,6 +31,7 @@ launch(block=False).resize(1440, 900)"""
 
 
 def main():
+    compileall.compile_dir(Path(mha_gui.__file__).parent, quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), name)

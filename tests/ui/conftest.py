@@ -1,5 +1,7 @@
+import sys
+
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QSettings
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.ui import app
@@ -11,8 +13,9 @@ from tests.ui.driving import settled
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     """Settings and recovery files stay out of the user's own."""
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
+    QStandardPaths.setTestModeEnabled(sys.platform != "linux")  # only Linux reads those variables
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "home"))
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pyqtgraph as pg
 import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -223,3 +224,15 @@ def test_f6_visits_every_pane(window):
         "presets",
         "table_x",
     ]
+
+
+def test_heatmaps_come_and_go_at_any_size(open_window):
+    window = open_window(plain_document(30, 32, 1))
+    for tokens, heads in [(30, 32), (3, 32), (3, 2), (200, 16), (1, 16), (1, 1)] * 3:
+        window.session.load("Load", plain_document(tokens, 32, heads))
+        images = settled(window).attention.canvas.images
+        assert (
+            len(images)
+            == heads
+            == sum(isinstance(item, pg.ImageItem) for item in window.attention.canvas.items())
+        )

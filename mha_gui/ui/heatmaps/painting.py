@@ -99,29 +99,31 @@ def paint_numbers(painter: QPainter, picture: Picture, layout: Layout, theme: Th
         return
     font, places, drops_zero = style
     digits, block = digits_of(font), _block(layout.cells)
-    ramp = picture.scale.ramp(theme)
-    is_light = (ramp[:, :3] @ np.array([0.3, 0.59, 0.11])) > 140
+    values = np.array([panel.values[block] for panel in picture.panels])
+    shown = np.isfinite(values) if picture.allowed is None else np.isfinite(values) & picture.allowed[block]
+    is_light = (picture.scale.ramp(theme)[:, :3] @ np.array([0.3, 0.59, 0.11]) > 140)[
+        picture.scale.shades(values)
+    ]
+    corners = np.array([(box.left(), box.top()) for box in layout.boxes])
     painter.save()
     painter.setFont(font)
-    draw, width_of = painter.drawText, digits.width
-    for panel, box in zip(picture.panels, layout.boxes, strict=True):
-        values = panel.values[block]
-        shown = (
-            np.isfinite(values) if picture.allowed is None else np.isfinite(values) & picture.allowed[block]
+    for ink, cells in zip(_INKS, (shown & ~is_light, shown & is_light), strict=True):
+        painter.setPen(ink)
+        panels, rows, columns = cells.nonzero()
+        texts = [number_text(value, places, trim=False) for value in values[cells].tolist()]
+        if drops_zero:
+            texts = [text[1:] if text[0] == "0" else text[:-1] for text in texts]
+        widths = {text: digits.width(text) for text in set(texts)}
+        xs = (
+            corners[panels, 0]
+            + (columns + 0.5) * layout.cell_width
+            - np.array([widths[t] for t in texts]) / 2
         )
-        light = is_light[picture.scale.shades(values)]
-        for ink, cells in zip(_INKS, (shown & ~light, shown & light), strict=True):
-            painter.setPen(ink)
-            rows, columns = cells.nonzero()
-            xs = box.left() + (columns + 0.5) * layout.cell_width
-            ys = box.top() + (rows + 0.5) * layout.cell_height + digits.baseline_below_middle
-            for x, y, value in zip(
-                xs.tolist(), ys.round().astype(int).tolist(), values[cells].tolist(), strict=True
-            ):
-                text = number_text(value, places, trim=False)
-                if drops_zero:
-                    text = text.removeprefix("0") if text[0] == "0" else text[:-1]
-                draw(round(x - width_of(text) / 2), y, text)
+        ys = corners[panels, 1] + (rows + 0.5) * layout.cell_height + digits.baseline_below_middle
+        for x, y, text in zip(
+            xs.round().astype(int).tolist(), ys.round().astype(int).tolist(), texts, strict=True
+        ):
+            painter.drawText(x, y, text)
     painter.restore()
 
 

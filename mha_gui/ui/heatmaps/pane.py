@@ -13,7 +13,7 @@ from mha_gui.ui.choices import number_heads
 from mha_gui.ui.digits import number_text
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
 from mha_gui.ui.heatmaps.lines_page import LinesPage
-from mha_gui.ui.heatmaps.picture import Picture, Spot, picture_of
+from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, picture_of
 from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.labels import Readout, heading, named, token_text
 from mha_gui.ui.preferences import preferences
@@ -119,7 +119,10 @@ class AttentionPane(QWidget):
             return
         heads = range(min(count, MOST_PANELS)) if self.enlarged_head is None else [self.enlarged_head]
         make = partial(picture_of, trace, step, heads, self.weight_scale, session.baseline)
-        if is_instant(trace.document):
+        is_ready = step == "weights" and session.baseline is None and self.weight_scale != "fitted"
+        if is_instant(trace.document) or (
+            is_ready and len(heads) * trace.head_weights[0].size <= OVERVIEW_CELLS
+        ):
             self._show(make())
         else:
             self._worker.start(make, self._show, A_FEW_FRAMES)

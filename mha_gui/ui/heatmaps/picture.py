@@ -22,7 +22,7 @@ _CAPTIONS = {
     "entropy": "bits",
 }
 PICTURED_STEPS = tuple(_CAPTIONS)
-_OVERVIEW_CELLS = 2**22
+OVERVIEW_CELLS = 2**22
 
 
 class Spot(NamedTuple):
@@ -77,8 +77,8 @@ def picture_of(
         panel = _panel(trace, step, head)
         if baseline is not None:
             panel = replace(panel, values=difference(panel.values, _panel(baseline, step, head).values))
-        if panel.values.size * len(heads) > _OVERVIEW_CELLS and head is not None:
-            side = math.isqrt(_OVERVIEW_CELLS // len(heads))
+        if panel.values.size * len(heads) > OVERVIEW_CELLS and head is not None:
+            side = math.isqrt(OVERVIEW_CELLS // len(heads))
             panel = replace(panel, overview=pooled(panel.values, side, side, signed=signed))
         panels.append(panel)
     if signed:

@@ -24,6 +24,7 @@ class CellDelegate(QStyledItemDelegate):
         self._table = table
         self._editor: QLineEdit | None = None
         self._cell = (0, 0)
+        self._previewed: str | None = None  # the text whose value the document now holds
         self.is_typing_over = False  # set while a typed character opens the editor
         self._arrows_move_on = False
         table.session.settling.connect(self.finish)
@@ -33,6 +34,7 @@ class CellDelegate(QStyledItemDelegate):
         self._cell, self._arrows_move_on = (index.row(), index.column()), self.is_typing_over
         self._editor = QLineEdit(exact_text(self._table.grid.values[self._cell]), parent)
         self._editor.setAccessibleName(f"{self._table.step} row {index.row()}, column {index.column()}")
+        self._previewed = self._editor.text()
         self._editor.textEdited.connect(self._preview)
         return self._editor
 
@@ -90,14 +92,17 @@ class CellDelegate(QStyledItemDelegate):
     def _preview(self, text: str) -> None:
         self._place()
         if _is_number(text):
-            self._table.preview_text(*self._cell, text)
+            self._previewed = text if self._table.preview_text(*self._cell, text) else None
         elif not text or not _is_number(text + "1"):  # "1/" and "-" are on their way to a number
+            self._previewed = None
             self._table.session.cancel_preview()
 
     def _keep(self) -> bool:
         if self._editor is None:
             return True
-        accepted = self._table.preview_text(*self._cell, self._editor.text().strip() or "0")
+        text = self._editor.text()
+        accepted = text == self._previewed or self._table.preview_text(*self._cell, text.strip() or "0")
+        self._previewed = text if accepted else None
         self._table.session.commit()
         return accepted
 
