@@ -66,9 +66,7 @@ def paint_frame(painter: QPainter, picture: Picture, layout: Layout, theme: Them
         accent = theme.ink if panel.head is None else theme.accent(panel.head)
         painter.setPen(theme.quiet if panel.is_off else accent)
         room = box.width() + GAP if len(layout.boxes) > 1 else max(box.width(), 20 * line)
-        title = panel.title
-        if bold_metrics.horizontalAdvance(title) > room:
-            title = bold_metrics.elidedText(title.removeprefix("head "), Qt.TextElideMode.ElideRight, room)
+        title = _fitted_title(panel.title, bold_metrics, room)
         painter.drawText(box.left(), box.top() - 3 - metrics.descent(), title)
     painter.setFont(font)
     painter.setPen(theme.ink)
@@ -150,6 +148,15 @@ def _number_style(
         if size < 0.8 and top <= 1 and not signed and fewest == 2 and digits.width(".00") + 3 <= cell_width:
             return font, 2, True
     return None
+
+
+def _fitted_title(title: str, metrics: QFontMetrics, room: int) -> str:
+    """Notes go first, and then the word "head"."""
+    short = title.replace("KV group", "KV")
+    parts = short.split(" · ")
+    wordings = [title, short, *(" · ".join(parts[:count]) for count in range(len(parts) - 1, 0, -1))]
+    fitting = next((each for each in wordings if metrics.horizontalAdvance(each) <= room), None)
+    return fitting or metrics.elidedText(parts[0].removeprefix("head "), Qt.TextElideMode.ElideRight, room)
 
 
 def _block(cells: Cells) -> tuple[slice, slice]:

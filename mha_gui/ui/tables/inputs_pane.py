@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QSc
 from mha_gui.core import variants
 from mha_gui.core.cells import Cell
 from mha_gui.core.fields import BIASES, WEIGHTS
-from mha_gui.ui.labels import heading, plain_label, token_text
+from mha_gui.ui.labels import Readout, heading, token_text
 from mha_gui.ui.session import Session
 from mha_gui.ui.tables.input_table import InputTable
 from mha_gui.ui.tables.mask_table import MaskTable
@@ -33,8 +33,8 @@ class _Card(QWidget):
     def __init__(self, table: InputTable) -> None:
         super().__init__()
         self.table = table
-        self.detail = plain_label(quiet=True)
-        self.detail.setMinimumWidth(1)
+        self.detail = Readout(f"About {table.step}")
+        self.detail.colour = "quiet"
         title = QHBoxLayout()
         title.setSpacing(8)
         title.addWidget(heading(table.step))
@@ -109,7 +109,7 @@ class InputsPane(QScrollArea):
         self._layout_key = (shapes, blocked)
         for name, shape in shapes.items():
             size = " × ".join(map(str, shape))
-            self._card(name).detail.setText(f"{size} · {_ROLES[name]}" if name in _ROLES else size)
+            self._card(name).detail.setText(f"{size} · {_ROLES[name]}" if name in _ROLES else size, size)
         for name, card in self._cards.items():
             card.setVisible(name in shapes or name == "w_o")
         w_o = self._cards["w_o"]
