@@ -69,7 +69,7 @@ class MainWindow(QMainWindow):
         self.inputs.table("x").setFocus()
 
     def _lay_out(self) -> None:
-        self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 62, self.results: 38})
+        self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 65, self.results: 35})
         self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self._rows: 55})
         self._sides = Splitter(Qt.Orientation.Horizontal, "sides", {self._columns: 1, self.panels: 0})
         self.bars = QVBoxLayout()

@@ -101,8 +101,8 @@ def arrange(picture: Picture, size: QSize, metrics: QFontMetrics, cells: Cells |
 
 
 def label_step(cell_size: float, line: int) -> int:
-    """Label every 1st, 2nd, 5th, 10th... so that labels never overlap."""
-    steps = (base * 10**power for power in range(6) for base in (1, 2, 5))
+    """Label every so many cells, in a round number, so that labels never overlap."""
+    steps = (1, 2, 3, 4, 5, *(base * 10**power for power in range(1, 6) for base in (1, 2, 5)))
     return next((step for step in steps if step * cell_size >= 0.8 * line), 10**6)
 
 

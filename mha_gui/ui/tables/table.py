@@ -1,127 +1,46 @@
 """A read-only table of one matrix, tied to the session's selection."""
 
-import math
-from collections.abc import Sequence
+from functools import partial
 
-import numpy as np
-from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import (
-    QAccessible,
     QFocusEvent,
     QKeyEvent,
     QKeySequence,
     QPainter,
-    QPaintEvent,
-    QPalette,
     QPen,
-    QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSizePolicy, QTableView
+from PySide6.QtWidgets import QApplication
 
 from mha_gui.core.arrays import Array
 from mha_gui.core.cells import Cell, Region
-from mha_gui.core.progress import Cancelled, Progress
+from mha_gui.core.progress import Cancelled
 from mha_gui.formats.plain import tab_separated
-from mha_gui.ui.digits import digits_of, number_text
 from mha_gui.ui.jobs import wait_for
-from mha_gui.ui.preferences import preferences
 from mha_gui.ui.session import Session
-from mha_gui.ui.tables import header, painting
 from mha_gui.ui.tables.grid import Grid
-from mha_gui.ui.tables.header import Header
-from mha_gui.ui.tables.model import Index, MatrixModel
-from mha_gui.ui.tables.scroll_bar import SlimScrollBar
+from mha_gui.ui.tables.grid_view import GridView
+from mha_gui.ui.tables.model import Index
 from mha_gui.ui.theme import faded, theme_of
-from mha_gui.ui.veil import paint_veil
 
 
-class MatrixTable(QTableView):
+class MatrixTable(GridView):
     """`step` and `head` say whose cells these are when one is selected or lit."""
-
-    trims_zeros = False
 
     def __init__(self, session: Session, step: str, name: str | None = None) -> None:
         super().__init__()
         self.session, self.step = session, step
         self.head: int | None = None
-        self.matrix_model = MatrixModel(self)
-        self._rows, self._columns = (
-            Header(Qt.Orientation.Vertical, self),
-            Header(Qt.Orientation.Horizontal, self),
-        )
-        self._needed_width = 0
         self._lit: list[Region] = []
         self.setObjectName(f"table_{step}")
         self.setAccessibleName(name or step)
-        self.setVerticalHeader(self._rows)
-        self.setHorizontalHeader(self._columns)
-        self.setModel(self.matrix_model)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        for corner in self.findChildren(QAbstractButton):  # Qt paints it grey even when it is disabled
-            corner.setFixedSize(0, 0)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
-        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.setHorizontalScrollBar(SlimScrollBar(Qt.Orientation.Horizontal))
-        self.setVerticalScrollBar(SlimScrollBar(Qt.Orientation.Vertical))
         session.selection_changed.connect(self._follow_selection)
         session.lit_changed.connect(self._relight)
         session.revealing.connect(self.reveal)
-        preferences().changed.connect(self.measure)
-
-    @property
-    def grid(self) -> Grid:
-        return self.matrix_model.grid
 
     def show_grid(self, grid: Grid) -> None:
-        model, old, current = self.matrix_model, self.grid, self.currentIndex()
-        rows, columns = grid.values.shape
-        relabelled = self._rows.describe(grid.row_labels, grid.row_bands)
-        relabelled |= self._columns.describe(grid.column_labels, grid.column_bands)
         self._relight()
-        if (rows, columns) != old.values.shape:
-            model.beginResetModel()
-            model.grid = grid
-            model.endResetModel()
-            self.measure()
-            if current.isValid() and rows and self.hasFocus():
-                self.go_to(min(current.row(), rows - 1), min(current.column(), columns - 1))
-        elif rows:
-            model.grid = grid
-            model.dataChanged.emit(model.index(0, 0), model.index(rows - 1, columns - 1))
-            self._redraw(old, relabelled)
-
-    def _redraw(self, old: Grid, relabelled: bool) -> None:
-        """Only the cells that changed, if the rest still look the same."""
-        rows, columns = self._cells_under(self.viewport().rect())
-        block = np.s_[rows.start : rows.stop, columns.start : columns.stop]
-        changed = np.argwhere(old.values[block] != self.grid.values[block])
-        # Typing in one cell must not move the columns under the editor.
-        may_widen = len(changed) > 1 or not self.trims_zeros
-        if relabelled or (may_widen and self._width_for_numbers() > self._needed_width):
-            self.measure()
-        elif self.grid.peak != old.peak or len(changed) > 1:
-            self.viewport().update()
-        elif len(changed):
-            row, column = changed[0].tolist()
-            self.viewport().update(self._box(rows[row : row + 1], columns[column : column + 1]))
-
-    def dataChanged(self, first: Index, last: Index, roles: Sequence[int] = ()) -> None:
-        if QAccessible.isActive():  # otherwise Qt would only repaint what `_redraw` left alone
-            super().dataChanged(first, last, roles)
-
-    def set_stale(self, stale: bool) -> None:
-        if stale != self.matrix_model.stale:
-            self.matrix_model.stale = stale
-            self.viewport().update()
-
-    def go_to(self, row: int, column: int) -> None:
-        self.selectionModel().setCurrentIndex(
-            self.matrix_model.index(row, column), self.selectionModel().SelectionFlag.ClearAndSelect
-        )
+        super().show_grid(grid)
 
     def selected_region(self) -> Region | None:
         ranges = self.selectionModel().selection()
@@ -147,81 +66,11 @@ class MatrixTable(QTableView):
             self.session.tell("That is still being computed. Copy it in a moment.")
             return False
         block = self.values_in(self.selected_region() or self.whole_region())
-
-        def text(progress: Progress) -> str:
-            return tab_separated(block, progress)
-
         try:
-            QApplication.clipboard().setText(wait_for(self, "Copying", text))
+            QApplication.clipboard().setText(wait_for(self, "Copying", partial(tab_separated, block)))
         except Cancelled:
             return False
         return True
-
-    # Sizes
-
-    def measure(self) -> None:
-        """Size the rows, columns and headers to the font and the numbers."""
-        line = self.fontMetrics().height()
-        self._rows.setDefaultSectionSize(line + 6)
-        self._rows.thickness = self._rows.text_width() + 2 * header.PADDING
-        self._columns.thickness = line + 4
-        self._needed_width = self._width_for_numbers()
-        self.updateGeometries()
-        self._stretch()
-        self.updateGeometry()
-        self.viewport().update()
-
-    def _width_for_numbers(self) -> int:
-        digits, decimals, grid = digits_of(self.font()), preferences().decimals, self.grid
-        if self.trims_zeros:
-            sample = set(grid.values[:16, :16].ravel().tolist())
-            widths = [digits.width(number_text(value, decimals, trim=True)) for value in sample]
-            widest = max([digits.width("-0.0"), *widths])
-        else:
-            widest = digits.width("-" + number_text(grid.peak, decimals, trim=False))
-        if grid.column_labels:
-            widest = max(widest, min(self._columns.text_width(), 8 * digits.digit))
-        return math.ceil(widest) + 2 * painting.PADDING
-
-    def _stretch(self) -> None:
-        """Spare room goes to the columns, up to what a number at the chosen decimals could use."""
-        digits = digits_of(self.font())
-        roomy = math.ceil((preferences().decimals + 3) * digits.digit) + 2 * painting.PADDING
-        rows, columns = self.grid.values.shape
-        room = self.width() - self._rows.thickness
-        if self._columns.thickness + rows * self._rows.defaultSectionSize() > self.height():
-            room -= self.verticalScrollBar().sizeHint().width()
-        width = max(self._needed_width, min(roomy, room // max(columns, 1)), 1)
-        if width != self._columns.defaultSectionSize():
-            self._columns.setDefaultSectionSize(width)
-        self.horizontalScrollBar().setSingleStep(width // 2)
-
-    def _size_for(self, rows: int, columns: int) -> QSize:
-        width = self._rows.thickness + columns * self._needed_width
-        full_width = self._rows.thickness + self.grid.values.shape[1] * self._needed_width
-        bar = self.horizontalScrollBar().sizeHint().height() if full_width > self.width() else 0
-        columns_header = 0 if self._columns.isHidden() else self._columns.thickness
-        return QSize(width, columns_header + rows * self._rows.defaultSectionSize() + bar)
-
-    def sizeHint(self) -> QSize:
-        rows, columns = self.grid.values.shape
-        return self._size_for(min(rows, 40), min(columns, 12))
-
-    def minimumSizeHint(self) -> QSize:
-        rows, columns = self.grid.values.shape
-        return self._size_for(min(rows, 3), min(columns, 2))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._stretch()
-        super().resizeEvent(event)
-        self.updateGeometry()
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange:
-            self.measure()
-
-    # Selection
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
@@ -281,50 +130,10 @@ class MatrixTable(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def step_cursor(self, down: int, right: int) -> None:
-        rows, columns = self.grid.values.shape
-        if (index := self.currentIndex()).isValid():
-            self.go_to(
-                min(max(index.row() + down, 0), rows - 1), min(max(index.column() + right, 0), columns - 1)
-            )
-
     def _tab_leaves(self, forward: bool) -> bool:
         rows, columns = self.grid.values.shape
         index = self.currentIndex()
         return (index.row(), index.column()) == ((rows - 1, columns - 1) if forward else (0, 0))
-
-    # Painting
-
-    def _cells_under(self, area: QRect) -> tuple[range, range]:
-        def span(start: int, end: int, offset: int, size: int, count: int) -> range:
-            return range(max(0, (start + offset) // size), min(count, (end + offset) // size + 1))
-
-        rows, columns = self.grid.values.shape
-        return (
-            span(area.top(), area.bottom(), self._rows.offset(), self._rows.defaultSectionSize(), rows),
-            span(
-                area.left(), area.right(), self._columns.offset(), self._columns.defaultSectionSize(), columns
-            ),
-        )
-
-    def _box(self, rows: range, columns: range) -> QRect:
-        width, height = self._columns.defaultSectionSize(), self._rows.defaultSectionSize()
-        left, top = columns.start * width - self._columns.offset(), rows.start * height - self._rows.offset()
-        return QRect(left, top, len(columns) * width, len(rows) * height)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        theme, grid = theme_of(self), self.grid
-        rows, columns = self._cells_under(event.rect())
-        with QPainter(self.viewport()) as painter:
-            if rows and columns:
-                box, block = self._box(rows, columns), self.values_in(Region(self.step, rows, columns))
-                painting.paint_tints(painter, box, block, grid.peak, theme)
-                painting.paint_rules(painter, box, rows, columns, grid, theme)
-                digits, decimals = digits_of(self.font()), preferences().decimals
-                painting.paint_numbers(painter, box, block, digits, decimals, self.trims_zeros, theme)
-                self._paint_marks(painter)
-            if self.matrix_model.stale:
-                paint_veil(painter, self.viewport().rect(), theme)
 
     def _paint_marks(self, painter: QPainter) -> None:
         theme = theme_of(self)
