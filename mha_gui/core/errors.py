@@ -1,4 +1,6 @@
-"""The one error that users are meant to read."""
+"""The one error that users are meant to read, and the phrases that messages share."""
+
+from collections.abc import Sequence
 
 
 class InputError(ValueError):
@@ -11,6 +13,10 @@ class InputError(ValueError):
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def shape_text(shape: tuple[int, ...]) -> str:

@@ -9,7 +9,7 @@ from mha_gui.core import edits, fields, limits, reshape, variants
 from mha_gui.core.arrays import Array
 from mha_gui.core.cells import Region
 from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, counted, shape_text
+from mha_gui.core.errors import InputError, counted, listed, shape_text
 
 MATRIX_KEYS = (*fields.INPUTS, "mask")
 LABEL_KEYS = {"x": "tokens", "context": "context_tokens"}
@@ -117,10 +117,6 @@ def sharing(values: Mapping[str, Any]) -> int:
         fields.convert(key, values[key]).shape[1] if key in values else 0 for key in ("w_q", "w_k")
     )
     return queries // keys if queries and keys and queries % keys == 0 else 1
-
-
-def listed(names: Sequence[str], conjunction: str = "and") -> str:
-    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _fitted(document: Document, field: str, rows: int, columns: int) -> Document:

@@ -12,7 +12,7 @@ from mha_gui.core.checking.chain import Chain
 from mha_gui.core.checking.comparison import Comparison
 from mha_gui.core.checking.mistake import Mistake
 from mha_gui.core.document import Document
-from mha_gui.core.errors import counted, shape_text
+from mha_gui.core.errors import counted, listed, shape_text
 
 STEP_TITLES = {
     **{"q": "Q", "k": "K", "v": "V", "q_rotated": "Q after RoPE", "k_rotated": "K after RoPE"},
@@ -109,8 +109,7 @@ def _ids(mistakes: Sequence[Mistake]) -> list[str]:
 
 
 def _titles(comparisons: Sequence[Comparison]) -> str:
-    *others, last = (STEP_TITLES[each.step] for each in comparisons)
-    return f"{', '.join(others)} and {last}" if others else last
+    return listed([STEP_TITLES[each.step] for each in comparisons])
 
 
 def _card(mistake: Mistake) -> list[str]:

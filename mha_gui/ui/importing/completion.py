@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from mha_gui.core import fields, placing
 from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError, counted, shape_text
+from mha_gui.core.errors import InputError, counted, listed, shape_text
 from mha_gui.core.progress import Cancelled
 from mha_gui.formats import pasted, sources
 from mha_gui.ui.importing.questions import MATRIX_FILTERS, Question, ask_files
@@ -37,7 +37,7 @@ class _Completion(Question):
     ) -> None:
         missing = placing.missing_keys(values | parts)
         held = counted(len(layers), "attention layer") if len(layers) > 1 else "weights"
-        lacking = placing.listed(
+        lacking = listed(
             [{"x": "an input", "num_heads": "the number of heads"}[key] for key in missing], "or"
         )
         super().__init__(

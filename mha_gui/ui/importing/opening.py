@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mha_gui.core import placing
 from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
+from mha_gui.core.errors import InputError, listed
 from mha_gui.core.progress import Cancelled, Progress
 from mha_gui.formats import sources
 from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
@@ -63,15 +63,13 @@ class Opener:
                 continue
             given = self._part(path, found, target if len(paths) == 1 else None)
             if twice := given.keys() & parts.keys() if len(paths) > 1 else None:
-                raise InputError(
-                    f"{path.name} gives {placing.listed(sorted(twice))}, as another of the files does."
-                )
+                raise InputError(f"{path.name} gives {listed(sorted(twice))}, as another of the files does.")
             parts = given | parts
         if main is None and "x" in parts and _has_weights(parts):
             main = (paths[0], [], {})
         if main is None:
             change = partial(placing.with_fields, values=parts)
-            place(self._window, "Import", change, f"Imported {placing.listed(list(parts))}.")
+            place(self._window, "Import", change, f"Imported {listed(list(parts))}.")
         else:
             self._load(*main, parts)
 

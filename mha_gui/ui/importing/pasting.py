@@ -9,7 +9,7 @@ import numpy as np
 
 from mha_gui.core import fields, placing
 from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, shape_text
+from mha_gui.core.errors import InputError, listed, shape_text
 from mha_gui.core.progress import Cancelled
 from mha_gui.formats.pasted import Pasted, lone_matrix, read_any
 from mha_gui.ui.importing.editing import place
@@ -91,11 +91,11 @@ class Paster:
             self._example(found)
         else:
             change = partial(placing.with_fields, values=found)
-            place(self._window, "Paste", change, f"Pasted {placing.listed(list(found))}.")
+            place(self._window, "Paste", change, f"Pasted {listed(list(found))}.")
 
     def _example(self, values: Mapping[str, Any]) -> None:
         complete = {"title": "Pasted example", "num_heads": 1, **values}
         document = wait_for(self._window, "Pasting", lambda _: Document.create(**complete))
         if self._session.load("Paste Example", document, unsaved=True):
             heads = "" if "num_heads" in values else " It gives no num_heads, so there is one head."
-            self._session.tell(f"Pasted a new example with {placing.listed(list(values))}.{heads}")
+            self._session.tell(f"Pasted a new example with {listed(list(values))}.{heads}")
