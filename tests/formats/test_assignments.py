@@ -96,6 +96,8 @@ def test_a_setting_alone_is_not_a_matrix():
         ("x = 1 2\n3 4", "in brackets"),
         ("d = 8\nnum_heads = d // d_k", "num_heads: Line 2"),
         ("W_Q1 = [[1]]\nW_Q3 = [[1]]", "numbered from 0 or 1"),
+        ("x = [[1], [2]]\nattn_mask = [[False, True], [False, False]]", "Line 2: attn_mask may mark"),
+        ("x = [[1], [2]]\nattention_mask = tensor([[1, 0]])", "Name it mask"),
         ("x = [[1]]\nx *= 2", "x: Line 2"),
         ("x = [[1]]\nx[0, 0] = 2", "x: Line 2"),
         ("x = [[1]], w_o = np.eye(1)", "w_o: Line 1"),
@@ -112,6 +114,15 @@ def test_a_setting_alone_is_not_a_matrix():
 def test_nothing_is_skipped_or_guessed(text, message):
     with pytest.raises(InputError, match=message):
         read_any(text)
+
+
+@pytest.mark.parametrize(
+    "lines", ["attention_mask = [[1, 1]]", "causal_mask = [[1, 0], [1, 1]]\ncausal = True"]
+)
+def test_a_mask_that_adds_nothing_is_passed_over(lines):
+    values = read_any(f"x = [[1], [2]]\n{lines}")
+    assert values["x"].tolist() == [[1], [2]]
+    assert "mask" not in values
 
 
 def test_every_literal_is_found_by_its_lower_cased_name():

@@ -30,6 +30,12 @@ _JSON_ROW = msgspec.json.Decoder(list[float])
 _NAMED_CELL = re.compile(rf"([+−-]?)(?:np\.|numpy\.|math\.|torch\.)?({'|'.join(_NAMED)})")
 _ELLIPSIS = re.compile(r"\.{2,}|[…⋮⋯⋱]|\\[lcvd]?dots|\bmore items?$")
 _MISSING = re.compile(r"n/?a|<na>|none|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+_MARKED = {  # as a spreadsheet's number formats show them
+    re.compile(r"\(\d[\d.,]*\)"): "is in round brackets, which may mean negative. Write -1.5 or 1.5.",
+    re.compile(r"\d[\d.,]*[-−]"): "has its minus after the digits. Put it first, as in -1.5.",
+    re.compile(r"[-−]?\d[\d.,]* ?%"): "is a percentage. Write 0.5 for 50%.",
+    re.compile(r"[-−(]?(?:[$€£¥] ?[-−]?\d[\d.,]*|\d[\d.,]*\s?[€£¥])\)?"): "has a currency sign. Remove it.",
+}
 _GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -59,7 +65,13 @@ def number(cell: str, decimal_commas: bool = False) -> float:
                 f"{quoted(cell)} stands for values that were left out. "
                 "Print them all, as with print(x.tolist()), or save them to a file."
             ) from None
+        if advice := _marked(cell):
+            raise InputError(f"{quoted(cell)} {advice}") from None
         raise
+
+
+def _marked(cell: str) -> str | None:
+    return next((advice for form, advice in _MARKED.items() if form.fullmatch(cell)), None)
 
 
 def is_number(cell: str) -> bool:
@@ -77,7 +89,7 @@ def is_word(cell: str) -> bool:
     cell = cell.strip()
     if not cell or is_number(cell) or _ELLIPSIS.fullmatch(cell) or _MISSING.fullmatch(cell):
         return False
-    if re.match(r"[+−-]?\d+\.\d", cell):
+    if re.match(r"[+−-]?\d+\.\d", cell) or _marked(cell):
         return False
     return not re.search(r"\d", cell) or bool(re.search(r"[^\d\s.,;/%+−-]", re.sub(r"(?<=\d)[eE]", "", cell)))
 

@@ -52,8 +52,9 @@ def read_grid(
     """`copied` marks cells as a table copies them, where a first row of 0, 1, 2 is values."""
     rows = _without_margin(list(islice(source, limits.MAX_WIDTH + _MOST_CAPTIONS)))
     if not any(row.number_count for row in rows[:_MOST_CAPTIONS]):
-        if len(rows) == 1 and rows[0].width == 1:
-            numbers(rows[0].cells, rows[0].where)
+        # A lone cell, or a row with no words, was meant as numbers: say what is wrong with it.
+        if rows and (len(rows) == rows[0].width == 1 or not rows[-1].word_count):
+            numbers(rows[-1].cells, rows[-1].where)
         raise InputError("There are no numbers to read. Expected rows like 1, 0.5, -2 or [[1, 0], [0, 1]].")
     rows = _with_labels_first(_without_footer(rows))
     start = _caption_count(rows)

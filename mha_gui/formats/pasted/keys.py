@@ -65,7 +65,22 @@ def assigned_keys(text: str) -> dict[str, Any]:
             loose[meaning[0]] = assignment.value
     values = {key: given.value for key, each in by_key.items() if (given := _settled(key, each))}
     values = _side_by_side(found) | values
-    return loose | values if values.keys() & set(MATRIX_KEYS) else values
+    if not values.keys() & set(MATRIX_KEYS):
+        return values
+    if "mask" not in values and not values.get("causal"):
+        _refuse_other_masks(found)
+    return loose | values
+
+
+def _refuse_other_masks(found: Sequence[Assignment]) -> None:
+    """Libraries disagree on whether 1 blocks or allows, and leaving a mask out would change every number."""
+    for name, line, value, *_ in found:
+        if name.endswith("mask") and isinstance(value, Pasted) and len(np.unique(value.values)) > 1:
+            raise InputError(
+                f"Line {line}: {name} may mark the keys to block or those to keep. "
+                "Name it mask, with 1 for may attend and 0 for blocked.",
+                "mask",
+            )
 
 
 def _side_by_side(found: Sequence[Assignment]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mha_gui.core import limits
-from mha_gui.core.errors import InputError, shape_text
+from mha_gui.core.errors import InputError, listed, shape_text
 from mha_gui.formats.pasted import latex
 from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted, check_count
 from mha_gui.formats.pasted.literals import COMMENT, STRING, WRAPPER, Scanner, unquoted
@@ -118,8 +118,9 @@ def _as_one(found: list[_Found]) -> Pasted:
     check_count(len(found), "rows", found[-1].where)
     are_rows = all(item.array.values.ndim == 1 for item in found)
     if not are_rows and not all(re.search(r"head\W{0,2}_?\d", item.before, re.IGNORECASE) for item in found):
+        lines = listed(list(dict.fromkeys(item.where.lower() for item in found[:2])))
         raise InputError(
-            f"There is more than one matrix here, on {first.where.lower()} and {found[1].where.lower()}. "
+            f"There is more than one matrix here, on {lines}. "
             "Take one at a time, or name them, as in x = [[1, 0]] and w_q = [[1], [0]]."
         )
     for item in found:
