@@ -16,7 +16,7 @@ from mha_gui.formats.pasted.grid import Row, read_grid
 
 
 def read_workbook(path: Path, wanted: str | None = None) -> Pasted | dict[str, Pasted]:
-    """The sheet named `wanted`, or the only one with values, or else those named after inputs."""
+    """The sheet named `wanted`, those named after inputs, or else the only one with numbers."""
     with needing("xlsx", "Reading .xlsx"):
         import openpyxl
     # openpyxl warns of the styles and extensions that it drops; only values are read here.
@@ -35,6 +35,9 @@ def read_workbook(path: Path, wanted: str | None = None) -> Pasted | dict[str, P
                 return _read_sheet(title, sheets[title]())
             if named and wanted is None:
                 return {key: _read_sheet(title, sheets[title]()) for key, title in named.items()}
+            numeric = [title for title, rows in sheets.items() if any(row.number_count for row in rows())]
+            if len(numeric) == 1:
+                return _read_sheet(numeric[0], sheets[numeric[0]]())
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError, TypeError) as error:

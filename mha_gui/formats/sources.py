@@ -81,11 +81,6 @@ def read_input(path: Path, key: str) -> dict[str, Any]:
 def read_array_file(path: Path) -> Array:
     """A matrix, or one per head. It may hold nan and infinity."""
     with reading(path):
-        if path.suffix.lower() == ".npz":
-            arrays = documents.npz_arrays(path)
-            if len(arrays) != 1 and "output" not in arrays:
-                raise InputError(f"It should hold one array, or one named output, not: {', '.join(arrays)}.")
-            return pasted.as_heads(_numbers(arrays.get("output", next(iter(arrays.values())))).values)
         if path.suffix.lower() in _ARRAY_SUFFIXES and isinstance(found := _stored(path, "output"), Pasted):
             return pasted.as_heads(found.values)
         return pasted.read_array(_text(path))

@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 
 from mha_gui.core.errors import InputError
-from mha_gui.formats.sources import read_array_file, read_fields, read_input
+from mha_gui.formats.results import read_result_file
+from mha_gui.formats.sources import read_fields, read_input
 from tests.examples import DATA
 
 
@@ -36,6 +37,11 @@ def test_sheets_named_after_inputs(tmp_path):
         read_input(path, "w_k")
 
 
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", Notes=[["Version 2"], ["to do"]], Data=[[1, 2]])
+    assert read_fields(path)["x"].tolist() == read_input(path, "w_k")["w_k"].tolist() == [[1, 2]]
+
+
 def test_a_formula_that_was_never_calculated_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"Row 1, column 3.*=A1"):
         read_fields(workbook(tmp_path / "book.xlsx", A=[[1, 2, "=A1"], [3, 4, "=A2"]]))
@@ -60,8 +66,9 @@ def test_a_result_keeps_its_heads_and_its_nan(tmp_path):
     result = np.array([[[[1, np.nan]], [[-np.inf, 0.1]]]], dtype=np.float32)
     np.save(tmp_path / "result.npy", result)
     np.savez(tmp_path / "result.npz", result)
-    for name in ("result.npy", "result.npz"):
-        np.testing.assert_array_equal(read_array_file(tmp_path / name), result[0])
+    (stored,) = read_result_file(tmp_path / "result.npz").values.values()
+    for values in (read_result_file(tmp_path / "result.npy").values, stored[0]):
+        np.testing.assert_array_equal(values, result[0])
 
 
 @pytest.mark.parametrize("array", [np.array([["a"]]), np.array([[1j]]), np.array([[{}]]), np.ones((0, 2))])
