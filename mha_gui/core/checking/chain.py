@@ -29,7 +29,7 @@ class Chain:
 
 
 def sharing_projections(document: Document) -> Steps:
-    """Attention that makes Q, K and V once, however many chains are built on it: most mistakes come later."""
+    """Attention that makes and rotates Q, K and V once for many chains: most mistakes come later."""
     inputs = {id(getattr(document, name)) for name in INPUTS} | {id(None)}
     # The document keeps its inputs alive, so their ids cannot come to mean other arrays.
     made: dict[tuple[int, ...], Array] = {}
@@ -42,7 +42,17 @@ def sharing_projections(document: Document) -> Steps:
             made[key] = ATTENTION.project(*operands)
         return made[key]
 
-    return Steps(project=project)
+    latest: dict[int, tuple[object, Array]] = {}  # one rotation each of Q and K, as runs come in like order
+
+    def rotate(heads: Array, angles: Array, interleaved: bool) -> Array:
+        source, way = id(heads.base), (heads.shape, heads.strides, interleaved)
+        if source not in map(id, made.values()):
+            return ATTENTION.rotate(heads, angles, interleaved)
+        if source not in latest or latest[source][0] != way:
+            latest[source] = way, ATTENTION.rotate(heads, angles, interleaved)
+        return latest[source][1]
+
+    return Steps(project=project, rotate=rotate)
 
 
 def held_at(progress: Progress, fraction: float, activity: str) -> Progress:
