@@ -1,27 +1,32 @@
 """A user's own result, from text or a file: one array, or several steps by name."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mha_gui.core.arrays import Array
 from mha_gui.core.checking.given import step_named
 from mha_gui.core.errors import InputError
 from mha_gui.formats import documents, layers, pasted
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted.assignments import assignments
-from mha_gui.formats.pasted.literals import Computed
+from mha_gui.formats.pasted.keys import plain
+from mha_gui.formats.pasted.literals import WRAPPER, Computed, Scanner
 from mha_gui.formats.sources import read_array_file
 
 _BINARY_SUFFIXES = (".npy", ".xlsx", ".xlsm", ".xls", ".ods", ".mat", *layers.PICKLE_SUFFIXES)
 
 
 class Result(NamedTuple):
-    values: Any  # an array, or a dict of them
+    values: Any  # an array, a dict of them, or (output, weights)
     written: str = ""  # the text, which shows the precision where the values cannot
 
 
 def read_result(text: str) -> Result:
+    if pair := _printed_pair(text):
+        return Result(pair, text)
     arrays = {}
     for assignment in assignments(text):
         name, value = assignment.name, assignment.value
@@ -37,6 +42,20 @@ def read_result(text: str) -> Result:
             if step_named(name) != "scores":
                 arrays[name] = np.where(values == -np.inf, np.nan, values)
     return Result(arrays, text)
+
+
+def _printed_pair(text: str) -> tuple[Array, Array | None] | None:
+    """What print(layer(x, x, x)) shows: the output, and the weights or None."""
+    if not (opening := re.match(rf"\s*\((?={WRAPPER})", text)):
+        return None
+    scanner = Scanner(text)
+    output = scanner.read(opening.end())
+    if np.ndim(plain(output)) < 2 or not re.match(rf",\s*(?:None|{WRAPPER})", text[scanner.at :]):
+        return None
+    weights = scanner.read(scanner.at + 1)
+    if text[scanner.at :].strip() != ")" or not isinstance(weights, pasted.Pasted | None):
+        return None
+    return output.values, None if weights is None else weights.values
 
 
 def read_result_file(path: Path) -> Result:

@@ -108,3 +108,12 @@ def test_the_advice_on_float16_works(check):
     status, report = check("mine.txt", "--x", "x.npy", text=text)
     assert status == 1 and "add dtype=float16" in report
     assert check("mine.txt", "--x", "x.npy", text=text + " dtype=float16")[0] == 0
+
+
+@pytest.mark.parametrize("bugs", [[], ["no_scale"]])
+def test_a_printed_pair_of_output_and_weights(check, bugs):
+    steps = run(DOCUMENT, *bugs)
+    for weights, names in ((steps["weights"].mean(axis=0), ["mean_weights", "output"]), (None, ["output"])):
+        _, report = check("mine.txt", "--json", text=str((steps["output"], weights)))
+        assert (report["match"], report["mistakes"]) == (not bugs, bugs)
+        assert [step["step"] for step in report["steps"]] == names

@@ -144,3 +144,15 @@ def test_printed_values_are_not_mistaken_for_float16(style):
     for size in 10 ** np.linspace(-3, 4, 29):
         for count in (4, 30, 1500):
             assert precision_of(printed(rng.normal(0, size, count), style)).arithmetic == "float32"
+
+
+def test_a_tuple_of_two_squares_is_two_heads_or_the_output_and_weights():
+    document = plain_document(4, 4, 2)
+    steps = run(document)
+    for pair, names in (
+        (tuple(steps["weights"]), ["weights"]),
+        ((steps["output"], steps["weights"].mean(axis=0)), ["mean_weights", "output"]),
+    ):
+        diagnosis = diagnose(document, pair)
+        assert diagnosis.match
+        assert [each.step for each in diagnosis.comparisons] == names

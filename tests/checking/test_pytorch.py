@@ -37,3 +37,14 @@ def test_the_suite_helper():
     assert_attention(layer_result)
     with pytest.raises(AssertionError, match="transposed_weights"):
         assert_attention(lambda *inputs: layer_result(*inputs, turn=np.asarray))
+
+
+def test_all_that_the_layer_returns_and_a_list_of_heads():
+    document = plain_document(5, 8, 2)
+    inputs = (document.x, document.w_q, document.w_k, document.w_v, document.w_o, 2)
+    pair = layer_result(*inputs, average_attn_weights=False)
+    assert diagnose(document, pair).match
+    assert diagnose(document, *read_result(str(pair))).match
+    assert diagnose(document, layer_result(*inputs, need_weights=False)).match
+    assert diagnose(document, list(pair[1][0])).match
+    assert diagnose(document, list(pair[1].unbind(1))).match

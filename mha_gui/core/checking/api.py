@@ -9,6 +9,7 @@ from mha_gui.core.api import Options
 from mha_gui.core.checking.diagnose import diagnose
 from mha_gui.core.checking.diagnosis import Diagnosis
 from mha_gui.core.checking.examples import suite_examples
+from mha_gui.core.checking.given import by_name
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError, counted
 from mha_gui.core.fields import WEIGHTS
@@ -17,7 +18,7 @@ __all__ = ["Diagnosis", "assert_attention", "check"]
 
 
 def check(
-    result: ArrayLike | Mapping[str, ArrayLike],
+    result: ArrayLike | tuple[ArrayLike, ArrayLike | None] | Mapping[str, ArrayLike],
     x: ArrayLike,
     w_q: ArrayLike,
     w_k: ArrayLike,
@@ -28,8 +29,9 @@ def check(
 ) -> Diagnosis:
     """Compare your result with attention on these inputs, and name the mistake if it is a known one.
 
-    `result` is your output, your weights (per head, or averaged over heads), or a dict with any of
-    q, k, v, raw_scores, scores, weights, heads, concat and output. The options are those of `trace`.
+    `result` is your output, your weights (per head, or averaged over heads), both as a tuple, or a dict
+    with any of q, k, v, raw_scores, scores, weights, heads, concat and output.
+    The options are those of `trace`.
     The answer is true for a match and has `.mistakes` and `.first_step`; print it for the whole report.
     """
     document = Document.create(x=x, w_q=w_q, w_k=w_k, w_v=w_v, w_o=w_o, num_heads=num_heads, **options)
@@ -62,7 +64,7 @@ def assert_attention(
         except Exception as error:
             raise AssertionError(f"{where}, the function raised {error!r}.") from error
         try:
-            diagnosis = diagnose(example, _named(result), spots=False)
+            diagnosis = diagnose(example, by_name(result, example, "output"), spots=False)
         except InputError as error:
             raise AssertionError(f"{where}, the function's {error}") from None
         if not diagnosis.match:
@@ -71,10 +73,3 @@ def assert_attention(
 
 def _inputs(example: Document) -> list[Any]:
     return [getattr(example, name) for name in ("x", *WEIGHTS)]
-
-
-def _named(result: Any) -> Mapping[str, Any]:
-    if isinstance(result, tuple) and len(result) == 2 and hasattr(result[0], "shape"):
-        output, weights = result
-        return {"output": output} if weights is None else {"output": output, "weights": weights}
-    return result if isinstance(result, Mapping) else {"output": result}

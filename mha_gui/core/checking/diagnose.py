@@ -18,7 +18,7 @@ from mha_gui.core.trace import Trace, compute
 def diagnose(
     document: Document, result: Any, written: str = "", progress: Progress = unwatched, *, spots: bool = True
 ) -> Diagnosis:
-    """`result` is an array, or a mapping of step names to arrays; `written` is the text it was read from."""
+    """`result` is anything that `by_name` takes; `written` is the text it was read from."""
     search = Search(document, givens(result, document, written), progress)
     trace = compute(document, progress=lambda _, activity: progress(0.0, activity))
     with np.errstate(all="ignore"):

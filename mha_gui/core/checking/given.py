@@ -106,8 +106,8 @@ class Given:
 
 
 def givens(result: Any, document: Document, written: str = "") -> list[Given]:
-    """From one array, or a mapping of step names to arrays. `written` is the text they were read from."""
-    named = _by_step(result) if isinstance(result, Mapping) else {UNNAMED: result}
+    """`written` is the text that the result was read from."""
+    named = by_name(result, document)
     names = [name for name in _READINGS if name in named]
     found = []
     for name in names:
@@ -120,6 +120,20 @@ def givens(result: Any, document: Document, written: str = "") -> list[Given]:
             readings = _READINGS["output"]
         found.append(Given(name, values, precision, readings))
     return found
+
+
+def by_name(result: Any, document: Document, default: str = UNNAMED) -> dict[str, Any]:
+    """From a mapping of step names to arrays, `(output, weights)` as PyTorch returns them, or one array."""
+    if isinstance(result, Mapping):
+        return _by_step(result)
+    if isinstance(result, tuple) and len(result) == 2 and len(shape := getattr(result[0], "shape", ())) > 1:
+        output, weights = result
+        if weights is None:
+            return {"output": output}
+        two_heads = document.num_heads == 2 and shape == getattr(weights, "shape", None)
+        if not (two_heads and np.allclose(_as_values("output", output).sum(axis=-1), 1, atol=0.01)):
+            return {"output": output, "weights": weights}
+    return {default: result}
 
 
 def _blocked_as_infinite(scores: Array, document: Document) -> Array:
@@ -157,9 +171,15 @@ def _by_step(result: Mapping[str, Any]) -> dict[str, Any]:
     return named
 
 
+def _without_tensors(value: Any) -> Any:
+    """A loop over heads or rows leaves a list of tensors, which NumPy cannot read if they need gradients."""
+    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
+        return [_without_tensors(item) for item in value]
+    return value.detach().cpu().double().numpy() if hasattr(value, "detach") else value
+
+
 def _as_values(name: str, value: Any) -> Array:
-    if hasattr(value, "detach"):
-        value = value.detach().cpu().double().numpy()
+    value = _without_tensors(value)
     try:
         if value is None or isinstance(value, str) or np.iscomplexobj(value):
             raise TypeError
@@ -170,6 +190,8 @@ def _as_values(name: str, value: Any) -> Array:
         raise InputError(f"{name} is empty; it should be rows of numbers.")
     while values.ndim > 2 and len(values) == 1:
         values = values[0]
+    if values.ndim == 4 and values.shape[1] == 1 and isinstance(value, list):  # each head has its own batch
+        values = values[:, 0]
     if values.ndim > 3:
         raise InputError(
             f"{name} is {shape_text(values.shape)}. Give one item of the batch, such as {name}[0]."
