@@ -125,6 +125,10 @@ def test_a_mask_that_adds_nothing_is_passed_over(lines):
     assert "mask" not in values
 
 
+def test_keys_keep_the_order_of_the_text():
+    assert list(read_fields("x = [[1]]\nW_Q = [[2]]\nW_K = [[3]]")) == ["x", "w_q", "w_k"]
+
+
 def test_every_literal_is_found_by_its_lower_cased_name():
     text = "Q = tensor([[1., 2.]])\nK = X @ W\nScores = [[[0, -inf]]]\noutput:\n[[nan 1.]]\nd_k = 2"
     np.testing.assert_equal(

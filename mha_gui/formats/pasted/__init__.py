@@ -65,7 +65,8 @@ def read_fields(text: str) -> dict[str, Any]:
         if isinstance(value, float) and key in MATRIX_KEYS:
             values |= matrix_fields(key, Pasted(np.array([[value]])))
         elif isinstance(value, Pasted) and key in MATRIX_KEYS:
-            values = matrix_fields(key, value) | values
+            for name, part in matrix_fields(key, value).items():
+                values.setdefault(name, part)  # tokens that are stated win over row labels
         else:
             values[key] = (
                 plain(value).tolist() if key == "tokens" and isinstance(value, Pasted) else plain(value)
