@@ -83,3 +83,20 @@ print(first.isVisible(), second.session.trace.output.tolist())
 """
     result = python(tmp_path, "-c", script, QT_QPA_PLATFORM="offscreen")
     assert (result.returncode, result.stdout) == (0, "False [[1.0, 0.0], [0.5, 0.5]]\n")
+
+
+def test_show_leaves_a_host_programs_look_alone_and_refuses_other_threads(tmp_path):
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import mha_gui
+from PySide6.QtWidgets import QApplication, QWidget
+app = QApplication([])
+host = QWidget()
+host.show()
+look = app.palette(), app.font()
+print(ThreadPoolExecutor().submit(mha_gui.show, *[[[1]]] * 5, 1).exception())
+mha_gui.show(*[[[1]]] * 5, 1, block=False)
+print(look == (app.palette(), app.font()))
+"""
+    result = python(tmp_path, "-c", script, QT_QPA_PLATFORM="offscreen")
+    assert result.stdout == "The window can only be opened from the main thread.\nTrue\n"

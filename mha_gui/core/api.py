@@ -53,7 +53,8 @@ def trace(
     1 means may attend. `positions` is "sinusoidal", "rope" or "rope_interleaved".
     Bad input raises a `ValueError` that names the argument.
     """
-    return compute(Document.create(**locals()))
+    arguments = dict(locals())  # taken first, while the arguments are the only locals
+    return compute(Document.create(**arguments))
 
 
 def multi_head_attention(

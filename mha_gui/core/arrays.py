@@ -44,15 +44,20 @@ def as_array(name: str, value: Any, ndim: int, *, blanks: bool = False) -> Array
     """A read-only float64 array that the caller cannot change. With `blanks`, None becomes NaN."""
     if hasattr(value, "detach"):  # a PyTorch tensor, perhaps on a GPU or part of a graph
         value = value.detach().cpu().double().numpy()
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise InputError(f"{name} is a masked array with hidden values. Fill them in first.", name)
     if isinstance(value, list | tuple):
         _check_extent(name, _leading_shape(value, ndim))
     try:
         array = np.asarray(value)
-    except ValueError:
+    except (ValueError, TypeError):
         array = np.asarray(None)
     if array.dtype.kind not in "biuf":
         _check_entries(name, value, ndim, blanks, (), {})
-        array = np.asarray(value, dtype=np.float64)
+        try:
+            array = np.asarray(value, dtype=np.float64)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"{name} cannot be read as numbers: {error}", name) from error
     if array.size == 0:
         raise InputError(f"{name} is empty; it should be {_KINDS[ndim]}.", name)
     if array.ndim != ndim:
@@ -94,8 +99,6 @@ def _check_entries(
     """Find the entry that NumPy could not take as a number, to name it."""
     where = place(name, index)
     if len(index) == ndim:
-        if isinstance(value, int) and value.bit_length() > 1023:
-            raise InputError(f"{where} is too large: numbers end at about 1.8e308.", name)
         if not (isinstance(value, Real) or (blanks and value is None)):
             shown = "a list" if isinstance(value, list | tuple) else quoted(value)
             raise InputError(f"{where} is {shown}; it should be a number.", name)

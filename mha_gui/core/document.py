@@ -113,7 +113,7 @@ class Document:
 
     @cached_property
     def may_overflow(self) -> bool:
-        """False when the inputs' sizes alone prove that every step, and its square, stays finite."""
+        """False when the inputs' sizes alone prove that every step stays finite."""
 
         def projected(size: float, letter: str) -> float:
             weight, bias = self.peaks.get(f"w_{letter}", 1), self.peaks.get(f"b_{letter}", 0)
@@ -122,7 +122,8 @@ class Document:
         tokens = max(self.peaks["x"], self.peaks.get("context", 0)) + 1
         q, k, v = (projected(tokens, letter) for letter in "qkv")
         scores = limits.MAX_WIDTH * q * k * (abs(self.scale_factor) + 1)
-        return not all(bound < 1e150 for bound in (scores, v, projected(v, "o"), 1 / self.rope_theta))
+        written = max(v, projected(v, "o"))
+        return not all(bound < 1e300 for bound in (scores, written * written, 1 / self.rope_theta))
 
     @property
     def multiply_adds(self) -> int:

@@ -28,6 +28,8 @@ OPTIONS = (
 def convert(name: str, value: Any) -> Any:
     """The value as a document holds it."""
     check_key(name)
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
     return _CONVERTERS[name](name, value)
 
 
@@ -52,8 +54,7 @@ def _whole(name: str, value: Any, low: int, high: int) -> int:
 
 def _real(name: str, value: Any, *, positive: bool = False) -> float:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    number = value.item() if isinstance(value, np.generic) else value
-    if not is_number or not abs(number) <= sys.float_info.max or (positive and number <= 0):
+    if not is_number or not abs(value) <= sys.float_info.max or (positive and float(value) <= 0):
         raise _refusal(name, value, "a positive number" if positive else "a finite number")
     return float(value)
 
@@ -71,7 +72,7 @@ def _text(name: str, value: Any) -> str:
 
 
 def _items(name: str, value: Any, wanted: str) -> list[Any]:
-    if not isinstance(value, list | tuple | set | frozenset | range) and getattr(value, "ndim", 0) != 1:
+    if not isinstance(value, list | tuple | range) and getattr(value, "ndim", 0) != 1:
         raise _refusal(name, value, wanted)
     return list(value)
 
@@ -85,7 +86,7 @@ def _labels(name: str, value: Any) -> tuple[str, ...]:
 
 
 def _heads(name: str, value: Any) -> tuple[int, ...]:
-    items = _items(name, value, "a list of head numbers")
+    items = _items(name, list(value) if isinstance(value, set) else value, "a list of head numbers")
     return tuple(sorted({_whole(f"{name}[{i}]", item, 0, 4095) for i, item in enumerate(items)}))
 
 

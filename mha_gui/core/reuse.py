@@ -10,7 +10,9 @@ from mha_gui.core.fields import INPUTS
 
 Operands = tuple[Array, Array, Array | None]  # x, w and b of x @ w + b
 
-_MOST_CHURN = 256  # times float64's 1e-16, as a share of the largest output
+# Times float64's 1e-16, these bound the error: as a share of the largest output, and absolutely.
+_MOST_CHURN = 256
+_MOST_CHURN_EVER = 4096
 _SETTINGS = ("num_heads", "kv_heads", "scale", "causal", "positions", "rope_theta")
 
 
@@ -57,7 +59,7 @@ def shift_output(
     output += old
     size = peak(output)
     churn += size + peak(change) * w_o_peak * len(w_o_rows)
-    return (output, churn) if churn <= _MOST_CHURN * size else None
+    return (output, churn) if churn <= min(_MOST_CHURN * size, _MOST_CHURN_EVER) else None
 
 
 def _differing(new: Array, old: Array, axis: int) -> Mask:

@@ -169,7 +169,7 @@ class Trace:
             return weights if rows is _ALL else weights[rows]
         with np.errstate(all="ignore"):
             if name == "contribution":
-                return weights[rows] * self.written_lengths(head)
+                return np.where(weights[rows] > 0, weights[rows] * self.written_lengths(head), 0)
             scores = self._raw_scores if name == "raw_scores" else self._scores
             return scores(slice(head, head + 1), rows).squeeze(0)
 

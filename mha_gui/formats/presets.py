@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -46,3 +47,9 @@ def presets() -> tuple[Preset, ...]:
         )
         for path in sorted(bundled("presets").glob("*/*.json"))
     )
+
+
+def examples_by_group() -> dict[str, list[Preset]]:
+    """The presets apart from the exercises."""
+    groups = groupby(presets(), key=lambda preset: preset.group)
+    return {group: list(members) for group, members in groups if group != EXERCISES}

@@ -1,12 +1,13 @@
 """Starting the application, opening windows, and running until they close."""
 
 import signal
+import threading
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
-from shiboken6 import isValid
+from shiboken6 import delete, isValid
 
 from mha_gui.core.document import Document
 from mha_gui.formats.presets import bundled, presets
@@ -24,35 +25,53 @@ from mha_gui.ui.saving import remember
 from mha_gui.ui.window import MainWindow
 
 _COMMANDS = (file, edit, view, help, importing, exporting, checking, models, learn)
-_open_windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
+_windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
 
 
 def application() -> QApplication:
     existing = QApplication.instance()
-    if isinstance(existing, QApplication):
-        app = existing
-    else:
+    if threading.current_thread() is not threading.main_thread():
+        raise RuntimeError("The window can only be opened from the main thread.")
+    if existing is None:
         with working_display():
-            app = QApplication(["mha-gui"])
-    if app.findChild(Appearance) is None:
-        Appearance(app)
-    return app
+            return QApplication(["mha-gui"])
+    if not isinstance(existing, QApplication):
+        raise RuntimeError(
+            f"The window needs a QApplication, but this program made a {type(existing).__name__}."
+        )
+    return existing
 
 
 def open_window(document: Document | None = None, path: Path | None = None) -> MainWindow:
-    application()
+    app = application()
+    _free_closed_windows()
+    # Inside another program's interface, only our own window takes our look.
+    is_guest = any(each.isVisible() and each not in _windows for each in app.topLevelWidgets())
+    if not is_guest and app.findChild(Appearance) is None:
+        Appearance(app)
     opening = presets()[0]
     sheet = Sheet(opening.load(), origin=opening) if document is None else Sheet(document, path)
     sheet.saved_revision = sheet.revision
     window = MainWindow(sheet)
+    if app.findChild(Appearance) is None:
+        Appearance(window)
     window.setWindowIcon(QIcon(str(bundled("assets") / "icon.svg")))
     for group in _COMMANDS:
         group.install(window)
     if path is not None:
         remember(path)
-    _open_windows[:] = [*(each for each in _open_windows if isValid(each) and each.isVisible()), window]
+    _windows.append(window)
     window.show()
     return window
+
+
+def _free_closed_windows() -> None:
+    """A closed window can be inspected or shown again until the next one opens."""
+    for window in _windows[:]:
+        if not isValid(window) or window.is_closed:
+            _windows.remove(window)
+            if isValid(window):
+                delete(window)
 
 
 def run_until_closed(window: MainWindow) -> None:

@@ -1,7 +1,19 @@
-"""Filling a combo box with the heads of a document."""
+"""Combo boxes."""
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
+
+
+class Choice(QComboBox):
+    """For choices that change the document: scrolling past one must not."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
 
 
 def number_heads(box: QComboBox, count: int, first: str | None = None) -> None:

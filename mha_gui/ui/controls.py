@@ -1,7 +1,5 @@
 """The toolbar: a preset, the three sizes, causal, and the way to more."""
 
-from itertools import groupby
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QWidget
@@ -10,7 +8,8 @@ from mha_gui.core import limits, reshape
 from mha_gui.core.document import Document
 from mha_gui.core.errors import counted
 from mha_gui.core.variants import active_variants
-from mha_gui.formats.presets import EXERCISES, Preset, presets
+from mha_gui.formats.presets import Preset, examples_by_group, presets
+from mha_gui.ui.choices import Choice
 from mha_gui.ui.fields import Spinner, Switch
 from mha_gui.ui.labels import Readout, named
 from mha_gui.ui.session import Session
@@ -30,7 +29,8 @@ class Controls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.presets = named(QComboBox(maxVisibleItems=40), "presets", "Preset")
+        self.presets = named(Choice(), "presets", "Preset")
+        self.presets.setMaxVisibleItems(40)
         self.presets.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.presets.setMinimumContentsLength(14)
         self.presets.setPlaceholderText("Choose an example")
@@ -80,9 +80,7 @@ class Controls(QWidget):
 
     def _list_presets(self) -> None:
         model = QStandardItemModel(self.presets)
-        for group, members in groupby(presets(), key=lambda preset: preset.group):
-            if group == EXERCISES:
-                continue
+        for group, members in examples_by_group().items():
             title = QStandardItem(group.upper())
             title.setFlags(Qt.ItemFlag.NoItemFlags)
             model.appendRow(title)

@@ -2,8 +2,10 @@
 
 from functools import cache
 
+import numpy as np
 from PySide6.QtGui import QFont, QFontMetricsF
 
+from mha_gui.core.arrays import Array
 from mha_gui.core.numbers import rounded_text
 
 
@@ -26,9 +28,7 @@ class Digits:
             text = number_text(value, places, trim=trim)
             if (width := self.width(text)) <= room:
                 return text, width
-        text = _scientific(value, 1)
-        text = text if self.width(text) <= room else "…"
-        return text, self.width(text)
+        return "…", self.width("…")
 
 
 def digits_of(font: QFont) -> Digits:
@@ -42,7 +42,15 @@ def number_text(value: float, decimals: int, *, trim: bool) -> str:
     if not trim:
         return f"{value:z.{decimals}f}"
     text = rounded_text(value, decimals)
-    return _scientific(value, 1) if text == "0" and value else text
+    return _scientific(value, 2).replace(".0e", "e") if text == "0" and value else text
+
+
+def places_needed(values: Array, most: int) -> int:
+    """The fewest decimals, up to `most`, that show all the values exactly. A large matrix is not searched."""
+    if values.size <= 4096:
+        with np.errstate(all="ignore"):
+            return next((places for places in range(most) if (values.round(places) == values).all()), most)
+    return most
 
 
 def _scientific(value: float, figures: int) -> str:

@@ -48,11 +48,7 @@ def require_libraries(platform: str = "offscreen") -> None:
 def working_display() -> Iterator[None]:
     """Start the application inside this. It raises `InputError` if no window could open."""
     chosen = os.environ.get("QT_QPA_PLATFORM", "")
-    if (
-        sys.platform != "linux"
-        or chosen not in ("", "xcb")
-        or (not chosen and os.environ.get("WAYLAND_DISPLAY"))
-    ):
+    if sys.platform != "linux" or chosen not in ("", "xcb") or (not chosen and _has_wayland()):
         yield
         return
     if not (display := os.environ.get("DISPLAY")):
@@ -69,3 +65,10 @@ def working_display() -> Iterator[None]:
         yield  # still connected, since an X server resets when its last client leaves
     finally:
         xcb.xcb_disconnect(connection)
+
+
+def _has_wayland() -> bool:
+    name = os.environ.get("WAYLAND_DISPLAY")
+    return bool(name and Path(os.environ.get("XDG_RUNTIME_DIR", ""), name).exists()) and not missing_library(
+        "wayland"
+    )

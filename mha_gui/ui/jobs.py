@@ -4,9 +4,10 @@ import gc
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar, TypeVar
 
-from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 from shiboken6 import isValid
 
@@ -39,6 +40,7 @@ class _Job(threading.Thread):
             _Job._gc_was_on = gc.isenabled()
             gc.disable()
         _Job.running.add(self)
+        self._reaper = _reaper()
         super().start()
 
     def run(self) -> None:
@@ -47,6 +49,7 @@ class _Job(threading.Thread):
         except BaseException as error:  # handed to the interface thread, which reports or raises it
             self.error = error
         self.over.set()
+        self._reaper.job_ended.emit()
         if isValid(self._worker):
             self._worker.job_ended.emit()
 
@@ -62,6 +65,23 @@ class _Job(threading.Thread):
         if (now := time.monotonic()) - self._last_report > 0.03:
             self._last_report = now
             self._worker.progressed.emit(fraction, activity)
+
+
+class _Reaper(QObject):
+    """It outlives every window, so that a job is retired even if its worker is gone."""
+
+    job_ended = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.job_ended.connect(self._retire, Qt.ConnectionType.QueuedConnection)
+
+    def _retire(self) -> None:
+        for job in [job for job in _Job.running if job.over.is_set()]:
+            job.retire()
+
+
+_reaper = cache(_Reaper)
 
 
 class Worker(QObject):
@@ -147,7 +167,7 @@ def wait_for(parent: QWidget, activity: str, work: Callable[[Progress], T], *, c
     worker = Worker(parent.window())
     worker.start(attempt, finish, patience=3 * A_FEW_FRAMES)
     if not outcome:
-        dialog = _ProgressDialog(activity, parent, cancellable)
+        dialog = ProgressDialog(activity, parent, cancellable)
         worker.progressed.connect(dialog.report)
         if cancellable:
             dialog.canceled.connect(loop.quit)
@@ -166,8 +186,9 @@ def wait_for(parent: QWidget, activity: str, work: Callable[[Progress], T], *, c
     return result  # type: ignore[return-value]
 
 
-class _ProgressDialog(QProgressDialog):
+class ProgressDialog(QProgressDialog):
     def __init__(self, activity: str, parent: QWidget, cancellable: bool) -> None:
+        self._cancellable = cancellable
         super().__init__("", "Cancel", 0, 0, parent)
         self.setLabel(plain_label(activity))
         self.setWindowTitle("mha-gui")
@@ -175,6 +196,13 @@ class _ProgressDialog(QProgressDialog):
         if not cancellable:
             self.setCancelButton(None)
             self.setWindowFlag(Qt.WindowType.WindowCloseButtonHint, False)
+
+    def event(self, event: QEvent) -> bool:
+        dismissals = (QEvent.Type.Close, QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride)
+        if event.type() in dismissals and not self._cancellable:
+            event.ignore()
+            return True
+        return super().event(event)
 
     def report(self, fraction: float, activity: str) -> None:
         self.setMaximum(100)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
@@ -50,20 +51,28 @@ class Session(QObject):
         self.sheet = sheet
         self.document = sheet.document  # with any preview; `sheet.document` is without
         self.trace = compute(sheet.document)  # of an earlier document while `busy`
-        self.baseline: Trace | None = None
+        self.pinned: Trace | None = None
         self.selection: Cell | None = None
         self.lit: Sequence[Region] = ()
         self.unsaved: list[Sheet] = []  # also those that another load has covered
         self.undo_stack = QUndoStack(self)
         self.undo_stack.setUndoLimit(history.MOST_STEPS)
+        self._sheets = WeakSet([sheet])
         self._gesture = ""
+        self._was_refused = False
         self._worker = Worker(self)
-        self._worker.failed.connect(self.complain)
+        self._worker.failed.connect(self._step_back)
         self._record()
 
     @property
     def busy(self) -> bool:
         return self.trace.document is not self.document
+
+    @property
+    def baseline(self) -> Trace | None:
+        """The pinned trace, while it has the shapes of the current one and so can be compared with it."""
+        pinned = self.pinned
+        return pinned if pinned and _shapes(pinned) == _shapes(self.trace) else None
 
     def edit(self, text: str, change: Change) -> bool:
         """Make one undo step, or report why not and change nothing."""
@@ -78,6 +87,7 @@ class Session(QObject):
             self._show(change(self.sheet.document) if callable(change) else change)
         except InputError as error:
             self.cancel_preview()
+            self._was_refused = True
             self.refused.emit(str(error))
             return False
         self._gesture = text
@@ -110,6 +120,7 @@ class Session(QObject):
         """Open another sheet, as one undo step. `unsaved` marks work that exists nowhere else."""
         self.settle()
         old, new = self.sheet, Sheet(document, path, origin)
+        self._sheets.add(new)
         new.saved_revision = None if unsaved else new.revision
         try:
             self._enter(new)
@@ -132,8 +143,11 @@ class Session(QObject):
         return stack.canUndo() and not stack.command(stack.index() - 1).isObsolete()
 
     def undo(self) -> None:
+        self._was_refused = False
         self.settle()
-        if self.can_undo:
+        if self._was_refused:  # an editor held bad text, and dropping that was the undo
+            self.tell("")
+        elif self.can_undo:
             self.undo_stack.undo()
             self.history_changed.emit()
 
@@ -143,6 +157,9 @@ class Session(QObject):
         self.history_changed.emit()
 
     def mark_saved(self, sheet: Sheet, path: Path, revision: object) -> None:
+        for other in self._sheets:  # an older copy of this file must not be saved over the newer one
+            if other.path and other.path.resolve() == path.resolve():
+                other.path = None
         sheet.path, sheet.saved_revision = path, revision
         if not sheet.modified:
             self.abandon(sheet)
@@ -168,7 +185,7 @@ class Session(QObject):
 
     def pin_baseline(self, pinned: bool) -> None:
         self.settle()
-        self.baseline = self.trace if pinned and not self.busy else None
+        self.pinned = self.trace if pinned and not self.busy else None
         self.trace_changed.emit()
 
     def tell(self, message: str) -> None:
@@ -182,7 +199,7 @@ class Session(QObject):
         trace = self._trace_if_needed_now(sheet.document)
         self.sheet = sheet
         if is_another:
-            self.baseline = None
+            self.pinned = None
             self.select(None)
         self._publish(sheet.document, trace)
         self._record()
@@ -219,6 +236,26 @@ class Session(QObject):
         if trace is not None or self.busy:
             self.trace_changed.emit()
 
+    def _step_back(self, problem: str) -> None:
+        """From a document that could not be computed, such as for lack of memory."""
+        if self.document is not self.sheet.document:
+            self.cancel_preview()
+        else:
+            self.undo()
+        self.complain(problem)
+
     def _adopt(self, trace: Trace) -> None:
         self.trace = trace
         self.trace_changed.emit()
+
+
+def _shapes(trace: Trace) -> list[tuple[int, ...]]:
+    arrays = (
+        trace.x_positioned,
+        trace.context_positioned,
+        trace.q_heads,
+        trace.k_heads,
+        trace.heads,
+        trace.output,
+    )
+    return [array.shape for array in arrays]

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from mha_gui.core import limits, reshape, variants
 from mha_gui.core.document import Document
+from mha_gui.ui.choices import Choice
 from mha_gui.ui.fields import NumberField, Spinner, Switch
 from mha_gui.ui.labels import heading, plain_label
 from mha_gui.ui.session import Session
@@ -65,7 +66,7 @@ class VariantsPanel(QWidget):
         self._form.addRow(name, widget)
 
     def _choice(self, name: str, items: Sequence[str], chosen: Callable[[], None]) -> QComboBox:
-        box = QComboBox()
+        box = Choice()
         box.addItems(items)
         box.currentIndexChanged.connect(chosen)
         self._add(name, box)

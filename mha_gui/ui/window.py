@@ -1,7 +1,7 @@
 """The main window: it lays the views out and lets them share one session."""
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette
+from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QVBoxLayout, QWidget
 
 from mha_gui.ui.commands.menus import Menus
@@ -10,7 +10,7 @@ from mha_gui.ui.explaining.strip import Strip
 from mha_gui.ui.explaining.walk_bar import WalkBar
 from mha_gui.ui.heatmaps.pane import AttentionPane
 from mha_gui.ui.history import Sheet
-from mha_gui.ui.jobs import Worker
+from mha_gui.ui.jobs import ProgressDialog, Worker
 from mha_gui.ui.labels import plain_label
 from mha_gui.ui.notice import Notice
 from mha_gui.ui.panels import Panels
@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.notice = Notice(self)
         self._focused: QWidget | None = None
-        self._is_closed = False
+        self.is_closed = False
 
         self.controls.more.clicked.connect(self.show_variants)
         self.panels.changed.connect(self._fit_panels)
@@ -172,14 +172,20 @@ class MainWindow(QMainWindow):
             tokens = ("tokens",) if isinstance(table, TokenTable) else ()
             self.menus.pop_up(("clipboard", *fill, *tokens), event.globalPos())
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.is_closed = False
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.session.settle()
-        if self._is_closed:
+        if self.is_closed:
             return
+        if any(dialog.isVisible() for dialog in self.findChildren(ProgressDialog)):
+            event.ignore()  # a save, say, is under way
+            return
+        self.session.settle()
         if not self.saver.may_leave(self.session.unsaved):
             event.ignore()
             return
-        self._is_closed = True
+        self.is_closed = True
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         for splitter in (self._rows, self._columns):

@@ -114,3 +114,10 @@ def test_many_edits_and_a_passing_giant_leave_no_drift():
         trace = compute(edits.with_values(trace.document, region_of(cell), value), trace)
         if value != 1e12:
             assert_allclose(trace.output, compute(trace.document).output, rtol=0, atol=1e-13)
+
+
+def test_a_giant_in_one_head_excuses_no_error_in_another():
+    trace = compute(plain_document(128, 64, 8, w_o=np.eye(64)))
+    for column, value in ((0, 1e15), (40, 1e15), (40, 0.5)):
+        trace = compute(edits.with_values(trace.document, region_of(Cell("w_v", 0, column)), value), trace)
+    assert_allclose(trace.output[:, 40], compute(trace.document).output[:, 40], rtol=0, atol=1e-12)

@@ -41,7 +41,7 @@ KEYS = [
         "Ctrl+X",
     ),
     *("Ctrl+R", "Ctrl+T", "Ctrl+D", "Ctrl+E", "Ctrl+B", "Ctrl+Shift+B", "Alt+Up", "Alt+Left"),
-    *("Ctrl+Shift+Up", "Ctrl+Shift+Return", "Ctrl+Shift+Backspace"),
+    *("Alt+PgUp", "Ctrl+Shift+Return", "Ctrl+Shift+Backspace"),
 ]
 PANELS = ["Variants", "Gradients", "What It Costs", "Check My Implementation", "Walk Through the Steps"]
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from mha_gui.core.edits import filled
 from mha_gui.core.errors import InputError
@@ -100,3 +101,41 @@ def test_an_unexpected_exception_is_reported_and_keeps_the_work(window, capsys):
     assert "ZeroDivisionError" in window.notice.text()
     assert "Traceback" in capsys.readouterr().err
     assert shown(table(window, "x"))[0, 0] == 7
+
+
+def test_neither_escape_nor_closing_interrupts_a_save(window):
+    released, seen = threading.Event(), []
+
+    def interrupt():
+        dialog = QApplication.activeModalWidget()
+        QTest.keyClick(dialog, Qt.Key.Key_Escape)
+        seen.extend([dialog.isVisible(), window.close()])
+        released.set()
+
+    QTimer.singleShot(300, interrupt)
+    assert jobs.wait_for(window, "Saving", lambda progress: released.wait(10), cancellable=False)
+    assert seen == [True, False]
+
+
+def test_an_edit_that_runs_out_of_memory_is_taken_back(open_window, monkeypatch):
+    window = open_window(plain_document(128, 128, 4))
+    before = shown(table(window, "w_v"))[0, 0]
+
+    def hungry(document, *rest):
+        time.sleep(0.1)
+        if document.w_v[0, 0] == 5:
+            raise MemoryError
+        return compute(document, *rest)
+
+    monkeypatch.setattr(session, "compute", hungry)
+    type_into(table(window, "w_v"), 0, 0, "5")
+    settled(window)
+    assert "not enough memory" in window.notice.text()
+    assert (window.session.busy, window.session.document.w_v[0, 0]) == (False, before)
+
+
+def test_closed_windows_are_freed_when_the_next_opens(open_window):
+    first = open_window()
+    first.close()
+    open_window()
+    assert not isValid(first)

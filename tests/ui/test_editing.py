@@ -238,7 +238,7 @@ def test_tokens_are_renamed_inserted_moved_and_deleted(open_window):
     window = open_window(Document.create(**cases("documented")[2]))
     x = table(window, "x")
     click_cell(x, 2, 0)
-    press("Ctrl+Shift+Up", "Ctrl+Shift+Up")
+    press("Alt+PgUp", "Alt+PgUp")
     assert window.session.document.tokens == ("ate", "cat", "fish")
     assert_allclose(shown(table(window, "output")), cases("documented")[4]["expected_output"], atol=1e-4)
     press("Ctrl+Shift+Return", "Shift+F2")
@@ -266,3 +266,26 @@ def test_dragging_a_label_moves_the_token(open_window):
 def test_the_causal_box_hides_later_tokens(window):
     QTest.mouseClick(find(window, "causal"), LEFT, pos=QPoint(8, 10))
     assert shown(table(window, "output")).tolist() == [[1, 0], [0.5, 0.5]]
+
+
+@pytest.mark.parametrize("text", ["14999", "-12.5", "-0.25", "1e-7"])
+def test_columns_widen_to_show_what_was_typed(open_window, text):
+    w_q = table(open_window(plain_document(4, 32, 2, w_q=np.eye(32))), "w_q")
+    narrow = w_q.columnWidth(0)
+    type_into(w_q, 20, 20, text)
+    assert w_q.columnWidth(20) > w_q.fontMetrics().horizontalAdvance(text) + 4
+    press("Ctrl+Z")
+    assert w_q.columnWidth(0) == narrow
+
+
+def test_undo_in_an_editor_with_bad_text_only_drops_that_text(window):
+    type_into(table(window, "x"), 0, 0, "7")
+    type_text("abc")
+    press("Ctrl+Z")
+    assert shown(table(window, "x")).tolist() == [[7, 0], [0, 1]]
+
+
+def test_tokens_are_moved_and_deleted_only_from_their_own_table(window):
+    click_cell(table(window, "w_q"), 1, 0)
+    press("Alt+PgUp", "Ctrl+Shift+Backspace")
+    assert not window.isWindowModified()

@@ -82,3 +82,25 @@ def test_the_layout_is_remembered(window, qtbot):
     qtbot.waitExposed(again)
     assert again.height() == 600
     assert find(again, "rows").sizes() == sizes
+
+
+def test_older_edits_of_a_file_never_overwrite_a_newer_save(window, tmp_path):
+    path = tmp_path / "mine.json"
+    window.saver.save_to(path)
+    type_into(table(window, "x"), 0, 0, "7")
+    find(window, "presets").setCurrentText("Three words")
+    window.session.load("Open", documents.load(path), path=path)
+    type_into(table(window, "x"), 0, 0, "222")
+    press("Ctrl+S")
+    on_dialog(clicking("Save"), choosing(tmp_path / "older.json"))
+    assert window.close()
+    assert [documents.load(each).x[0, 0] for each in (path, tmp_path / "older.json")] == [222, 7]
+
+
+def test_a_window_that_is_shown_again_still_asks(window):
+    window.close()
+    window.show()
+    model = table(window, "x").model()
+    model.setData(model.index(0, 0), "7")
+    on_dialog(clicking("Cancel"))
+    assert not window.close()

@@ -236,3 +236,20 @@ def test_heatmaps_come_and_go_at_any_size(open_window):
             == heads
             == sum(isinstance(item, pg.ImageItem) for item in window.attention.canvas.items())
         )
+
+
+def test_a_baseline_shows_newly_blocked_weights_and_rests_while_sizes_differ(open_window):
+    window = open_window(Document.create(**cases("documented")[0]))
+    press("Ctrl+B")
+    find(window, "causal").click()
+    assert pictured(window).tolist() == [[[0.5, -0.5], [0, 0]]]
+    assert window.attention.canvas.picture.allowed is None
+    find(window, "num_heads").setValue(2)
+    assert shown(table(window, "output")).tolist() == [[1, 0], [0.5, 0.5]]
+    assert "not compared" in find(window, "verdict").text()
+
+
+def test_uniform_attention_over_many_keys_still_has_lines(open_window):
+    window = open_window(plain_document(64, 4, 1, w_q=np.zeros((4, 4))))
+    choose(window, "attention_view", "Lines")
+    assert len(find(window, "lines").strongest_lines(window.session.trace, range(1))) == 64

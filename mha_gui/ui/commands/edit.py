@@ -41,15 +41,22 @@ class _EditCommands(QObject):
             ("Tran&spose", self._transpose, "Ctrl+T"),
         ):
             menus.add("fill", text, partial(self._on_input, command), shortcut, when=window.current_input)
+        menus.add("tokens", "Re&name Token", partial(self._on_tokens, TokenTable.rename), "Shift+F2")
+        menus.add(
+            "tokens", "Insert To&ken", partial(self._on_tokens, TokenTable.insert_token), "Ctrl+Shift+Return"
+        )
         for text, token_command, shortcut in (
-            ("Re&name Token", TokenTable.rename, "Shift+F2"),
-            ("Insert To&ken", TokenTable.insert_token, "Ctrl+Shift+Return"),
             ("&Delete Token", TokenTable.delete_tokens, "Ctrl+Shift+Backspace"),
-            ("Move Token Up", partial(TokenTable.move_token, distance=-1), "Ctrl+Shift+Up"),
-            ("Move Token Down", partial(TokenTable.move_token, distance=1), "Ctrl+Shift+Down"),
+            ("Move Token Up", partial(TokenTable.move_token, distance=-1), "Alt+PgUp"),
+            ("Move Token Down", partial(TokenTable.move_token, distance=1), "Alt+PgDown"),
         ):
-            menus.add("tokens", text, partial(self._on_tokens, token_command), shortcut)
+            menus.add(
+                "tokens", text, partial(self._on_tokens, token_command), shortcut, when=self._is_on_token
+            )
         self._name_steps()
+
+    def _is_on_token(self) -> bool:
+        return isinstance(self._window.current_input(), TokenTable)
 
     def _can_undo(self) -> bool:
         return self._session.can_undo or self._session.document is not self._session.sheet.document

@@ -1,12 +1,11 @@
 """The File and Presets menus."""
 
 from functools import partial
-from itertools import groupby
 
 from PySide6.QtGui import QKeySequence
 
 from mha_gui.core.edits import blank_document
-from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.formats.presets import examples_by_group
 from mha_gui.ui.controls import load_preset
 from mha_gui.ui.labels import menu_text
 from mha_gui.ui.window import MainWindow
@@ -20,11 +19,10 @@ def install(window: MainWindow) -> None:
     menus.add("save", "&Save", window.saver.save, _KEY.Save)
     menus.add("save", "Save &As…", window.saver.save_as, "Ctrl+Shift+S")
     menus.add("quit", "&Quit", window.close, "Ctrl+Q")
-    for group, members in groupby(presets(), key=lambda preset: preset.group):
-        if group != EXERCISES:
-            menu = menus.submenu("presets", group)
-            for preset in members:
-                menus.add(menu, menu_text(preset.title), partial(load_preset, window.session, preset))
+    for group, members in examples_by_group().items():
+        menu = menus.submenu("presets", group)
+        for preset in members:
+            menus.add(menu, menu_text(preset.title), partial(load_preset, window.session, preset))
 
 
 def _new(window: MainWindow) -> None:

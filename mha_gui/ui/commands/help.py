@@ -1,5 +1,7 @@
 """The Help menu."""
 
+import sys
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
@@ -39,11 +41,14 @@ def install(window: MainWindow) -> None:
 
 
 def _gestures() -> QLabel:
+    names = {"Ctrl": "Cmd", "Alt": "Option"} if sys.platform == "darwin" else {}
     rows = "".join(
         f"<tr><td colspan=2><b>{place}</b></td></tr>"
         + "".join(f"<tr><td>{gesture}</td><td>{effect}</td></tr>" for gesture, effect in gestures.items())
         for place, gestures in _GESTURES.items()
     )
+    for name, native in names.items():
+        rows = rows.replace(name, native)
     return QLabel(
         f"<table cellspacing=5>{rows}</table>", wordWrap=True, alignment=Qt.AlignmentFlag.AlignTop, margin=6
     )

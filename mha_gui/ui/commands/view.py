@@ -27,7 +27,7 @@ class _ViewCommands(QObject):
         )
         menus.add("baseline", "&Pin as Baseline", self._pin, "Ctrl+B", when=lambda: not session.busy)
         unpin = partial(session.pin_baseline, False)
-        menus.add("baseline", "&Unpin Baseline", unpin, "Ctrl+Shift+B", when=lambda: session.baseline)
+        menus.add("baseline", "&Unpin Baseline", unpin, "Ctrl+Shift+B", when=lambda: session.pinned)
         scales = {"&0 to 1": "fixed", "&Logarithmic": "log", "&Fitted to the Largest": "fitted"}
         menus.choice("display", "&Weight Colours", scales, "fixed", window.attention.set_weight_scale)
         decimals = {str(count): count for count in range(9)}
@@ -37,7 +37,7 @@ class _ViewCommands(QObject):
         menus.add("display", "&Larger Text", partial(_resize_text, 1), "Ctrl++ Ctrl+=")
         menus.add("display", "&Smaller Text", partial(_resize_text, -1), "Ctrl+-")
         menus.add("display", "Normal Te&xt", partial(chosen.set, "text_size", 100), "Ctrl+0")
-        menus.add("panes", "&Variants", window.controls.more.click, "Ctrl+M")
+        menus.add("panes", "&Variants", window.controls.more.click, "Ctrl+Shift+M")
         menus.add("panes", "Next Pane", partial(self._cycle, 1), "F6")
         menus.add("panes", "Previous Pane", partial(self._cycle, -1), "Shift+F6")
         menus.add("panes", "&Back to the Last Number", window.strip.go_back, "Alt+Left")

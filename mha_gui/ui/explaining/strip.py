@@ -3,6 +3,7 @@
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, QUrl, Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QTextBrowser, QToolButton, QWidget
 
 from mha_gui.core.cells import Cell, Region
@@ -91,6 +92,8 @@ class Strip(QWidget):
             self._trail.clear()
             self.back.hide()
         self._refresh()
+        if QAccessible.isActive() and self._session.selection is not None:
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, self.text.toPlainText()))
 
     def _refresh(self) -> None:
         session, cell, theme = self._session, self._session.selection, theme_of(self)

@@ -23,12 +23,12 @@ from mha_gui.ui.heatmaps.image import HeatmapImage
 from mha_gui.ui.heatmaps.layout import Cells, Layout, arrange
 from mha_gui.ui.heatmaps.picture import Picture, Spot
 from mha_gui.ui.heatmaps.zoom import Span
+from mha_gui.ui.keys import ARROWS
 from mha_gui.ui.preferences import preferences
 from mha_gui.ui.theme import faded, theme_of
 from mha_gui.ui.veil import paint_veil
 
 _KEY = Qt.Key
-_ARROWS = {_KEY.Key_Up: (-1, 0), _KEY.Key_Down: (1, 0), _KEY.Key_Left: (0, -1), _KEY.Key_Right: (0, 1)}
 _ZOOM_KEYS = {_KEY.Key_Plus: 1.5, _KEY.Key_Equal: 1.5, _KEY.Key_Minus: 1 / 1.5}
 
 
@@ -261,7 +261,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         spot = self.cursor_spot or Spot(0, 0, 0)
         if picture is None:
             event.ignore()
-        elif key in _ARROWS or key in (_KEY.Key_PageUp, _KEY.Key_PageDown):
+        elif key in ARROWS or key in (_KEY.Key_PageUp, _KEY.Key_PageDown):
             spot = _stepped(spot, key, picture) if self.cursor_spot else spot
             self.bring_into_view(spot)
             self.picked.emit(spot)
@@ -277,7 +277,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
 def _stepped(spot: Spot, key: Qt.Key, picture: Picture) -> Spot:
     """Left and right run on into the neighbouring panel; Page Up and Page Down go straight to it."""
     rows, columns = len(picture.row_labels), len(picture.column_labels)
-    down, right = _ARROWS.get(key, (0, columns if key == _KEY.Key_PageDown else -columns))
+    down, right = ARROWS.get(key, (0, columns if key == _KEY.Key_PageDown else -columns))
     place = spot.panel * columns + spot.column
     if 0 <= place + right < len(picture.panels) * columns:
         place += right

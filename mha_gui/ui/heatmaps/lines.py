@@ -21,6 +21,8 @@ _ALIGN = Qt.AlignmentFlag
 class LinesView(QWidget):
     """As tall as its tokens need, for a scroll area. Pointing at a query shows its lines alone."""
 
+    reached = Signal(int, int)
+    """The keyboard moved to this point, which should be in sight."""
     picked = Signal(object)
     """The strongest weight of the chosen query, as a `Cell`."""
 
@@ -55,7 +57,7 @@ class LinesView(QWidget):
         share = max(1, _MOST_LINES // max(1, len(self._heads)))
         for head in self._heads:
             weights = trace.head_weights[head][queries.start : queries.stop]
-            rows, keys = (weights >= _FAINTEST).nonzero()
+            rows, keys = (weights >= min(_FAINTEST, 0.5 / trace.document.num_keys)).nonzero()
             for i in np.argsort(weights[rows, keys])[-share:]:
                 lines.append(
                     (float(weights[rows[i], keys[i]]), head, queries.start + int(rows[i]), int(keys[i]))
@@ -94,7 +96,7 @@ class LinesView(QWidget):
                 # Heads sit a little apart, so that one does not hide another.
                 y = line + pitch * (0.3 + 0.4 * (self._heads.index(head) + 0.5) / len(self._heads))
                 width = 1 + 2.5 * weight if len(lines) < 150 else 1
-                painter.setPen(QPen(faded(theme.accent(head), min(1, weight + 0.05)), width))
+                painter.setPen(QPen(faded(theme.accent(head), min(1, weight + 0.08)), width))
                 painter.drawLine(QLineF(left, y + query * pitch, right, y + key * pitch))
             if self._stale:
                 paint_veil(painter, sight, theme)
@@ -130,5 +132,7 @@ class LinesView(QWidget):
                 0 if self.query is None else self.query + (1 if event.key() == Qt.Key.Key_Down else -1)
             )
             self._pick()
+            if self._trace is not None and self.query is not None:
+                self.reached.emit(0, round((self.query + 1) * self.row_height(self._trace)))
         else:
             super().keyPressEvent(event)

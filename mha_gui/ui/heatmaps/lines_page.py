@@ -22,6 +22,7 @@ class LinesPage(QWidget):
         area = QScrollArea(widgetResizable=True)
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(self.view)
+        self.view.reached.connect(area.ensureVisible)
         area.verticalScrollBar().valueChanged.connect(self._draw)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)

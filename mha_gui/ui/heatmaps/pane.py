@@ -104,7 +104,7 @@ class AttentionPane(QWidget):
         count = trace.document.num_heads
         number_heads(self.heads, count, "All heads" if count <= MOST_PANELS else f"First {MOST_PANELS} heads")
         self.heads.setVisible(step in (*HEAD_MAPS, "lines"))
-        self._unpin.setVisible(session.baseline is not None)
+        self._unpin.setVisible(session.pinned is not None)
         self._worker.cancel()
         if step == "lines":
             self._lines_page().show_trace(trace, self.enlarged_head, session.busy)

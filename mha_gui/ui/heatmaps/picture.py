@@ -62,14 +62,9 @@ def picture_of(
     baseline: Trace | None = None,
     progress: Progress = unwatched,
 ) -> Picture:
-    """One of `PICTURED_STEPS`. `weight_scale` is fixed, log or fitted.
-
-    A baseline of another shape is ignored.
-    """
+    """One of `PICTURED_STEPS`. `weight_scale` is fixed, log or fitted."""
     document = trace.document
     heads = range(document.num_heads) if heads is None else heads
-    if baseline is not None and _shape(baseline) != _shape(trace):
-        baseline = None
     signed = baseline is not None or step in ("raw_scores", "scores")
     panels: list[Panel] = []
     for head in heads if step in HEAD_MAPS else [None]:
@@ -95,11 +90,12 @@ def picture_of(
         means = panels[0].values.mean(axis=0)
         labels = tuple(f"{head} (mean {mean:z.2f})" for head, mean in enumerate(means))
         return replace(picture, column_labels=labels, column_title="head")
-    return picture if step == "raw_scores" else replace(picture, allowed=document.allowed)
-
-
-def _shape(trace: Trace) -> tuple[int, ...]:
-    return (trace.document.num_heads, trace.document.num_queries, trace.document.num_keys)
+    allowed = None if step == "raw_scores" else document.allowed
+    if (
+        allowed is not None and baseline is not None and step != "scores"
+    ):  # a newly blocked weight has dropped
+        allowed = None if baseline.document.allowed is None else allowed | baseline.document.allowed
+    return replace(picture, allowed=allowed)
 
 
 def _panel(trace: Trace, step: str, head: int | None) -> Panel:

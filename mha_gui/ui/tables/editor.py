@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QSty
 from mha_gui.core.errors import InputError
 from mha_gui.core.numbers import exact_text, parse_number
 from mha_gui.ui.fields import claims_undo
+from mha_gui.ui.keys import ARROWS
 from mha_gui.ui.tables.model import Index
 
 if TYPE_CHECKING:
     from mha_gui.ui.tables.input_table import InputTable
 
 _KEY = Qt.Key
-_ARROWS = {_KEY.Key_Up: (-1, 0), _KEY.Key_Down: (1, 0), _KEY.Key_Left: (0, -1), _KEY.Key_Right: (0, 1)}
 
 
 class CellDelegate(QStyledItemDelegate):
@@ -75,8 +75,8 @@ class CellDelegate(QStyledItemDelegate):
             return True
         if key in (_KEY.Key_Return, _KEY.Key_Enter):
             move = (-1 if shift else 1, 0)
-        elif key in _ARROWS and not shift and (self._arrows_move_on or _ARROWS[key][0]):
-            move = _ARROWS[key]
+        elif key in ARROWS and not shift and (self._arrows_move_on or ARROWS[key][0]):
+            move = ARROWS[key]
         elif key in (_KEY.Key_Tab, _KEY.Key_Backtab):
             move = None
         else:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
     QPainter,
@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QTableView, QWidget
 
-from mha_gui.ui.digits import digits_of, number_text
+from mha_gui.ui.digits import digits_of, number_text, places_needed
 from mha_gui.ui.preferences import preferences
 from mha_gui.ui.tables import header, painting
 from mha_gui.ui.tables.grid import Grid
@@ -26,6 +26,7 @@ from mha_gui.ui.veil import paint_veil
 
 
 class GridView(QTableView):
+    measured = Signal()
     trims_zeros = False
 
     def __init__(self) -> None:
@@ -79,9 +80,7 @@ class GridView(QTableView):
         rows, columns = self._cells_under(self.viewport().rect())
         block = np.s_[rows.start : rows.stop, columns.start : columns.stop]
         changed = np.argwhere(old.values[block] != self.grid.values[block])
-        # Typing in one cell must not move the columns under the editor.
-        may_widen = len(changed) > 1 or not self.trims_zeros
-        if relabelled or (may_widen and self._width_for_numbers() > self._needed_width):
+        if relabelled or self._has_outgrown_columns():
             self.measure()
         elif self.grid.peak != old.peak or len(changed) > 1:
             self.viewport().update()
@@ -121,13 +120,25 @@ class GridView(QTableView):
         self._stretch()
         self.updateGeometry()
         self.viewport().update()
+        self.measured.emit()
+
+    def _has_outgrown_columns(self) -> bool:
+        """Never while a cell is typed in, since the columns would move under the editor."""
+        return (
+            self.state() != QTableView.State.EditingState and self._width_for_numbers() > self._needed_width
+        )
+
+    def fit_columns(self) -> None:
+        if self.state() != QTableView.State.EditingState and self._width_for_numbers() != self._needed_width:
+            self.measure()
 
     def _width_for_numbers(self) -> int:
         digits, decimals, grid = digits_of(self.font()), preferences().decimals, self.grid
         if self.trims_zeros:
-            sample = set(grid.values[:16, :16].ravel().tolist())
-            widths = [digits.width(number_text(value, decimals, trim=True)) for value in sample]
-            widest = max([digits.width("-0.0"), *widths])
+            # A few columns may give up a last decimal, if that saves scrolling.
+            spare = decimals > 3 and grid.values.shape[1] <= 8
+            places = places_needed(grid.values, decimals - spare)
+            widest = max(digits.width("-0.0"), digits.width("-" + number_text(grid.peak, places, trim=False)))
         else:
             widest = digits.width("-" + number_text(grid.peak, decimals, trim=False))
         if grid.column_labels:

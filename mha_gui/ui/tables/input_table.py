@@ -1,13 +1,15 @@
 """An editable table of one input: type, sweep or nudge its numbers."""
 
 from decimal import Decimal
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QWidget
 
 from mha_gui.core import edits
 from mha_gui.core.cells import Cell, Region, region_of
+from mha_gui.core.document import Document
 from mha_gui.core.numbers import parse_number
 from mha_gui.ui.session import Session
 from mha_gui.ui.tables.editor import CellDelegate
@@ -27,7 +29,9 @@ class InputTable(MatrixTable):
 
     def __init__(self, session: Session, step: str) -> None:
         super().__init__(session, step)
-        self._shown: tuple[object, ...] = ()
+        self._values: object = None
+        self._headings: tuple[object, ...] = ()
+        self._is_fitted = True
         self._drag_start: QPoint | None = None
         self._swept: Decimal | None = None  # how far the gesture under way has moved the current cell
         self._delegate = CellDelegate(self)
@@ -35,24 +39,27 @@ class InputTable(MatrixTable):
         self.setEditTriggers(_TRIGGER.DoubleClicked | _TRIGGER.EditKeyPressed | _TRIGGER.AnyKeyPressed)
         self.matrix_model.write = self._write
         session.document_changed.connect(self.refresh)
-        session.sheet_changed.connect(self.measure)
+        session.history_changed.connect(self._fit_after_change)
         session.settling.connect(self._end_sweep)
         self.refresh()
 
     def refresh(self) -> None:
         document = self.session.document
         values = getattr(document, self.step)
-        # The array is compared by identity, so an edit elsewhere costs this table nothing.
-        shown = (
-            id(values),
-            document.query_labels,
-            document.key_labels,
-            document.num_heads,
-            document.kv_heads,
-        )
-        if shown != self._shown:
-            self._shown = shown
+        headings = (document.query_labels, document.key_labels, document.num_heads, document.kv_heads)
+        if values is not self._values or headings != self._headings:
+            self._values, self._headings, self._is_fitted = values, headings, False
             self.show_grid(NO_GRID if values is None else grid_of(document, self.step, values))
+
+    def _fit_after_change(self) -> None:
+        """Columns only widen during a gesture, and narrow again after it."""
+        if not self._is_fitted:
+            self._is_fitted = True
+            self.fit_columns()
+
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        self.fit_columns()
 
     def target_region(self) -> Region:
         """What a fill applies to: a selected block, or else the whole matrix."""
@@ -64,16 +71,13 @@ class InputTable(MatrixTable):
             self.session.edit(f"Clear {self.step}", lambda document: edits.filled(document, region, "zeros"))
 
     def preview_text(self, row: int, column: int, text: str) -> bool:
-        cell = region_of(Cell(self.step, row, column))
-        return self.session.preview(
-            f"Edit {self.step}", lambda document: edits.with_values(document, cell, parse_number(text))
-        )
+        return self.session.preview(f"Edit {self.step}", partial(self._with_text, row, column, text))
 
     def _write(self, row: int, column: int, text: str) -> bool:
-        self.session.settle()
-        accepted = self.preview_text(row, column, text)
-        self.session.commit()
-        return accepted
+        return self.session.edit(f"Edit {self.step}", partial(self._with_text, row, column, text))
+
+    def _with_text(self, row: int, column: int, text: str, document: Document) -> Document:
+        return edits.with_values(document, region_of(Cell(self.step, row, column)), parse_number(text))
 
     def keyboardSearch(self, search: str) -> None:
         """Typing edits; it never searches."""

@@ -64,12 +64,11 @@ class InputsPane(QScrollArea):
         self._is_stacked = False
         self.setWidget(page)
         for name in ("x", *WEIGHTS):
-            self._card(name)
+            self._card(name).table.measured.connect(self._arrange_weights)
         self._add_w_o = QPushButton("Add w_o", autoDefault=False)
         self._add_w_o.clicked.connect(self._switch_w_o_on)
         self._cards["w_o"].column.insertWidget(2, self._add_w_o, alignment=Qt.AlignmentFlag.AlignLeft)
         session.document_changed.connect(self._refresh)
-        session.sheet_changed.connect(self._arrange_weights)
         session.revealing.connect(self._reveal)
         self._layout_key: tuple[object, ...] = ()
         self._refresh()

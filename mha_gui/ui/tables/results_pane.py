@@ -84,26 +84,22 @@ class ResultsPane(QWidget):
         shown = self.table
         self._stack.setCurrentWidget(shown)
         self._head.setVisible(shown.step == "heads")
-        compared = False
         for table in self._tables.values():
             table.set_stale(session.busy)
             if table is not shown and table.step != "output":
                 if table.grid is not NO_GRID:
                     table.show_grid(NO_GRID)
             elif not session.busy:
-                compared |= self._fill(table, trace) and table is shown
-        self._judge(compared)
+                self._fill(table, trace)
+        self._judge()
 
-    def _fill(self, table: MatrixTable, trace: Trace) -> bool:
-        """Whether it now shows differences from the baseline."""
+    def _fill(self, table: MatrixTable, trace: Trace) -> None:
         values, baseline = trace.step(table.step), self._session.baseline
-        compared = baseline is not None and baseline.step(table.step).shape == values.shape
-        if baseline is not None and compared:
+        if baseline is not None:
             values = difference(values, baseline.step(table.step))
         table.head = self._head.currentIndex() if table.step == "heads" else None
         values = values if table.head is None else values[table.head]
         table.show_grid(grid_of(trace.document, table.step, values, table.head))
-        return compared
 
     def _offer_tabs(self, document: Document) -> None:
         offered = (document.positions, document.context is None, document.num_heads)
@@ -117,15 +113,19 @@ class ResultsPane(QWidget):
             if self.tabs.isTabVisible(index) != applies(document, step):
                 self.tabs.setTabVisible(index, applies(document, step))
 
-    def _judge(self, compared: bool) -> None:
+    def _judge(self) -> None:
         session = self._session
         wordings, good = [""], False
         if session.busy:
             pass
         elif session.baseline is not None:
-            wordings = (
-                ["change from the baseline", "change"] if compared else ["the baseline has another shape"]
-            )
+            wordings = ["change from the baseline", "change"]
+        elif session.pinned is not None:
+            wordings = [
+                "not compared: the baseline has other sizes",
+                "baseline has other sizes",
+                "not compared",
+            ]
         elif (result := agreement(session.trace)) is not None:
             good, is_documented = result.met, self._is_documented()
             verb = "✓ matches" if good else "edited away from" if is_documented else "differs from"
@@ -145,7 +145,7 @@ class ResultsPane(QWidget):
         )
 
     def _remeasure(self) -> None:
-        self._judge(False)
+        self._judge()
         self.table.measure()
 
     def _reveal(self, cell: Cell) -> None:

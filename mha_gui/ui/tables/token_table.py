@@ -59,8 +59,9 @@ class TokenTable(InputTable):
             self._move(row, row + distance)
 
     def _selected_rows(self) -> range:
-        region, count = self.selected_region(), len(self.grid.values)
-        return region.rows if region else range(count - 1, count)
+        region, current = self.selected_region(), self.currentIndex().row()
+        row = current if current >= 0 and self.hasFocus() else len(self.grid.values) - 1
+        return region.rows if region else range(row, row + 1)
 
     def _move(self, old: int, new: int) -> None:
         order: list[int | None] = list(range(len(self.grid.values)))
