@@ -53,7 +53,8 @@ def _draw(document: Document, arguments: argparse.Namespace) -> None:
     from mha_gui.ui.display import require_libraries
 
     require_libraries()
-    from mha_gui.ui.exporting.figure import Figure, start_without_a_window
+    from mha_gui.ui.exporting.drawing import start_without_a_window
+    from mha_gui.ui.exporting.figure import Figure
     from mha_gui.ui.heatmaps.picture import picture_of
 
     start_without_a_window()

@@ -162,7 +162,7 @@ class Document:
         if columns % heads:
             divisors = ", ".join(str(count) for count in range(1, columns + 1) if columns % count == 0)
             raise InputError(
-                f"num_heads is {heads}, which does not divide the {counted(columns, 'column')} of w_q "
+                f"num_heads cannot be {heads}: that does not divide the {counted(columns, 'column')} of w_q "
                 f"into equal heads. These do: {divisors}.",
                 "num_heads",
             )

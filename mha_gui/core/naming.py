@@ -41,6 +41,8 @@ def cell_name(document: Document, cell: Cell) -> str:
         title = f"head {cell.head} {title}"
     if cell.step in BIASES:
         return f"{title}[{cell.column}]"
+    if cell.step == "mean_entropy":
+        return f"mean entropy[head {cell.column}]"
     if cell.step == "entropy":
         return f"{title}[{token_name(document.query_labels, cell.column)}]"
     labels = row_labels(document, cell.step)

@@ -19,7 +19,7 @@ _ALL = slice(None)
 HEAD_MAPS = ("raw_scores", "scores", "weights", "contribution")
 STEP_NAMES = (
     *("x", "context", "x_positioned", "context_positioned", "q", "k", "v", "q_rotated", "k_rotated"),
-    *(*HEAD_MAPS, "mean_weights", "entropy", "heads", "concat", "output"),
+    *(*HEAD_MAPS, "mean_weights", "entropy", "mean_entropy", "heads", "concat", "output"),
 )
 
 
@@ -236,6 +236,11 @@ class Trace:
     def entropy(self) -> Array:
         """(H, n)"""
         return frozen(np.array([self.head_entropy(head) for head in range(self.document.num_heads)]))
+
+    @property
+    def mean_entropy(self) -> Array:
+        """Over queries: (H,)."""
+        return frozen(self.entropy.mean(axis=1))
 
 
 def compute(document: Document, previous: Trace | None = None, progress: Progress = unwatched) -> Trace:

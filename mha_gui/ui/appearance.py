@@ -33,7 +33,9 @@ class Appearance(QObject):
         # Fusion outlines these in a darker shade of the window, which vanishes on a dark one.
         boxes = QPalette(palette_of(theme))
         boxes.setColor(QPalette.ColorRole.Window, theme.quiet if dark else theme.window)
-        for kind in ("QCheckBox", "QRadioButton") if isinstance(self._target, QApplication) else ():
+        for kind in (
+            ("QCheckBox", "QRadioButton", "QListWidget") if isinstance(self._target, QApplication) else ()
+        ):
             QApplication.setPalette(boxes, kind)  # type: ignore[arg-type]
         font = QFont(self._system_font)
         font.setPointSizeF(max(font.pointSizeF(), 10) * preferences().text_size / 100)

@@ -45,6 +45,12 @@ def number_text(value: float, decimals: int, *, trim: bool) -> str:
     return _scientific(value, 2).replace(".0e", "e") if text == "0" and value else text
 
 
+def telling_text(value: float, decimals: int) -> str:
+    """For one number in a sentence. A small one keeps three figures, so that arithmetic with it adds up."""
+    is_small = 0 < abs(value) < 10.0 ** (2 - max(decimals, 3))
+    return f"{value:.3g}".replace("e-0", "e-") if is_small else number_text(value, decimals, trim=True)
+
+
 def places_needed(values: Array, most: int) -> int:
     """The fewest decimals, up to `most`, that show all the values exactly. A large matrix is not searched."""
     if values.size <= 4096:

@@ -31,7 +31,7 @@ class Notice(QLabel):
         width = min(widest, metrics.horizontalAdvance(message) + 2 * self.margin() + 4)
         box = QRect(0, 0, width, self.heightForWidth(width))
         if beside is None:
-            box.moveBottomLeft(QPoint(area.center().x() - width // 2, area.bottom() - 3 * metrics.height()))
+            box.moveBottomLeft(QPoint(area.center().x() - width // 2, area.bottom() + _MARGIN // 2))
         else:
             cause = self._place_of(beside)
             box.moveTopLeft(cause.bottomLeft() + QPoint(0, 4))

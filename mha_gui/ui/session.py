@@ -70,9 +70,12 @@ class Session(QObject):
 
     @property
     def baseline(self) -> Trace | None:
-        """The pinned trace, while it has the shapes of the current one and so can be compared with it."""
+        """The pinned trace, while it has the sizes and token order of the current one."""
         pinned = self.pinned
-        return pinned if pinned and _shapes(pinned) == _shapes(self.trace) else None
+        if pinned is None or _shapes(pinned) != _shapes(self.trace):
+            return None
+        old, new = ((*each.document.query_labels, *each.document.key_labels) for each in (pinned, self.trace))
+        return pinned if old == new or sorted(old) != sorted(new) else None
 
     def edit(self, text: str, change: Change) -> bool:
         """Make one undo step, or report why not and change nothing."""
@@ -119,6 +122,7 @@ class Session(QObject):
     ) -> bool:
         """Open another sheet, as one undo step. `unsaved` marks work that exists nowhere else."""
         self.settle()
+        self.tell("")
         old, new = self.sheet, Sheet(document, path, origin)
         self._sheets.add(new)
         new.saved_revision = None if unsaved else new.revision
@@ -145,9 +149,8 @@ class Session(QObject):
     def undo(self) -> None:
         self._was_refused = False
         self.settle()
-        if self._was_refused:  # an editor held bad text, and dropping that was the undo
-            self.tell("")
-        elif self.can_undo:
+        self.tell("")
+        if self.can_undo and not self._was_refused:  # if an editor held bad text, dropping that was the undo
             self.undo_stack.undo()
             self.history_changed.emit()
 

@@ -25,6 +25,7 @@ from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.tables.token_table import TokenTable
 from mha_gui.ui.variants_panel import VariantsPanel
 
+_FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
 _VARIANTS = "Variants"
 _LONGEST_DESCRIPTION = 500
 
@@ -110,7 +111,17 @@ class MainWindow(QMainWindow):
         else:
             self.panels.close_panel(_VARIANTS)
 
+    def toggle_heatmaps_only(self) -> None:
+        """For a projector: the heatmaps take the room of every table."""
+        only = self.inputs.isVisible()
+        self.inputs.setVisible(not only)
+        self.results.setVisible(not only)
+        if only:
+            self.attention.view.setFocus()
+
     def reset_layout(self) -> None:
+        self.inputs.show()
+        self.results.show()
         self._rows.reset()
         self._columns.reset()
 
@@ -146,7 +157,7 @@ class MainWindow(QMainWindow):
         self.setWindowModified(session.sheet.modified or session.document is not session.sheet.document)
 
     def _restore_layout(self) -> None:
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1440, 900)))
         if isinstance(geometry := settings().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         for splitter in (self._rows, self._columns):

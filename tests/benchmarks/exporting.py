@@ -18,7 +18,8 @@ from mha_gui.formats.copy_as import matrix_text
 from mha_gui.formats.exports import FIGURE_SUFFIXES, export
 from mha_gui.formats.exports.xlsx import MOST_FORMULAS
 from mha_gui.formats.exports.xlsx_tables import Layout
-from mha_gui.ui.exporting.figure import Figure, start_without_a_window
+from mha_gui.ui.exporting.drawing import start_without_a_window
+from mha_gui.ui.exporting.figure import Figure
 from mha_gui.ui.heatmaps.picture import picture_of
 from tests.examples import plain_document
 

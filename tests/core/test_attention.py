@@ -108,7 +108,7 @@ def test_entropy_and_contribution_worked_by_hand():
         ),
         ({"w_k": np.ones((3, 2))}, r"w_k \(3 x 2\) has 3 rows; it should have 2"),
         ({"w_o": np.ones((3, 2))}, "w_o .* should have 2"),
-        ({"num_heads": 3}, "num_heads is 3, which does not divide .* 1, 2"),
+        ({"num_heads": 3}, "num_heads cannot be 3: that does not divide .* 1, 2"),
         ({"num_heads": 0}, "num_heads is 0"),
         ({"num_heads": 1.5}, "whole number"),
         ({"num_heads": True}, "whole number"),

@@ -74,9 +74,9 @@ def test_enter_tab_and_arrows_keep_the_value_and_move_on(window):
     click_cell(x, 0, 0)
     for text, key, then in (
         ("5", "Tab", (0, 1)),
-        ("6", "Return", (1, 1)),
-        ("7", "Left", (1, 0)),
-        ("8", "Up", (0, 0)),
+        ("6", "Return", (1, 0)),
+        ("8", "Right", (1, 1)),
+        ("7", "Up", (0, 1)),
     ):
         type_text(text)
         press(key)

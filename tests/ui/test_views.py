@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pyqtgraph as pg
 import pytest
@@ -10,14 +12,17 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QTableV
 from mha_gui.core.cells import Cell
 from mha_gui.core.document import Document
 from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.ui.heatmaps.lines_painting import strongest_lines
 from mha_gui.ui.theme import DARK, LIGHT
 from tests.examples import cases, plain_document
 from tests.ui.driving import (
     LEFT,
+    choosing,
     click_heatmap,
     command,
     find,
     heatmap_point,
+    on_dialog,
     press,
     settled,
     shown,
@@ -152,12 +157,13 @@ def test_a_head_enlarges_zooms_pans_and_returns(open_window):
 def test_each_view_of_the_three_words(three_words):
     raw = np.array([[0, 4, 2], [4, 0, 2], [2, 2, 2]])
     weights = np.array(THREE_WORDS["expected_weights"][0])
+    entropy = -(weights * np.log2(weights)).sum(axis=1)
     for view, expected in {
         "Raw scores": raw,
         "Scaled, masked scores": raw / 2**0.5,
         "Contribution": weights * [1, 1, 2**0.5],
         "Mean over heads": weights,
-        "Entropy": -(weights * np.log2(weights)).sum(axis=1, keepdims=True),
+        "Entropy": np.array([entropy.mean(), *entropy])[:, None],
     }.items():
         choose(three_words, "attention_view", view)
         assert_allclose(pictured(three_words)[0], expected, atol=3e-4, err_msg=view)
@@ -166,13 +172,13 @@ def test_each_view_of_the_three_words(three_words):
 def test_lines_show_the_ticked_heads_and_select_a_weight(three_words):
     choose(three_words, "attention_view", "Lines")
     lines, trace = find(three_words, "lines"), three_words.session.trace
-    assert lines.strongest_lines(trace, range(1))[-1] == (pytest.approx(0.7679, abs=1e-4), 0, 0, 1)
+    assert strongest_lines(trace, lines.heads, range(1))[-1] == (pytest.approx(0.7679, abs=1e-4), 0, 0, 1)
     lines.setFocus()
     press("Down", "Down")
     assert three_words.session.selection == Cell("weights", 1, 0, 0)
     find(three_words, "line_heads").setFocus()
     press("Down", "Space")
-    assert lines.strongest_lines(trace, range(3)) == []
+    assert strongest_lines(trace, lines.heads, range(3)) == []
 
 
 def test_tabs_appear_when_they_apply_and_hidden_ones_hold_nothing(three_words):
@@ -252,4 +258,21 @@ def test_a_baseline_shows_newly_blocked_weights_and_rests_while_sizes_differ(ope
 def test_uniform_attention_over_many_keys_still_has_lines(open_window):
     window = open_window(plain_document(64, 4, 1, w_q=np.zeros((4, 4))))
     choose(window, "attention_view", "Lines")
-    assert len(find(window, "lines").strongest_lines(window.session.trace, range(1))) == 64
+    assert len(strongest_lines(window.session.trace, find(window, "lines").heads, range(1))) == 64
+
+
+def test_the_lines_export_as_lines(three_words, tmp_path):
+    choose(three_words, "attention_view", "Lines")
+    on_dialog(choosing(tmp_path / "lines.svg"))
+    command(three_words, "Figure")
+    drawing = ElementTree.parse(tmp_path / "lines.svg")
+    assert len(drawing.findall(".//{*}polyline")) == 9
+    assert [text.text for text in drawing.findall(".//{*}text")].count("fish") == 2
+
+
+def test_large_text_leaves_room_for_the_heatmaps_and_the_tables_can_hide(window):
+    press(*["Ctrl++"] * 5)
+    small = settled(window).attention.canvas.arrangement().boxes[0].width()
+    press("Ctrl+Shift+H")
+    assert 80 < small < settled(window).attention.canvas.arrangement().boxes[0].width() / 2
+    assert window.width() == 1280

@@ -224,6 +224,13 @@ def _entropy(trace: Trace, cell: Cell) -> Arithmetic:
     return Arithmetic((Call("negative", total),), words, (row,))
 
 
+def _mean_entropy(trace: Trace, cell: Cell) -> Arithmetic:
+    row = _row("entropy", 0, range(trace.document.num_queries), cell.column)
+    total = long_sum(trace.entropy[cell.column], lambda query: _number(trace, _nth(row, query)))
+    words = "The mean over queries: low for a sharp head, high for a diffuse one."
+    return Arithmetic((over(total, Number(len(row.columns))),), words, (row,))
+
+
 _RULES: dict[str, Callable[[Trace, Cell], Arithmetic]] = {
     **dict.fromkeys(("x_positioned", "context_positioned"), _positioned),
     **dict.fromkeys(("q", "k", "v"), _projection),
@@ -234,6 +241,7 @@ _RULES: dict[str, Callable[[Trace, Cell], Arithmetic]] = {
     "contribution": _contribution,
     "mean_weights": _mean_weight,
     "entropy": _entropy,
+    "mean_entropy": _mean_entropy,
     **dict.fromkeys(("heads", "concat"), _mixture),
     "output": _output,
 }

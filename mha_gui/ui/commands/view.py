@@ -38,9 +38,10 @@ class _ViewCommands(QObject):
         menus.add("display", "&Smaller Text", partial(_resize_text, -1), "Ctrl+-")
         menus.add("display", "Normal Te&xt", partial(chosen.set, "text_size", 100), "Ctrl+0")
         menus.add("panes", "&Variants", window.controls.more.click, "Ctrl+Shift+M")
+        menus.add("panes", "Hide or Show the Ta&bles", window.toggle_heatmaps_only, "Ctrl+Shift+H")
         menus.add("panes", "Next Pane", partial(self._cycle, 1), "F6")
         menus.add("panes", "Previous Pane", partial(self._cycle, -1), "Shift+F6")
-        menus.add("panes", "&Back to the Last Number", window.strip.go_back, "Alt+Left")
+        menus.add("panes", "Bac&k to the Last Number", window.strip.go_back, "Alt+Left")
         menus.add("panes", "&Reset Layout", window.reset_layout)
         menus.add("walk", "&Walk Through the Steps", window.begin_walk)
 

@@ -7,7 +7,7 @@ from mha_gui.core.document import Document
 from mha_gui.core.explain.expressions import Call, Expression, Number, Operation, Rest
 from mha_gui.core.naming import cell_name, row_labels, step_title, token_name
 from mha_gui.core.trace import HEAD_MAPS
-from mha_gui.ui.digits import number_text
+from mha_gui.ui.digits import telling_text
 from mha_gui.ui.labels import token_text
 
 
@@ -22,13 +22,7 @@ class Markup:
         return _literal(cell_name(self._document, cell))
 
     def number(self, value: float) -> str:
-        # A small factor keeps three figures, or the arithmetic around it would not add up.
-        text = (
-            f"{value:.3g}"
-            if 0 < abs(value) < 10.0 ** (2 - self._decimals)
-            else number_text(value, self._decimals, trim=True)
-        )
-        return text.replace("-", "−")
+        return telling_text(value, self._decimals).replace("-", "−")
 
     def link(self, cell: Cell, html: str) -> str:
         self.cells.append(cell)
@@ -51,7 +45,7 @@ class Markup:
             text = self.number(node.value)
             return text if node.cell is None else self.link(node.cell, text)
         if isinstance(node, Rest):
-            return self._operand(Number(node.value), "+") + _literal(f" (the rest: {node.count:,} terms)")
+            return _literal(f"[the rest, {node.count:,} terms: {self.number(node.value)}]")
         if isinstance(node, Call):
             return self._call(node)
         joint = {"×": "&nbsp;×&nbsp;", "-": " − "}.get(node.operator, f" {node.operator} ")

@@ -15,7 +15,7 @@ from mha_gui.core.fields import BIASES
 from mha_gui.core.progress import Cancelled, Progress
 from mha_gui.core.trace import Trace, compute
 from mha_gui.formats.copy_as import STYLES, Labels, matrix_text
-from mha_gui.ui.heatmaps.picture import PICTURED_STEPS, picture_of
+from mha_gui.ui.heatmaps.picture import picture_of
 from mha_gui.ui.jobs import wait_for
 from mha_gui.ui.preferences import preferences
 from mha_gui.ui.recovery.keeper import Keeper
@@ -23,7 +23,7 @@ from mha_gui.ui.saving import ask_save_path, file_stem, last_folder
 from mha_gui.ui.window import MainWindow
 
 if TYPE_CHECKING:
-    from mha_gui.ui.exporting.figure import Figure
+    from mha_gui.ui.exporting.drawing import Drawing
 
 _FIGURES = {".png": "PNG image (*.png)", ".svg": "SVG drawing (*.svg)", ".pdf": "PDF drawing (*.pdf)"}
 _FILES = {
@@ -117,15 +117,18 @@ class _ExportCommands(QObject):
         document, trace = self._session.document, self._session.trace
         return lambda progress: trace if trace.document is document else compute(document, trace, progress)
 
-    def _figure_job(self) -> "Callable[[Progress], Figure]":
+    def _figure_job(self) -> "Callable[[Progress], Drawing]":
         """What the heatmaps show: their step, heads, colour scale, baseline and zoom."""
         from mha_gui.ui.exporting.figure import Figure
+        from mha_gui.ui.exporting.lines_figure import LinesFigure
 
         pane, trace, decimals = self._window.attention, self._trace_job(), preferences().decimals
-        step = pane.step if pane.step in PICTURED_STEPS else "weights"
+        if (step := pane.step) == "lines":
+            ticked = pane.line_heads
+            return lambda progress: LinesFigure(trace(progress), ticked)
         heads = None if pane.enlarged_head is None else [pane.enlarged_head]
         view = (step, heads, pane.weight_scale, self._session.baseline)
-        is_zoomed = step == pane.step and pane.canvas.is_zoomed and not pane.canvas.stale
+        is_zoomed = pane.canvas.is_zoomed and not pane.canvas.stale
         layout = pane.canvas.arrangement() if is_zoomed else None
         cells = layout.cells if layout else None
         return lambda progress: Figure(picture_of(trace(progress), *view, progress), cells, decimals)

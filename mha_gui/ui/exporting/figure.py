@@ -1,33 +1,22 @@
-"""Heatmaps as a figure: one painting routine behind PNG, SVG and PDF."""
+"""Heatmaps as a figure."""
 
 import math
-import re
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
-    QFont,
-    QFontDatabase,
     QFontMetrics,
     QImage,
-    QPageSize,
-    QPaintDevice,
     QPainter,
-    QPdfWriter,
     QPen,
 )
-from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress, unwatched
-from mha_gui.formats.files import writing
+from mha_gui.core.progress import Progress
+from mha_gui.ui.exporting.drawing import Drawing, figure_font
 from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.layout import GAP, Cells, Layout, all_cells, arrange
 from mha_gui.ui.heatmaps.picture import Picture
@@ -35,94 +24,31 @@ from mha_gui.ui.labels import token_text
 from mha_gui.ui.theme import BLOCKED, LIGHT, faded
 
 MOST_VECTOR_CELLS = 2**18  # past this, viewers crawl, so the cells become an image; text stays text
-_DPI = 96
-_MOST_PIXELS = 2**24
 _MARGIN = 10
 
 
-def start_without_a_window() -> None:
-    """Fonts need an application. Only on Linux does that need a display, unless told otherwise."""
-    if QApplication.instance() is None:
-        QApplication(["mha-gui", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
-    if not QFontDatabase.families():
-        raise InputError("There is no font for the labels. Install one, such as fonts-dejavu-core.")
-
-
-class Figure:
-    """Always on white, whatever the theme. It may be made and painted on any thread."""
-
+class Figure(Drawing):
     def __init__(self, picture: Picture, cells: Cells | None = None, decimals: int = 4) -> None:
         self.picture, self._decimals = picture, decimals
-        self._font = QFont("Arial")  # every system has a font of its widths, so an SVG keeps its layout
-        self._font.setStyleHint(QFont.StyleHint.SansSerif)
-        self._font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        self._font.setPixelSize(14)
-        metrics = QFontMetrics(self._font)
+        metrics = QFontMetrics(figure_font())
         self.layout = _roomy_layout(picture, cells or all_cells(picture), metrics)
-        self.bounds = _bounds(picture, self.layout, metrics)
-        area = self.bounds.width() * self.bounds.height()
-        self._zoom = max(1, min(3, math.isqrt(_MOST_PIXELS // area)))
+        super().__init__(f"Attention heatmaps: {picture.caption}", _bounds(picture, self.layout, metrics))
 
-    def save(self, path: Path, progress: Progress = unwatched) -> None:
-        """As PNG, SVG or PDF, by the suffix."""
-        buffer = QBuffer()
-        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-        with writing(path) as file:
-            if (suffix := path.suffix.lower()) == ".png":
-                self.image(progress).save(buffer, "PNG")  # type: ignore[call-overload]
-            else:
-                self._paint(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer), 1, progress)
-            content = bytes(buffer.data().data())
-            if suffix == ".svg":  # Qt names one font, and a viewer without it would fall back on a serif
-                content = re.sub(rb'(font-family="[^"<]*)"', rb'\1, sans-serif"', content)
-            file.write(content)
-
-    def image(self, progress: Progress = unwatched) -> QImage:
-        image = QImage(self.bounds.size() * self._zoom, QImage.Format.Format_ARGB32_Premultiplied)
-        self._paint(image, self._zoom, progress)
-        image.setDotsPerMeterX(round(self._zoom * _DPI / 0.0254))
-        image.setDotsPerMeterY(image.dotsPerMeterX())
-        return image.convertToFormat(QImage.Format.Format_RGB32)
-
-    def _svg(self, buffer: QBuffer) -> QSvgGenerator:
-        svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        svg.setOutputDevice(buffer)
-        svg.setResolution(_DPI)
-        svg.setSize(self.bounds.size())
-        svg.setViewBox(QRect(0, 0, self.bounds.width(), self.bounds.height()))
-        svg.setTitle(f"Attention heatmaps: {self.picture.caption}")
-        return svg
-
-    def _pdf(self, buffer: QBuffer) -> QPdfWriter:
-        pdf = QPdfWriter(buffer)
-        pdf.setCreator("mha-gui")
-        pdf.setResolution(_DPI)
-        exact = QPageSize.SizeMatchPolicy.ExactMatch
-        pdf.setPageSize(QPageSize(QSizeF(self.bounds.size()) / _DPI, QPageSize.Unit.Inch, "", exact))
-        pdf.setPageMargins(QMarginsF())
-        return pdf
-
-    def _paint(self, device: QPaintDevice, zoom: int, progress: Progress) -> None:
+    def _draw(self, painter: QPainter, progress: Progress) -> None:
         picture, layout = self.picture, self.layout
-        with QPainter(device) as painter:
-            painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
-            painter.scale(zoom, zoom)
-            painter.translate(-self.bounds.topLeft())
-            painter.fillRect(self.bounds, LIGHT.paper)
-            painter.setFont(self._font)
-            if picture.allowed is not None:
-                painting.paint_hatching(painter, layout, LIGHT)
-            for box, shades in self._shades(progress):
-                if shades.size * len(layout.boxes) <= MOST_VECTOR_CELLS:
-                    _paint_rectangles(painter, box, shades, picture.scale.ramp(LIGHT))
-                else:
-                    _paint_pixels(painter, box, shades, picture.scale.ramp(LIGHT))
-            painting.paint_numbers(painter, picture, layout, LIGHT, self._decimals)
-            for panel, box in zip(picture.panels, layout.boxes, strict=True):
-                if panel.is_off:
-                    painter.fillRect(box, faded(LIGHT.paper, 0.5))
-            painter.translate(0.5, 0.5)  # so that a line one unit wide lies just outside its box
-            painting.paint_frame(painter, picture, layout, LIGHT)
+        if picture.allowed is not None:
+            painting.paint_hatching(painter, layout, LIGHT)
+        for box, shades in self._shades(progress):
+            if shades.size * len(layout.boxes) <= MOST_VECTOR_CELLS:
+                _paint_rectangles(painter, box, shades, picture.scale.ramp(LIGHT))
+            else:
+                _paint_pixels(painter, box, shades, picture.scale.ramp(LIGHT))
+        painting.paint_numbers(painter, picture, layout, LIGHT, self._decimals)
+        for panel, box in zip(picture.panels, layout.boxes, strict=True):
+            if panel.is_off:
+                painter.fillRect(box, faded(LIGHT.paper, 0.5))
+        painter.translate(0.5, 0.5)  # so that a line one unit wide lies just outside its box
+        painting.paint_frame(painter, picture, layout, LIGHT)
 
     def _shades(self, progress: Progress) -> Iterator[tuple[QRect, NDArray[np.uint8]]]:
         picture, cells, boxes = self.picture, self.layout.cells, self.layout.boxes

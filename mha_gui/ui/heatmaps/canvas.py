@@ -7,6 +7,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
+    QFont,
+    QFontMetrics,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -111,9 +113,16 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         )
         if key != self._layout_key:
             self._layout_key, self._frame, self._is_dirty = key, None, True
-            self._layout = arrange(picture, self.viewport().size(), self.fontMetrics(), cells)
+            self._layout = arrange(picture, self.viewport().size(), QFontMetrics(self._label_font()), cells)
             self._drawn.clear()
         return self._layout
+
+    def _label_font(self) -> QFont:
+        """Enlarged text gives way where it would leave no room for the cells."""
+        font, room = QFont(self.font()), min(self.viewport().height() / 13, self.viewport().width() / 26)
+        if font.pointSizeF() > 10 and (line := self.fontMetrics().height()) > room:
+            font.setPointSizeF(max(10, font.pointSizeF() * room / line))
+        return font
 
     def sizeHint(self) -> QSize:
         return QSize(480, 320)
@@ -162,7 +171,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
             self._frame.setDevicePixelRatio(self.devicePixelRatioF())
             self._frame.fill(theme.paper)
             with QPainter(self._frame) as frame:
-                frame.setFont(self.font())
+                frame.setFont(self._label_font())
                 painting.paint_hatching(frame, self._layout, theme)
                 painting.paint_frame(frame, self.picture, self._layout, theme)
         painter.drawPixmap(0, 0, self._frame)
@@ -171,7 +180,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         picture, layout, theme = self.picture, self._layout, theme_of(self)
         if picture is None or layout is None:
             return
-        painter.setFont(self.font())
+        painter.setFont(self._label_font())
         painting.paint_numbers(painter, picture, layout, theme, preferences().decimals)
         for panel, box in zip(picture.panels, layout.boxes, strict=True):
             if panel.is_off:

@@ -85,7 +85,7 @@ def arrange(picture: Picture, size: QSize, metrics: QFontMetrics, cells: Cells |
     across, width, height = best(below)
     turned = column_text + 2 > width / len(cells.columns)
     if turned:
-        below = max(line, min(column_text, size.height() // 5))
+        below = max(line, min(column_text, size.height() // 4))
         across, width, height = best(below)
     down = -(-count // across)
     grid = QSize(across * (width + between) - between, down * (title + height + GAP) - GAP)

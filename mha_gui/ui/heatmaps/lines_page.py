@@ -18,7 +18,7 @@ class LinesPage(QWidget):
         self.heads = named(QListWidget(), "line_heads", "Heads to draw")
         self.heads.setFrameShape(QFrame.Shape.NoFrame)
         self.heads.itemChanged.connect(self._draw)
-        self._state: tuple[Trace | None, int | None, bool] = (None, None, False)
+        self._state: tuple[Trace | None, bool] = (None, False)
         area = QScrollArea(widgetResizable=True)
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(self.view)
@@ -29,11 +29,10 @@ class LinesPage(QWidget):
         row.addWidget(area, 1)
         row.addWidget(self.heads)
 
-    def show_trace(self, trace: Trace | None, only_head: int | None = None, stale: bool = False) -> None:
-        self._state = (trace, only_head, stale)
+    def show_trace(self, trace: Trace | None, stale: bool = False) -> None:
+        self._state = (trace, stale)
         if trace is not None:
             self._list_heads(trace.document.num_heads)
-        self.heads.setVisible(only_head is None)
         self._draw()
 
     def _list_heads(self, count: int) -> None:
@@ -50,8 +49,8 @@ class LinesPage(QWidget):
         self.heads.setFixedWidth(7 * self.fontMetrics().height())
 
     def _draw(self) -> None:
-        trace, only_head, stale = self._state
+        trace, stale = self._state
         ticked = [
             i for i in range(self.heads.count()) if self.heads.item(i).checkState() == Qt.CheckState.Checked
         ]
-        self.view.show_trace(trace, ticked if only_head is None else [only_head], stale)
+        self.view.show_trace(trace, ticked, stale)

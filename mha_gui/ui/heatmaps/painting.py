@@ -60,13 +60,13 @@ def paint_frame(painter: QPainter, picture: Picture, layout: Layout, theme: Them
     metrics, bold_metrics = QFontMetrics(font), QFontMetrics(bold)
     line = metrics.height()
     painter.setFont(bold)
-    for panel, box in zip(picture.panels, layout.boxes, strict=True):
+    room = layout.boxes[0].width() + GAP if len(layout.boxes) > 1 else max(layout.boxes[0].width(), 20 * line)
+    titles = _fitted_titles([panel.title for panel in picture.panels], bold_metrics, room)
+    for panel, title, box in zip(picture.panels, titles, layout.boxes, strict=True):
         painter.setPen(theme.rule)
         painter.drawRect(box.adjusted(-1, -1, 0, 0))
         accent = theme.ink if panel.head is None else theme.accent(panel.head)
         painter.setPen(theme.quiet if panel.is_off else accent)
-        room = box.width() + GAP if len(layout.boxes) > 1 else max(box.width(), 20 * line)
-        title = _fitted_title(panel.title, bold_metrics, room)
         painter.drawText(box.left(), box.top() - 3 - metrics.descent(), title)
     painter.setFont(font)
     painter.setPen(theme.ink)
@@ -150,13 +150,15 @@ def _number_style(
     return None
 
 
-def _fitted_title(title: str, metrics: QFontMetrics, room: int) -> str:
-    """Notes go first, and then the word "head"."""
-    short = title.replace("KV group", "KV")
-    parts = short.split(" · ")
-    wordings = [title, short, *(" · ".join(parts[:count]) for count in range(len(parts) - 1, 0, -1))]
-    fitting = next((each for each in wordings if metrics.horizontalAdvance(each) <= room), None)
-    return fitting or metrics.elidedText(parts[0].removeprefix("head "), Qt.TextElideMode.ElideRight, room)
+def _fitted_titles(titles: list[str], metrics: QFontMetrics, room: int) -> list[str]:
+    """All in the fullest form that fits: notes go first, and then the word "head"."""
+    bare = [title.partition(" · ")[0] for title in titles]
+    for form in (titles, [title.replace("KV group", "KV") for title in titles], bare):
+        if all(metrics.horizontalAdvance(title) <= room for title in form):
+            return form
+    return [
+        metrics.elidedText(title.removeprefix("head "), Qt.TextElideMode.ElideRight, room) for title in bare
+    ]
 
 
 def _block(cells: Cells) -> tuple[slice, slice]:

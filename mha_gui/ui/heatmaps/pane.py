@@ -1,5 +1,6 @@
 """The attention pane: which step and heads are pictured, and what is selected in them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -9,8 +10,9 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QStackedWidge
 from mha_gui.core.cells import Cell, Region, region_of
 from mha_gui.core.naming import cell_name
 from mha_gui.core.trace import HEAD_MAPS
+from mha_gui.formats.presets import Preset
 from mha_gui.ui.choices import number_heads
-from mha_gui.ui.digits import number_text
+from mha_gui.ui.digits import telling_text
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
 from mha_gui.ui.heatmaps.lines_page import LinesPage
 from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, picture_of
@@ -71,7 +73,7 @@ class AttentionPane(QWidget):
         self.canvas.picked.connect(self._pick)
         self.canvas.activated.connect(self._toggle_enlarged)
         session.trace_changed.connect(self.refresh)
-        session.sheet_changed.connect(self._show_all_heads)
+        session.sheet_changed.connect(self._start_afresh)
         session.selection_changed.connect(self._mark)
         session.lit_changed.connect(self._mark)
         session.revealing.connect(self._reveal)
@@ -84,6 +86,10 @@ class AttentionPane(QWidget):
     @property
     def view(self) -> QWidget:
         return self._lines_page().view if self.step == "lines" else self.canvas
+
+    @property
+    def line_heads(self) -> Sequence[int]:
+        return self._lines_page().view.heads
 
     @property
     def enlarged_head(self) -> int | None:
@@ -103,11 +109,11 @@ class AttentionPane(QWidget):
         session, trace, step = self._session, self._session.trace, self.step
         count = trace.document.num_heads
         number_heads(self.heads, count, "All heads" if count <= MOST_PANELS else f"First {MOST_PANELS} heads")
-        self.heads.setVisible(step in (*HEAD_MAPS, "lines"))
+        self.heads.setVisible(step in HEAD_MAPS and count > 1)
         self._unpin.setVisible(session.pinned is not None)
         self._worker.cancel()
         if step == "lines":
-            self._lines_page().show_trace(trace, self.enlarged_head, session.busy)
+            self._lines_page().show_trace(trace, session.busy)
             self._stack.setCurrentWidget(self._lines_page())
             return
         if self._lines:
@@ -143,20 +149,23 @@ class AttentionPane(QWidget):
     def cell_at(self, spot: Spot) -> Cell:
         assert self.canvas.picture is not None
         if self._pictured == "entropy":
-            return Cell("entropy", 0, spot.row, spot.column)
+            is_mean = spot.row == 0
+            return (
+                Cell("mean_entropy", 0, spot.column)
+                if is_mean
+                else Cell("entropy", 0, spot.row - 1, spot.column)
+            )
         return Cell(self._pictured, spot.row, spot.column, self.canvas.picture.panels[spot.panel].head)
 
     def _outlines(self, region: Region) -> list[Outline]:
         picture = self.canvas.picture
         if picture is None:
             return []
-        if self._pictured == "entropy":
-            is_here = region.step == "entropy" and region.head is not None
-            return (
-                [Outline(0, region.columns, range(region.head or 0, (region.head or 0) + 1))]
-                if is_here
-                else []
-            )
+        if self._pictured == "entropy" and region.step == "mean_entropy":
+            return [Outline(0, range(1), region.columns)]
+        if self._pictured == "entropy" == region.step:  # it is drawn with heads across, under a row of means
+            head, queries = region.head or 0, region.columns
+            return [Outline(0, range(queries.start + 1, queries.stop + 1), range(head, head + 1))]
         if region.step != self._pictured:
             return []
         return [
@@ -182,33 +191,36 @@ class AttentionPane(QWidget):
             self.readout.setText("")
             return
         blocked = picture.allowed is not None and not picture.allowed[spot.row, spot.column]
-        value = number_text(
-            picture.panels[spot.panel].values[spot.row, spot.column], preferences().decimals, trim=True
-        )
+        value = telling_text(picture.panels[spot.panel].values[spot.row, spot.column], preferences().decimals)
         name = token_text(cell_name(self._session.trace.document, self.cell_at(spot)))
-        change = "change in " if picture.caption == "change" else ""
-        outcome = "is blocked" if blocked else f"= {value}"
-        labels = name[name.find("[") :]
-        self.readout.setText(
-            f"{change}{name} {outcome}", f"{labels} {outcome}", "blocked" if blocked else value
+        outcome = (
+            "is blocked"
+            if blocked
+            else f"= {value}"
+            if self._session.baseline is None
+            else f"changed by {value}"
         )
+        self.readout.setText(f"{name} {outcome}", f"{name[name.find('[') :]} {outcome}", outcome)
 
     def _toggle_enlarged(self, panel: int) -> None:
         if self.canvas.picture and self._pictured in HEAD_MAPS:
             self.enlarge(self.canvas.picture.panels[panel].head if self.enlarged_head is None else None)
 
-    def _show_all_heads(self) -> None:
+    def _start_afresh(self) -> None:
         self.enlarge(None)
+        if isinstance(self._session.sheet.origin, Preset):  # its description speaks of the weights
+            self.show_step("weights")
 
     def _drop_baseline(self) -> None:
         self._session.pin_baseline(False)
 
     def _reveal(self, cell: Cell) -> None:
-        if cell.step not in VIEWS:
+        step = "entropy" if cell.step == "mean_entropy" else cell.step
+        if step not in VIEWS:
             return
         if cell.step in HEAD_MAPS and (self.enlarged_head is not None or (cell.head or 0) >= MOST_PANELS):
             self.enlarge(cell.head)
-        self.show_step(cell.step)
+        self.show_step(step)
         if spot := self._spot_of(cell):
             self.canvas.bring_into_view(spot)
 

@@ -19,7 +19,7 @@ _CAPTIONS = {
     "weights": "weight",
     "contribution": "contribution",
     "mean_weights": "weight",
-    "entropy": "bits",
+    "entropy": "bits: sharp to diffuse",
 }
 PICTURED_STEPS = tuple(_CAPTIONS)
 OVERVIEW_CELLS = 2**22
@@ -87,9 +87,10 @@ def picture_of(
     caption = _CAPTIONS[step] if baseline is None else "change"
     picture = Picture(tuple(panels), document.query_labels, document.key_labels, scale, caption)
     if step == "entropy":
-        means = panels[0].values.mean(axis=0)
-        labels = tuple(f"{head} (mean {mean:z.2f})" for head, mean in enumerate(means))
-        return replace(picture, column_labels=labels, column_title="head")
+        labels = tuple(map(str, range(document.num_heads)))
+        return replace(
+            picture, row_labels=("mean", *picture.row_labels), column_labels=labels, column_title="head"
+        )
     allowed = None if step == "raw_scores" else document.allowed
     if (
         allowed is not None and baseline is not None and step != "scores"
@@ -102,7 +103,7 @@ def _panel(trace: Trace, step: str, head: int | None) -> Panel:
     document = trace.document
     if head is None:
         if step == "entropy":
-            return Panel("entropy: low is sharp, high is diffuse", trace.entropy.T)
+            return Panel("entropy", np.vstack([trace.mean_entropy, trace.entropy.T]))
         return Panel("mean over heads", trace.mean_weights)
     is_off = head in document.disabled_heads
     notes = [f"KV group {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []

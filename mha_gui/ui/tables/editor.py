@@ -73,11 +73,9 @@ class CellDelegate(QStyledItemDelegate):
             self._close()
             table.session.tell("")
             return True
-        if key in (_KEY.Key_Return, _KEY.Key_Enter):
-            move = (-1 if shift else 1, 0)
-        elif key in ARROWS and not shift and (self._arrows_move_on or ARROWS[key][0]):
+        if key in ARROWS and not shift and (self._arrows_move_on or ARROWS[key][0]):
             move = ARROWS[key]
-        elif key in (_KEY.Key_Tab, _KEY.Key_Backtab):
+        elif key in (_KEY.Key_Tab, _KEY.Key_Backtab, _KEY.Key_Return, _KEY.Key_Enter):
             move = None
         else:
             return False

@@ -138,7 +138,7 @@ class GridView(QTableView):
             # A few columns may give up a last decimal, if that saves scrolling.
             spare = decimals > 3 and grid.values.shape[1] <= 8
             places = places_needed(grid.values, decimals - spare)
-            widest = max(digits.width("-0.0"), digits.width("-" + number_text(grid.peak, places, trim=False)))
+            widest = max(digits.width("00"), digits.width("-" + number_text(grid.peak, places, trim=False)))
         else:
             widest = digits.width("-" + number_text(grid.peak, decimals, trim=False))
         if grid.column_labels:
@@ -171,7 +171,7 @@ class GridView(QTableView):
 
     def minimumSizeHint(self) -> QSize:
         rows, columns = self.grid.values.shape
-        return self._size_for(min(rows, 3), min(columns, 2))
+        return self._size_for(min(rows, 2), min(columns, 2))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._stretch()

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QWidget
 
@@ -60,6 +60,11 @@ class InputTable(MatrixTable):
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         super().closeEditor(editor, hint)
         self.fit_columns()
+
+    def minimumSizeHint(self) -> QSize:
+        """A small matrix is never cut short: the whole pane scrolls instead."""
+        rows, columns = self.grid.values.shape
+        return self._size_for(rows if rows <= 6 else 3, min(columns, 2))
 
     def target_region(self) -> Region:
         """What a fill applies to: a selected block, or else the whole matrix."""

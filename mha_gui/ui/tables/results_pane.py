@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from mha_gui.core.arrays import difference
@@ -11,7 +11,7 @@ from mha_gui.core.document import Document
 from mha_gui.core.expected import agreement
 from mha_gui.core.explain.lookup import applies
 from mha_gui.core.naming import step_title
-from mha_gui.core.trace import Trace
+from mha_gui.core.trace import HEAD_MAPS, Trace
 from mha_gui.formats.presets import DOCUMENTED, Preset
 from mha_gui.ui.choices import number_heads
 from mha_gui.ui.labels import Readout, named
@@ -19,6 +19,7 @@ from mha_gui.ui.session import Session
 from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
+from mha_gui.ui.theme import theme_of
 
 _EXPECTED = ("expected_output", "expected_weights")
 _TABS = {
@@ -63,7 +64,8 @@ class ResultsPane(QWidget):
         self.tabs.currentChanged.connect(self._refresh)
         self._head.activated.connect(self._refresh)
         session.trace_changed.connect(self._refresh)
-        session.sheet_changed.connect(self._remeasure)
+        session.sheet_changed.connect(self._start_afresh)
+        session.lit_changed.connect(self._mark_lit_tabs)
         session.revealing.connect(self._reveal)
         self._refresh()
 
@@ -112,21 +114,23 @@ class ResultsPane(QWidget):
         for index, step in enumerate(_TABS):
             if self.tabs.isTabVisible(index) != applies(document, step):
                 self.tabs.setTabVisible(index, applies(document, step))
+        self.tabs.updateGeometry()
 
     def _judge(self) -> None:
         session = self._session
         wordings, good = [""], False
+        is_exercise = session.document.solution is not None  # its own bar tells the progress
         if session.busy:
             pass
         elif session.baseline is not None:
             wordings = ["change from the baseline", "change"]
         elif session.pinned is not None:
             wordings = [
-                "not compared: the baseline has other sizes",
-                "baseline has other sizes",
+                "not compared: the baseline has other sizes or order",
+                "not compared with the baseline",
                 "not compared",
             ]
-        elif (result := agreement(session.trace)) is not None:
+        elif not is_exercise and (result := agreement(session.trace)) is not None:
             good, is_documented = result.met, self._is_documented()
             verb = "✓ matches" if good else "edited away from" if is_documented else "differs from"
             target = "the documented result" if is_documented else "the expected values"
@@ -144,13 +148,27 @@ class ResultsPane(QWidget):
             a is b or (a is not None and b is not None and np.array_equal(a, b, True)) for a, b in pairs
         )
 
-    def _remeasure(self) -> None:
+    def _start_afresh(self) -> None:
+        if isinstance(self._session.sheet.origin, Preset):  # its description speaks of the output
+            self.tabs.setCurrentIndex(0)
         self._judge()
-        self.table.measure()
+        self.table.fit_columns()
+
+    def _mark_lit_tabs(self) -> None:
+        lit = {region.step for region in self._session.lit}
+        for index, step in enumerate(_TABS):
+            colour = theme_of(self).lit if step in lit else QColor()
+            if colour != self.tabs.tabTextColor(index):
+                self.tabs.setTabTextColor(index, colour)
 
     def _reveal(self, cell: Cell) -> None:
+        """The cell's own table, or for a cell of a heatmap, the table that it was made from."""
         if cell.step in _TABS:
             self._head.setCurrentIndex(self._head.currentIndex() if cell.head is None else cell.head)
             self.tabs.setCurrentIndex(list(_TABS).index(cell.step))
             self._refresh()
             self.table.reveal(cell)
+        elif cell.step in HEAD_MAPS and (
+            sources := [each.step for each in self._session.lit if each.step in _TABS]
+        ):
+            self.tabs.setCurrentIndex(list(_TABS).index(sources[0]))

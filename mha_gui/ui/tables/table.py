@@ -32,6 +32,7 @@ class MatrixTable(GridView):
         self.session, self.step = session, step
         self.head: int | None = None
         self._lit: list[Region] = []
+        self._tabbed_from: int | None = None
         self.setObjectName(f"table_{step}")
         self.setAccessibleName(name or step)
         session.selection_changed.connect(self._follow_selection)
@@ -74,6 +75,7 @@ class MatrixTable(GridView):
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
+        self._tabbed_from = None
         self._announce()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -122,13 +124,27 @@ class MatrixTable(GridView):
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.step_cursor(-1 if event.modifiers() & shift else 1, 0)
-        elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab) and self._tab_leaves(key == Qt.Key.Key_Tab):
-            event.ignore()
+            self._enter(-1 if event.modifiers() & shift else 1)
+        elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
+            self._tab(event)
         elif event.text().strip() and event.text().isprintable() and self.matrix_model.write is None:
             event.ignore()  # Qt would search every row for the typed text
         else:
             super().keyPressEvent(event)
+
+    def _enter(self, down: int) -> None:
+        """After a run of tabs, back to the column where it began, as in a spreadsheet."""
+        column = self.currentIndex().column()
+        self.step_cursor(down, 0 if self._tabbed_from is None else self._tabbed_from - column)
+
+    def _tab(self, event: QKeyEvent) -> None:
+        start, first = self.currentIndex(), self._tabbed_from
+        if self._tab_leaves(event.key() == Qt.Key.Key_Tab):
+            event.ignore()
+            return
+        super().keyPressEvent(event)
+        if self.currentIndex().row() == start.row():
+            self._tabbed_from = start.column() if first is None else first
 
     def _tab_leaves(self, forward: bool) -> bool:
         rows, columns = self.grid.values.shape
