@@ -1,4 +1,4 @@
-"""An exercise is a document with expected values. Here is how far off they are, and its solution."""
+"""Which documents are exercises, how far off their goal is, and their solution."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,18 @@ import numpy as np
 from mha_gui.core.cells import Cell
 from mha_gui.core.document import Document
 from mha_gui.core.fields import MATRICES, OPTIONS
+from mha_gui.core.numbers import rounded_text
+from mha_gui.core.targets import has_target
 from mha_gui.core.trace import Trace
+
+
+def is_exercise(document: Document) -> bool:
+    """Expected values alone may be a documented result or a training target. An empty solution will do."""
+    return has_target(document) and (bool(document.hint) or document.solution is not None)
+
+
+def as_exercise(document: Document) -> Document:
+    return document if is_exercise(document) or not has_target(document) else document.replace(solution={})
 
 
 class Shortfall(NamedTuple):
@@ -15,6 +26,18 @@ class Shortfall(NamedTuple):
     furthest: Cell
     actual: float
     wanted: float
+
+    def demand(self, decimals: int) -> str:
+        """What the furthest cell should be. A weight cannot pass 0 or 1, so near them one bound says all."""
+        tolerance = 10.0**-decimals
+        low, wanted, high = (
+            rounded_text(self.wanted + side * tolerance, decimals + 2) for side in (-1, 0, 1)
+        )
+        if self.furthest.step == "weights" and self.actual < self.wanted and self.wanted + tolerance >= 1:
+            return f"at least {low}"
+        if self.furthest.step == "weights" and self.actual > self.wanted and self.wanted <= tolerance:
+            return f"at most {high}"
+        return f"{wanted} ± {tolerance:g}"
 
 
 def shortfall(trace: Trace) -> Shortfall | None:

@@ -23,16 +23,14 @@ def target_weights(document: Document, head: int) -> Array:
     """One head's expected weights, NaN where any will do."""
     shape = target_shapes(document)["expected_weights"]
     if document.expected_weights is None or document.expected_weights.shape != shape:
-        return np.full(shape[1:], np.nan)
+        return np.broadcast_to(np.nan, shape[1:])
     return np.asarray(document.expected_weights[head])
 
 
-def painted_cells(document: Document, head: int) -> Mask:
-    """The keys of each query whose target is an equal share of its attention."""
-    weights = target_weights(document, head)
-    chosen = weights > 0
-    share = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
-    return np.asarray(chosen & ~(np.abs(weights - share) > 1e-3).any(axis=1, keepdims=True))
+def painted_keys(row: Array) -> Mask:
+    """The keys in one query's target, if each is to have an equal share of its attention."""
+    chosen = row > 0
+    return np.asarray(chosen & ~(np.abs(row - chosen / max(chosen.sum(), 1)) > 1e-3).any())
 
 
 def painted(
@@ -43,16 +41,14 @@ def painted(
     `afresh` first wipes the head. The expected output is dropped: it went with other weights.
     """
     weights = np.array([target_weights(document, each) for each in range(document.num_heads)])
-    chosen = painted_cells(document, head)
     if afresh:
-        weights[head], chosen[:] = np.nan, False
-    rows = set()
+        weights[head] = np.nan
+    rows: dict[int, Mask] = {}
     for row, column in cells:
         if not on or document.allowed is None or document.allowed[row, column]:
-            chosen[row, column] = on
-            rows.add(row)
-    for row in rows:
-        weights[head, row] = chosen[row] / chosen[row].sum() if chosen[row].any() else np.nan
+            rows.setdefault(row, painted_keys(weights[head, row]))[column] = on
+    for row, chosen in rows.items():
+        weights[head, row] = chosen / chosen.sum() if chosen.any() else np.nan
     if not rows:
         return document
     return document.replace(

@@ -7,7 +7,7 @@ from mha_gui.core.expected import agreement
 from mha_gui.core.fields import WEIGHTS
 from mha_gui.core.loss import Loss
 from mha_gui.core.optimizers import METHODS
-from mha_gui.core.targets import painted, painted_cells
+from mha_gui.core.targets import painted, painted_keys, target_weights
 from mha_gui.core.trace import compute
 from mha_gui.core.training import MAX_STEPS, Outcome, Training, parameters
 from mha_gui.formats.presets import EXERCISES, presets
@@ -136,7 +136,7 @@ def test_painted_keys_share_a_row_and_masked_keys_take_no_paint():
 
 def test_painting_replaces_a_computed_row_and_the_output_that_went_with_it():
     document = student("weights").replace(expected_output=np.zeros((4, 4)))
-    assert not painted_cells(document, 0).any()
+    assert not any(painted_keys(row).any() for row in target_weights(document, 0))
     after = painted(document, 0, [(0, 1)], True)
     assert after.expected_weights[0, 0].tolist() == [0, 1, 0, 0]
     assert after.expected_output is None

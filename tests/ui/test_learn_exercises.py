@@ -1,12 +1,17 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QProgressBar
 
+from mha_gui.core.cells import Cell
+from mha_gui.core.exercises import Shortfall
+from mha_gui.core.targets import painted
 from mha_gui.formats import documents
 from mha_gui.formats.presets import EXERCISES, presets
 from tests.examples import plain_document
-from tests.ui.driving import LEFT, command, find, press, settled, table, type_into, type_text
+from tests.ui.driving import LEFT, click_heatmap, command, find, press, settled, table, type_into, type_text
 
 COURSE = [preset for preset in presets() if preset.group == EXERCISES]
 
@@ -27,7 +32,7 @@ def progress(window):
 
 def test_progress_follows_each_edit(window):
     begin(window, 3)
-    assert "weight[it → cat] is 0.25, not 1" in find(window, "goal_status").text()
+    assert find(window, "goal_status").text() == "weight[it → cat] is 0.25; it should be at least 0.9."
     seen = [progress(window)]
     for text in ("2", "5", "8"):
         type_into(table(window, "w_q"), 2, 0, text)
@@ -96,6 +101,67 @@ def test_a_teacher_writes_one_and_a_student_opens_it(open_window, tmp_path, kind
     click(student, "exercise_solution")
     assert progress(student) == 100
     assert np.array_equal(student.session.document.w_q, plain_document().w_q)
+
+
+@pytest.mark.parametrize(
+    ("step", "actual", "wanted", "said"),
+    [
+        ("weights", 0.5, 0, "at most 0.1"),
+        ("weights", 0.1, 0.5, "0.5 ± 0.1"),
+        ("weights", 0.1, 0.95, "at least 0.85"),
+        ("output", 0.1, 1, "1 ± 0.1"),
+    ],
+)
+def test_the_demand_names_only_the_bounds_that_can_be_passed(step, actual, wanted, said):
+    assert Shortfall(1, Cell(step, 0, 0, 0), actual, wanted).demand(1) == said
+
+
+def test_training_cannot_repaint_the_goal(window):
+    goal = begin(window, 3).session.document
+    command(window, "Train the Weights")
+    click_heatmap(find(settled(window), "training_target"), 0, 0, 2)
+    press("Space")
+    assert window.session.document is goal
+    assert not find(window, "training_target_fill").isVisible()
+    assert find(window, "training_target_advice").text() == "Hatched cells may hold any value."
+    command(window, "Three words")
+    assert find(settled(window), "training_target_fill").isVisible()
+
+
+def test_a_saved_example_or_training_target_is_no_exercise(open_window, tmp_path):
+    example = next(each for each in presets() if each.title == "Three words").load()
+    for document in (example, painted(plain_document(), 0, [(0, 1)], True)):
+        window = open_window(document, path=tmp_path / "saved.json")
+        assert window.findChild(QProgressBar, "goal_progress") is None
+
+
+@pytest.mark.parametrize("name", ["mine.json", "mine.npz"])
+def test_a_goal_painted_in_the_editor_is_an_exercise_without_hint_or_solution(open_window, tmp_path, name):
+    teacher = open_window(plain_document())
+    command(teacher, "Write Your Own")
+    for row in (0, 1):
+        click_heatmap(find(settled(teacher), "exercise_target"), 0, row, 2)
+    documents.save(teacher.session.document, tmp_path / name)
+    student = settled(open_window(documents.load(tmp_path / name), path=tmp_path / name))
+    assert student.session.document.expected_weights[0, :2].tolist() == [[0, 0, 1, 0]] * 2
+    assert find(student, "goal_progress").isVisible()
+    assert not find(student, "exercise_solution").isVisible()
+
+
+def test_scrolling_past_the_tolerance_leaves_it(window):
+    begin(window, 3)
+    command(window, "Write Your Own")
+    box = find(settled(window), "exercise_tolerance")
+    QTest.wheelEvent(window.windowHandle(), box.mapTo(window, box.rect().center()), QPoint(0, -120))
+    assert (window.session.document.decimals, box.currentText()) == (1, "±0.1")
+
+
+def test_the_editor_fits_a_small_screen(window):
+    window.resize(1280, 700)
+    begin(window, 8)
+    command(window, "Write Your Own")
+    editor = find(settled(window), "edit_title").parent()
+    assert editor.height() == editor.parent().height()
 
 
 def test_typing_a_title_is_one_undo_step(window):

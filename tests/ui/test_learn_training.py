@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from mha_gui.core.targets import painted
 from mha_gui.core.trace import compute
+from mha_gui.formats.presets import EXERCISES, presets
 from tests.examples import assert_same_document, plain_document
 from tests.ui.driving import (
     LEFT,
@@ -117,6 +118,33 @@ def test_a_bad_rate_stops_with_a_message(training, qtbot, rate, said):
     play_to_the_end(window, qtbot)
     assert said in status(window)
     assert np.isfinite(shown(table(window, "output"))).all()
+
+
+@pytest.mark.parametrize(("rate", "said"), [("0.1", "Reached"), ("1000", "Diverged")])
+def test_the_tooltips_rates_do_as_it_says_and_undo_works_from_the_field(training, qtbot, rate, said):
+    start = next(each for each in presets() if each.group == EXERCISES).load()
+    window = training(start)
+    field = find(window, "learning_rate")
+    assert rate in field.toolTip()
+    field.setFocus()
+    type_text(rate)
+    press("Return")
+    qtbot.waitUntil(lambda: said in status(window), timeout=30_000)
+    press("Ctrl+Z")
+    assert_same_document(window.session.document, start)
+    assert field.text() == rate
+
+
+@pytest.mark.parametrize(
+    ("panel", "name"), [("What It Costs", "costs_width"), ("Why Divide by √d_k", "scaling_d_k")]
+)
+def test_undo_reaches_the_document_from_other_fields(window, panel, name):
+    start = window.session.document
+    type_into(table(window, "w_q"), 0, 0, "7")
+    command(window, panel)
+    find(settled(window), name).setFocus()
+    press("Ctrl+Z")
+    assert_same_document(window.session.document, start)
 
 
 def test_typing_a_rate_picks_an_optimizer_that_takes_one(training):

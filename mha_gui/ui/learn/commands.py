@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mha_gui.core.targets import has_target
+from mha_gui.core.exercises import is_exercise
 from mha_gui.formats.presets import EXERCISES, presets
 from mha_gui.ui.controls import load_preset
 from mha_gui.ui.labels import menu_text
@@ -37,25 +37,20 @@ class _LearnCommands(QObject):
         self._offer_goal()
 
     def _offer_goal(self) -> None:
-        """A documented example, or a target painted for training, has expected values but is no exercise."""
-        sheet = self._session.sheet
-        document = sheet.document
-        is_exercise = has_target(document) and bool(document.hint or document.solution or sheet.path)
-        if is_exercise and self._goal_bar is None:
+        is_wanted = is_exercise(self._session.sheet.document)
+        if is_wanted and self._goal_bar is None:
             from mha_gui.ui.learn.goal_bar import GoalBar
 
             self._goal_bar = bar = GoalBar(self._session)
             bar.goal_requested.connect(self._show_goal)
             self._window.bars.addWidget(bar)
         if self._goal_bar is not None:
-            self._goal_bar.setVisible(is_exercise)
+            self._goal_bar.setVisible(is_wanted)
 
     def _show_goal(self) -> None:
-        from mha_gui.ui.learn.target_view import TargetView
+        from mha_gui.ui.learn.target_view import Role, TargetView
 
-        view = self._window.panels.open(
-            "Goal", lambda: TargetView(self._session, "goal", paintable=False), 17
-        )
+        view = self._window.panels.open("Goal", lambda: TargetView(self._session, "goal", Role.VIEWING), 17)
         view.setContentsMargins(8, 8, 8, 8)
 
     def _write(self) -> None:

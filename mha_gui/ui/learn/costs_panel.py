@@ -7,7 +7,7 @@ from mha_gui.core.costs import Sizes
 from mha_gui.core.errors import InputError, counted
 from mha_gui.core.limits import memory_text
 from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.learn.parts import Figures, Follower
+from mha_gui.ui.learn.parts import Figures, Follower, LeavesUndo
 from mha_gui.ui.session import Session
 
 _LARGEST = {"tokens": 99_999_999, "width": 999_999, "heads": 9_999, "K, V heads": 9_999}
@@ -30,6 +30,7 @@ class CostsPanel(Follower):
             spinner = named(
                 QSpinBox(minimum=1, maximum=largest), f"costs_{name.replace('K, V ', 'kv_')}", name
             )
+            LeavesUndo(spinner)
             spinner.valueChanged.connect(self._take_typed)
             self._spinners.append(spinner)
             grid.addWidget(plain_label(name), 1 + index % 2, index // 2 * 2)
@@ -102,10 +103,6 @@ class CostsPanel(Follower):
 
 
 def _count(count: int) -> str:
-    return (
-        ""
-        if not count
-        else f"{count:,}"
-        if count < 10**9
-        else f"{count:.3g}".replace("e+0", "e").replace("e+", "e")
-    )
+    if count >= 10**9:
+        return f"{count:.3g}".replace("e+0", "e").replace("e+", "e")
+    return f"{count:,}" if count else ""

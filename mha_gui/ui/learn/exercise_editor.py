@@ -4,16 +4,17 @@ from contextlib import suppress
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
 
 from mha_gui.core.exercises import layer_of
 from mha_gui.core.progress import Cancelled
 from mha_gui.core.targets import has_target, without_target
+from mha_gui.ui.choices import Choice
 from mha_gui.ui.fields import claims_undo
 from mha_gui.ui.jobs import wait_for
 from mha_gui.ui.labels import named, plain_label
 from mha_gui.ui.learn.parts import Follower
-from mha_gui.ui.learn.target_view import TargetView
+from mha_gui.ui.learn.target_view import Role, TargetView
 from mha_gui.ui.session import Session
 
 _GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
@@ -77,12 +78,12 @@ class _TextField(QPlainTextEdit):
 class ExerciseEditor(Follower):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        lines = {"title": 1, "description": 3, "hint": 2}
+        lines = {"title": 1, "description": 2, "hint": 2}
         self.fields = {key: _TextField(session, key, count) for key, count in lines.items()}
-        self._goal = named(QComboBox(), "exercise_goal_kind", "What the goal is")
+        self._goal = named(Choice(), "exercise_goal_kind", "What the goal is")
         for key, title in _GOALS.items():
             self._goal.addItem(title, key)
-        self._tolerance = named(QComboBox(), "exercise_tolerance", "Tolerance")
+        self._tolerance = named(Choice(), "exercise_tolerance", "Tolerance")
         self._tolerance.addItems([f"±{10.0**-decimals:g}" for decimals in range(16)])
         record = named(QPushButton("Record Goal and Solution"), "exercise_record")
         self._remove = named(QPushButton("Remove"), "exercise_remove", "Remove the goal and solution")
@@ -101,7 +102,7 @@ class ExerciseEditor(Follower):
         column.setSpacing(4)
         column.addLayout(form)
         column.addLayout(buttons)
-        column.addWidget(TargetView(session, "exercise_target"), 1)
+        column.addWidget(TargetView(session, "exercise_target", Role.AUTHORING), 1)
         self._tolerance.setCurrentIndex(1)
         self._tolerance.currentIndexChanged.connect(self._set_tolerance)
         record.clicked.connect(self._record)

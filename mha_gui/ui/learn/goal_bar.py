@@ -96,17 +96,17 @@ class GoalBar(Follower):
         document = self.session.document
         if found is None:
             return
-        tolerance = f"within {10.0**-document.decimals:g}"
         if not found.comparable:
             self._say("The sizes no longer match the goal’s. Undo brings them back.", 0)
         elif missing is None:
-            self._say(f"✓ Solved: every value is {tolerance} of the goal.", 100)
+            self._say(f"✓ Solved: every value is within {10.0**-document.decimals:g} of the goal.", 100)
         else:
             first = self._first_shortfall.setdefault(self.session.sheet, missing.total)
-            actual, wanted = (rounded_text(value, document.decimals + 2) for value in missing[2:])
+            count = f"{found.cells_met:,} of {found.cells:,} met. " if found.cells > 1 else ""
+            actual = rounded_text(missing.actual, document.decimals + 2)
             self._say(
-                f"{found.cells_met:,} of {found.cells:,} {tolerance}. "
-                f"Furthest off: {cell_name(document, missing.furthest)} is {actual}, not {wanted}.",
+                f"{count}{cell_name(document, missing.furthest)} is {actual}; "
+                f"it should be {missing.demand(document.decimals)}.",
                 min(99, round(100 * (1 - missing.total / first))) if missing.total < first else 0,
             )
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
+from mha_gui.ui.fields import claims_undo
 from mha_gui.ui.jobs import A_FEW_FRAMES
 from mha_gui.ui.labels import named
 from mha_gui.ui.session import Session, is_instant
@@ -33,6 +34,17 @@ class Follower(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
+
+
+class LeavesUndo(QObject):
+    """Makes a field leave Undo and Redo to the document."""
+
+    def __init__(self, field: QWidget) -> None:
+        super().__init__(field)
+        field.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return claims_undo(event)
 
 
 class Figures(QLabel):

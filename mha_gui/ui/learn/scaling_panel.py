@@ -12,7 +12,7 @@ from mha_gui.core.progress import Progress
 from mha_gui.core.scaling import Finding
 from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.learn.parts import Figures
+from mha_gui.ui.learn.parts import Figures, LeavesUndo
 from mha_gui.ui.learn.plot import Plot
 from mha_gui.ui.theme import theme_of
 
@@ -60,6 +60,7 @@ class ScalingPanel(QWidget):
         self._standard: list[Finding] = []
         self._worker = Worker(self)
         self._width = named(QSpinBox(minimum=1, maximum=limits.MAX_WIDTH, value=64), "scaling_d_k", "d_k")
+        LeavesUndo(self._width)
         self._slider = named(QSlider(Qt.Orientation.Horizontal), "scaling_slider", "d_k, in doublings")
         self._slider.setRange(0, limits.MAX_WIDTH.bit_length() - 1)
         self._slider.setPageStep(1)

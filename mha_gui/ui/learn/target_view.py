@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout
 
 from mha_gui.core import targets
 from mha_gui.core.document import Document
+from mha_gui.core.exercises import as_exercise, is_exercise
 from mha_gui.core.loss import target_shapes
 from mha_gui.core.progress import Cancelled
+from mha_gui.ui.choices import Choice
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
@@ -23,9 +26,17 @@ from mha_gui.ui.session import Session, is_instant
 from mha_gui.ui.theme import theme_of
 
 _PAINT = "Paint Target"
+_HATCHING = "Hatched cells may hold any value."
+_HOW_TO_PAINT = "Click the keys to attend to. Hatched: any value."
 _SMALLEST_RULED_CELL = 8
 _SHOWN_KEYS = ("expected_output", "expected_weights", "mask", "causal", "tokens", "context_tokens")
 _DIAGONALS = {"&Previous Token": -1, "&Itself": 0, "&Next Token": 1}
+
+
+class Role(Enum):
+    VIEWING = auto()
+    TRAINING = auto()  # paints any target but an exercise's goal
+    AUTHORING = auto()  # what it paints is an exercise's goal
 
 
 class _Canvas(HeatmapCanvas):
@@ -76,19 +87,21 @@ class _Canvas(HeatmapCanvas):
 
 
 class TargetView(Follower):
-    def __init__(self, session: Session, name: str, *, paintable: bool = True) -> None:
+    def __init__(self, session: Session, name: str, role: Role) -> None:
         super().__init__(session)
-        self._paintable = paintable
+        self._role = role
         self._stroke: list[tuple[int, int]] = []
         self._stroke_paints = True
         self._shown: dict[str, object] = {}
         self._shown_layout: object = None
         self._sheet: object = None
-        self.part = named(QComboBox(), f"{name}_part", "Part of the target to show")
+        self.part = named(Choice(), f"{name}_part", "Part of the target to show")
         self.canvas = named(_Canvas(name), name, "Target")
-        self._advice = plain_label(wrap=True, quiet=True)
+        self._advice = named(plain_label(wrap=True, quiet=True), f"{name}_advice")
+        self._fill = named(self._fill_button(), f"{name}_fill")
         top = QHBoxLayout()
         top.addWidget(self.part, 1)
+        top.addWidget(self._fill)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(4)
@@ -96,12 +109,10 @@ class TargetView(Follower):
         column.addWidget(self.canvas, 1)
         column.addWidget(self._advice)
         self.part.currentIndexChanged.connect(self.refresh)
-        if paintable:
-            top.addWidget(self._fill_button())
-            self.canvas.touched.connect(self._begin_stroke)
-            self.canvas.dragged.connect(self._extend_stroke)
-            self.canvas.released.connect(self._end_stroke)
-            session.settling.connect(self._end_stroke)
+        self.canvas.touched.connect(self._begin_stroke)
+        self.canvas.dragged.connect(self._extend_stroke)
+        self.canvas.released.connect(self._end_stroke)
+        session.settling.connect(self._end_stroke)
 
     def _fill_button(self) -> QPushButton:
         button = QPushButton("Fill")
@@ -114,6 +125,11 @@ class TargetView(Follower):
         return button
 
     @property
+    def _paintable(self) -> bool:
+        is_open = self._role is Role.TRAINING and not is_exercise(self.session.sheet.document)
+        return is_open or self._role is Role.AUTHORING
+
+    @property
     def _head(self) -> int | None:
         """None while the output is shown."""
         head: int | None = self.part.currentData()
@@ -123,6 +139,8 @@ class TargetView(Follower):
         document = self.session.document
         self._list_parts(document)
         head = self._head
+        self._fill.setVisible(self._paintable)
+        self._advice.setText(_HOW_TO_PAINT if self._paintable and head is not None else _HATCHING)
         layout = (head, target_shapes(document))
         if layout != self._shown_layout:
             self.canvas.mark(None, ())
@@ -131,12 +149,6 @@ class TargetView(Follower):
         self._shown_layout, self._shown = layout, {key: getattr(document, key) for key in _SHOWN_KEYS}
         self.canvas.show_picture(
             _output_picture(document) if head is None else _weights_picture(document, head)
-        )
-        can_paint = self._paintable and head is not None
-        self._advice.setText(
-            "Click the keys that each query should attend to."
-            if can_paint
-            else "Hatched cells may hold any value."
         )
 
     def _list_parts(self, document: Document) -> None:
@@ -158,11 +170,10 @@ class TargetView(Follower):
             self.part.setCurrentText(kept)
 
     def _begin_stroke(self, spot: Spot) -> None:
-        self.session.settle()
-        if (head := self._head) is not None:
-            self._stroke_paints = not targets.painted_cells(self.session.document, head)[
-                spot.row, spot.column
-            ]
+        if self._paintable and (head := self._head) is not None:
+            self.session.settle()
+            row = targets.target_weights(self.session.document, head)[spot.row]
+            self._stroke_paints = not targets.painted_keys(row)[spot.column]
             self._stroke = [(spot.row, spot.column)]
             self._extend_stroke(spot)
 
@@ -195,7 +206,7 @@ class TargetView(Follower):
             painted = wait_for(
                 self, "Painting", lambda _: targets.painted(document, head, cells, on, afresh=afresh)
             )
-            self.session.preview(_PAINT, painted)
+            self.session.preview(_PAINT, as_exercise(painted) if self._role is Role.AUTHORING else painted)
             self.session.commit()
 
     def _clear(self) -> None:

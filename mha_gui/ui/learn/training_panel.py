@@ -6,15 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QHideEvent, QPalette
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QGridLayout,
-    QHBoxLayout,
-    QLineEdit,
-    QPushButton,
-    QVBoxLayout,
-)
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout
 
 from mha_gui.core.errors import InputError
 from mha_gui.core.fields import BIASES, MATRICES, WEIGHTS
@@ -22,11 +14,12 @@ from mha_gui.core.numbers import parse_number
 from mha_gui.core.optimizers import METHODS
 from mha_gui.core.targets import has_target
 from mha_gui.core.training import Outcome, Training, trainable
+from mha_gui.ui.choices import Choice
 from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.learn.parts import Follower, LeavesUndo
 from mha_gui.ui.learn.plot import Plot
 from mha_gui.ui.learn.run import Begin, Run
-from mha_gui.ui.learn.target_view import TargetView
+from mha_gui.ui.learn.target_view import Role, TargetView
 from mha_gui.ui.session import Session
 from mha_gui.ui.theme import theme_of
 
@@ -64,16 +57,17 @@ class TrainingPanel(Follower):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.run = Run(session, self._settings, self)
-        self.target = TargetView(session, "training_target")
+        self.target = TargetView(session, "training_target", Role.TRAINING)
         self._boxes = {
             title: named(QCheckBox(title), f"train_{title}", f"Train {title}") for title in _GROUPS
         }
-        self._method = named(QComboBox(), "optimizer", "Optimizer")
+        self._method = named(Choice(), "optimizer", "Optimizer")
         for key, method in METHODS.items():
             self._method.addItem(method.title, key)
         self._method.setToolTip("L-BFGS is the surest, and needs no learning rate")
         self._rate = named(QLineEdit(placeholderText="automatic"), "learning_rate", "Learning rate")
-        self._rate.setToolTip("For Adam and gradient descent. Try 0.1, then 1000")
+        self._rate.setToolTip("For Adam and gradient descent. On exercise 1, 0.1 succeeds and 1000 diverges")
+        LeavesUndo(self._rate)
         self._step = named(QPushButton("Step"), "train_step")
         self._play = named(QPushButton("Play"), "train_play")
         self._status = named(plain_label(wrap=True), "training_status")
