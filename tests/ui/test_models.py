@@ -3,7 +3,7 @@ import threading
 
 import pytest
 from numpy.testing import assert_allclose
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -103,9 +103,25 @@ def test_edits_run_on_through_later_layers_and_undo_takes_them_back(gpt2):
     find(gpt2, "model_layer").setFocus()
     press("Up")
     assert_allclose(surveyed(gpt2).session.trace.weights, GPT2["after"]["weights"], atol=1e-5)
-    table(gpt2, "x").setFocus()
     press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
     assert_predicts(surveyed(gpt2), "before")
+
+
+def test_undo_in_the_sentence_takes_back_typing_and_then_the_change_of_sentence(gpt2):
+    tokens = gpt2.session.document.tokens
+    enter_sentence(gpt2, "the cat")
+    other = surveyed(gpt2).session.document.tokens
+    type_text("s")
+    press("Ctrl+Z")
+    assert (find(gpt2, "sentence").text(), gpt2.session.document.tokens) == ("the cat", other)
+    press("Ctrl+Z")
+    assert (find(surveyed(gpt2), "sentence").text(), gpt2.session.document.tokens) == (GPT2["text"], tokens)
+
+
+def test_scrolling_past_the_layer_leaves_it(gpt2):
+    box = find(gpt2, "model_layer")
+    QTest.wheelEvent(gpt2.windowHandle(), box.mapTo(gpt2, box.rect().center()), QPoint(0, 120))
+    assert surveyed(gpt2).session.sheet.name == "gpt2, layer 0"
 
 
 def test_a_stale_prediction_is_never_shown(gpt2):

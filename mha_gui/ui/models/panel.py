@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QPlainTextEdit,
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from mha_gui.core.errors import counted
+from mha_gui.ui.fields import claims_undo
 from mha_gui.ui.labels import Readout, named, plain_label
 from mha_gui.ui.models.chooser import Chooser
 from mha_gui.ui.models.findings import Findings
@@ -54,12 +55,33 @@ class _Sentence(QPlainTextEdit):
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
 
+    def event(self, event: QEvent) -> bool:
+        """Undo takes back typing until the sentence is run. From then on it is the document's."""
+        return (claims_undo(event) and not self.document().isModified()) or super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         if is_enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.accepted.emit()
         else:
             super().keyPressEvent(event)
+
+
+class _LayerBox(QSpinBox):
+    def __init__(self) -> None:
+        super().__init__(prefix="Layer ")
+        named(self, "model_layer", "Layer")
+        self.setKeyboardTracking(False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def event(self, event: QEvent) -> bool:
+        return claims_undo(event) or super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():  # scrolling down to the heads must not change the layer
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
 
 class ModelPanel(QWidget):
@@ -72,8 +94,7 @@ class ModelPanel(QWidget):
         self.chooser = Chooser()
         self.sentence = _Sentence()
         self.findings = Findings(window.session, self.surveyor)
-        self._layer = named(QSpinBox(prefix="Layer "), "model_layer", "Layer")
-        self._layer.setKeyboardTracking(False)
+        self._layer = _LayerBox()
         self._back = named(QPushButton("Back"), "model_back", "Back to the open model")
         self._run = named(QPushButton(), "run_model")
         self._status = named(Readout("Model status"), "model_status", "Model status")
