@@ -15,6 +15,7 @@ from mha_gui.core.trace import compute
 from mha_gui.models.edits import Edits, same_edits, with_edits
 from mha_gui.models.heads import HeadSummary, summarize
 from mha_gui.models.model import Model, token_ids
+from mha_gui.models.tensors import Singles
 
 _LARGEST_STREAM = 1e150  # a norm squares it
 
@@ -114,8 +115,8 @@ class ForwardPass:
         family = self.model.family
         return family.norm(self.model.tensors, family.norms[block].format(layer), stream)
 
-    def _feed_forward(self, layer: int, x: Array) -> Array:
-        return self.model.family.feed_forward(self.model.tensors, layer, x.astype(np.float32)).astype(float)
+    def _feed_forward(self, layer: int, x: Array) -> Singles:
+        return self.model.family.feed_forward(self.model.tensors, layer, x.astype(np.float32))
 
 
 def _checked(values: Array, what: str) -> Array:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mha_gui.core.arrays import Array, Mask
+from mha_gui.core.arrays import Array
 from mha_gui.core.trace import Trace
 
 THUMBNAIL_SIZE = 32
@@ -30,14 +31,11 @@ class HeadSummary:
 
 def summarize(trace: Trace, ids: Sequence[int]) -> tuple[HeadSummary, ...]:
     document = trace.document
-    patterns = _patterns(ids) if document.context is None else {}
-    cells = {
-        name: (np.nonzero(keys), keys.any(axis=1).sum()) for name, keys in patterns.items() if keys.any()
-    }
+    patterns = _patterns(tuple(ids)) if document.context is None else {}
     return tuple(
         HeadSummary(
             thumbnail(weights),
-            {name: float(weights[where].sum() / queries) for name, (where, queries) in cells.items()},
+            {name: float(weights.take(cells).sum() / queries) for name, (cells, queries) in patterns.items()},
             head in document.disabled_heads,
         )
         for head, weights in enumerate(trace.head_weights)
@@ -46,17 +44,23 @@ def summarize(trace: Trace, ids: Sequence[int]) -> tuple[HeadSummary, ...]:
 
 def thumbnail(weights: Array) -> NDArray[np.float32]:
     """The largest weight of each block, so that a line one token wide still shows."""
-    for length in weights.shape:
-        if length > THUMBNAIL_SIZE:
-            edges = np.arange(THUMBNAIL_SIZE + 1) * length // THUMBNAIL_SIZE
-            weights = np.array([weights[start:end].max(axis=0) for start, end in pairwise(edges)])
-        weights = weights.T
-    return weights.astype(np.float32, order="C")
+    rows, columns = (_block_edges(length) for length in weights.shape)
+    if len(weights) > THUMBNAIL_SIZE:  # down the rows, this is many times faster than reduceat
+        weights = np.array([weights[start:end].max(axis=0) for start, end in pairwise(rows)])
+    return np.maximum.reduceat(weights, columns[:-1], axis=1).astype(np.float32)
 
 
-def _patterns(ids: Sequence[int]) -> dict[str, Mask]:
+def _block_edges(length: int) -> list[int]:
+    blocks = min(length, THUMBNAIL_SIZE)
+    return [block * length // blocks for block in range(blocks + 1)]
+
+
+@lru_cache(maxsize=1)  # every layer asks about the same text
+def _patterns(ids: tuple[int, ...]) -> dict[str, tuple[NDArray[np.intp], int]]:
+    """For each score that the text allows, its cells as flat indices, and how many queries have any."""
     earlier = np.tri(len(ids), k=-1, dtype=bool)
     repeated = np.equal.outer(ids, ids) & earlier
     previous = np.eye(len(ids), k=-1, dtype=bool)
     first = earlier & (np.arange(len(ids)) == 0)
-    return dict(zip(SCORES, (previous, first, repeated, np.roll(repeated, 1, axis=1)), strict=True))
+    masks = zip(SCORES, (previous, first, repeated, np.roll(repeated, 1, axis=1)), strict=True)
+    return {name: (np.flatnonzero(keys), int(keys.any(axis=1).sum())) for name, keys in masks if keys.any()}

@@ -14,11 +14,16 @@ _ERFC = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
 
 
 def rms_norm(stream: Array, gain: Singles, epsilon: float) -> Array:
-    return np.asarray(stream / np.sqrt(np.mean(stream * stream, axis=-1, keepdims=True) + epsilon) * gain)
+    mean_square = np.einsum("...i,...i", stream, stream)[..., None] / stream.shape[-1]
+    result: Array = stream / np.sqrt(mean_square + epsilon)
+    result *= gain.astype(np.float64)
+    return result
 
 
 def layer_norm(stream: Array, gain: Singles, bias: Singles, epsilon: float) -> Array:
-    return rms_norm(stream - stream.mean(axis=-1, keepdims=True), gain, epsilon) + bias
+    result = rms_norm(stream - stream.mean(axis=-1, keepdims=True), gain, epsilon)
+    result += bias.astype(np.float64)
+    return result
 
 
 def gelu(x: Singles) -> Singles:

@@ -43,9 +43,8 @@ class Gpt2(Family, kw_only=True, frozen=True):
         }
 
     def feed_forward(self, tensors: Tensors, layer: int, x: Singles) -> Singles:
-        w_in, b_in = _weights(tensors, f"h.{layer}.mlp.c_fc", self.hidden_size, self.inner_size)
-        w_out, b_out = _weights(tensors, f"h.{layer}.mlp.c_proj", self.inner_size, self.hidden_size)
-        return self.activate(x @ w_in + b_in) @ w_out + b_out
+        inner = _project(tensors, f"h.{layer}.mlp.c_fc", x, self.inner_size)
+        return _project(tensors, f"h.{layer}.mlp.c_proj", self.activate(inner), self.hidden_size)
 
     def logits(self, tensors: Tensors, row: Array) -> Singles:
         return self.unembed(tensors, "lm_head.weight", self.norm(tensors, "ln_f", row))
@@ -55,6 +54,13 @@ class Gpt2(Family, kw_only=True, frozen=True):
             return None
         scale = math.sqrt(self.num_attention_heads / self.hidden_size) if self.scale_attn_weights else 1.0
         return scale / (layer + 1) if self.scale_attn_by_inverse_layer_idx else scale
+
+
+def _project(tensors: Tensors, name: str, x: Singles, outputs: int) -> Singles:
+    weight, bias = _weights(tensors, name, x.shape[-1], outputs)
+    result = x @ weight
+    result += bias
+    return result
 
 
 def _weights(tensors: Tensors, name: str, inputs: int, outputs: int) -> tuple[Singles, Singles]:
