@@ -116,6 +116,11 @@ def test_the_demand_names_only_the_bounds_that_can_be_passed(step, actual, wante
     assert Shortfall(1, Cell(step, 0, 0, 0), actual, wanted).demand(1) == said
 
 
+def test_the_bar_counts_when_several_values_are_wanted(window):
+    said = find(begin(window, 7), "goal_status").text()
+    assert said == "0 of 8 met · head 0 weight[spring → winter] is 0.157; it should be at least 0.9."
+
+
 def test_training_cannot_repaint_the_goal(window):
     goal = begin(window, 3).session.document
     command(window, "Train the Weights")
@@ -157,7 +162,7 @@ def test_scrolling_past_the_tolerance_leaves_it(window):
 
 
 def test_the_editor_fits_a_small_screen(window):
-    window.resize(1280, 700)
+    window.resize(1272, 684)  # what its frame leaves of 1280 x 720
     begin(window, 8)
     command(window, "Write Your Own")
     editor = find(settled(window), "edit_title").parent()

@@ -102,7 +102,7 @@ class GoalBar(Follower):
             self._say(f"✓ Solved: every value is within {10.0**-document.decimals:g} of the goal.", 100)
         else:
             first = self._first_shortfall.setdefault(self.session.sheet, missing.total)
-            count = f"{found.cells_met:,} of {found.cells:,} met. " if found.cells > 1 else ""
+            count = f"{found.cells_met:,} of {found.cells:,} met · " if found.cells > 1 else ""
             actual = rounded_text(missing.actual, document.decimals + 2)
             self._say(
                 f"{count}{cell_name(document, missing.furthest)} is {actual}; "

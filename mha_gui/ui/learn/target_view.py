@@ -51,7 +51,7 @@ class _Canvas(HeatmapCanvas):
         self.mark(spot, ())
 
     def sizeHint(self) -> QSize:
-        return QSize(240, 9 * self.fontMetrics().height())
+        return QSize(240, 6 * self.fontMetrics().height())
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         """Rule the cells, or a blank target would give nothing to aim at."""
