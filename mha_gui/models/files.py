@@ -23,6 +23,8 @@ class Damaged(Exception):
 
 class ModelFiles:
     def __init__(self, name: str, progress: Progress) -> None:
+        if not name:
+            raise InputError("The model's name is empty. Give a Hugging Face name or a folder.")
         self.name, self._progress = name, progress
         self._folder = _folder(name)
         self._revision: str | None = None
@@ -73,7 +75,7 @@ def _folder(name: str) -> Path | None:
     """The folder that `name` is, or whose config.json or weights it names."""
     try:
         path = Path(name).expanduser()
-        if name and path.is_dir():
+        if path.is_dir():
             return path
         return path.parent if path.is_file() and path.suffix in (".json", ".safetensors") else None
     except (OSError, RuntimeError):  # too long for a path, or an unknown ~user

@@ -118,6 +118,32 @@ def test_undo_in_the_sentence_takes_back_typing_and_then_the_change_of_sentence(
     assert (find(surveyed(gpt2), "sentence").text(), gpt2.session.document.tokens) == (GPT2["text"], tokens)
 
 
+def test_the_enlarged_head_stays_when_a_move_is_undone(gpt2):
+    open_head(gpt2, 1, 1)
+    enter_sentence(gpt2, "the cat")
+    assert surveyed(gpt2).attention.enlarged_head == 1
+    press("Ctrl+Z")
+    assert surveyed(gpt2).attention.enlarged_head == 1
+
+
+def test_with_no_name_the_chooser_asks_for_one(window):
+    press("Ctrl+Shift+O")
+    find(window, "model_name").setFocus()
+    type_text(" ")
+    press("Return")
+    assert settled(window).notice.text().startswith("The model's name is empty.")
+
+
+def test_back_gives_its_room_to_the_progress_of_a_download(gpt2, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr("mha_gui.ui.models.navigator._reach", lambda *_: release.wait(5))
+    ask_for(gpt2, DATA / "models/bert", "the cat")
+    assert not find(gpt2, "model_back").isVisible()
+    QTest.mouseClick(find(gpt2, "run_model"), LEFT)
+    release.set()
+    assert find(gpt2, "model_back").isVisible()
+
+
 def test_scrolling_past_the_layer_leaves_it(gpt2):
     box = find(gpt2, "model_layer")
     QTest.wheelEvent(gpt2.windowHandle(), box.mapTo(gpt2, box.rect().center()), QPoint(0, 120))

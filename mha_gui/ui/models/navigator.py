@@ -1,6 +1,5 @@
 """Opening a model, and moving to another of its layers or sentences with the edits kept."""
 
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import ref
 
@@ -37,14 +36,20 @@ class Navigator(QObject):
         self._moving = False  # within a model, rather than opening one
         self.worker = Worker(self)
         self.worker.failed.connect(self._end)
+        self._head: int | None = None
+        self._session.document_changed.connect(self._note_head)
         self._session.sheet_changed.connect(self._follow_sheet)
 
     def open(self, name: str, text: str) -> None:
         def work(progress: Progress) -> _Arrival:
             return _reach(start_survey(name, text, 0, progress), 0, progress)
 
+        def arrive(arrival: _Arrival) -> None:
+            self._load("Open Model", arrival)
+            self._window.attention.enlarge(None)
+
         self._moving = False
-        self.worker.start(work, partial(self._load, "Open Model"))
+        self.worker.start(work, arrive)
         self.changed.emit()
 
     def go(self, *, text: str | None = None, index: int | None = None, head: int | None = None) -> None:
@@ -54,7 +59,6 @@ class Navigator(QObject):
         if (layer := layer_of(sheet)) is None or survey is None:
             return
         text, index = layer.text if text is None else text, layer.index if index is None else index
-        head = self._window.attention.enlarged_head if head is None else head
         if (text, index) == (layer.text, layer.index):
             self._enlarge(head)
             self.cancel()
@@ -137,7 +141,13 @@ class Navigator(QObject):
         self._surveyor.follow()
         self.changed.emit()
 
+    def _note_head(self) -> None:
+        """The heatmaps start afresh on another sheet, which comes just after its document."""
+        self._head = self._window.attention.enlarged_head
+
     def _follow_sheet(self) -> None:
+        if layer_of(self._session.sheet):
+            self._enlarge(self._head)
         self._session.unsaved = unsaved_with(self._session.sheet, self._session.unsaved)
         if self._moving and self.worker.busy:
             self.cancel()

@@ -207,7 +207,7 @@ class ModelPanel(QWidget):
             self._follow_layer(layer)
         is_choosing = not self.chooser.isHidden()
         is_surveying = surveyor.busy and not is_choosing
-        self._back.setVisible(is_choosing and layer is not None)
+        self._back.setVisible(is_choosing and layer is not None and not is_moving)
         for widget in (self._layer, self.findings):
             widget.setVisible(not is_choosing)
         self._bar.setVisible(is_moving or is_surveying)
