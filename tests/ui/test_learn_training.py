@@ -156,6 +156,16 @@ def test_typing_a_rate_picks_an_optimizer_that_takes_one(training):
     assert find(window, "learning_rate").text() == ""
 
 
+def test_the_buttons_hold_still_when_the_message_takes_a_second_line(training):
+    window = training([each for each in presets() if each.group == EXERCISES][-1].load())
+    place = find(window, "train_play").pos()
+    while "Zeros" not in status(window):
+        assert "Reached" not in status(window)
+        click(window, "train_step")
+        settled(window)
+    assert find(settled(window), "train_play").pos() == place
+
+
 def test_with_no_target_it_says_how_to_make_one(training):
     window = training(plain_document())
     click(window, "train_play")

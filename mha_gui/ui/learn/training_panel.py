@@ -103,6 +103,8 @@ class TrainingPanel(Follower):
         column.addWidget(self.curve, 1)
 
     def refresh(self) -> None:
+        # Room for a longer message, or Pause would move from under the pointer.
+        self._status.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         present = trainable(self.session.document)
         for title, box in self._boxes.items():
             box.setVisible(any(name in present for name in _GROUPS[title]))
