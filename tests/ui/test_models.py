@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 import mha_gui
 from mha_gui.models.survey import Survey
+from mha_gui.ui.models.overview import Overview, Tile
 from mha_gui.ui.models.panel import ModelPanel
 from tests.examples import DATA, cases
 from tests.models.conftest import hub  # noqa: F401
@@ -277,3 +278,16 @@ def test_show_model_opens_on_the_chosen_layer(open_window):
     assert_allclose(window.session.trace.weights, GPT2["before"]["weights"], atol=1e-5)
     assert_predicts(window, "before")
     assert find(window, "sentence").toPlainText() == GPT2["text"]
+
+
+def test_the_last_of_many_layers_stays_in_sight_when_the_thumbnails_grow(qtbot):
+    overview = Overview()
+    qtbot.addWidget(overview)
+    overview.resize(120, 200)
+    overview.show()
+    overview.show_tiles(
+        [[Tile(layer, head, None, layer == 29) for head in range(9)] for layer in range(30)], False
+    )
+    overview.resize(360, 200)
+    QApplication.processEvents()
+    assert overview.rowAt(overview.viewport().height() - 2) == 29

@@ -179,6 +179,7 @@ class Overview(QTableView):
 
     def _reveal(self) -> None:
         """Bring the open layer into sight, or the top of a ranking."""
+        self.updateGeometries()  # the scroll range otherwise lags behind a new row height
         index = self.tiles.index(self._open_row or 0, 0)
         if not self.viewport().rect().contains(self.visualRect(index)):
             self.scrollTo(index, QTableView.ScrollHint.PositionAtCenter)
