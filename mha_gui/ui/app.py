@@ -21,7 +21,7 @@ from mha_gui.ui.history import Sheet
 from mha_gui.ui.importing import commands as importing
 from mha_gui.ui.learn import commands as learn
 from mha_gui.ui.models import commands as models
-from mha_gui.ui.saving import remember
+from mha_gui.ui.paths import remember
 from mha_gui.ui.window import MainWindow
 
 _COMMANDS = (file, edit, view, help, importing, exporting, checking, models, learn)

@@ -7,13 +7,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar, TypeVar
 
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, Signal
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from mha_gui.core.errors import InputError
 from mha_gui.core.progress import Cancelled, Progress
-from mha_gui.ui.labels import plain_label
 
 T = TypeVar("T")
 
@@ -144,67 +142,3 @@ class Worker(QObject):
                 self.failed.emit("There is not enough memory for this. Try fewer tokens or heads.")
             elif not isinstance(job.error, Cancelled):
                 raise job.error
-
-
-def wait_for(parent: QWidget, activity: str, work: Callable[[Progress], T], *, cancellable: bool = True) -> T:
-    """The result of `work`, which runs on a thread, behind a progress dialog if it is slow.
-
-    Its exceptions are raised here, and `Cancelled` if the user gave up.
-    """
-    outcome: list[tuple[T | None, Exception | None]] = []
-    loop = QEventLoop()
-
-    def attempt(progress: Progress) -> tuple[T | None, Exception | None]:
-        try:
-            return work(progress), None
-        except Exception as error:  # raised again below
-            return None, error
-
-    def finish(result: tuple[T | None, Exception | None]) -> None:
-        outcome.append(result)
-        loop.quit()
-
-    worker = Worker(parent.window())
-    worker.start(attempt, finish, patience=3 * A_FEW_FRAMES)
-    if not outcome:
-        dialog = ProgressDialog(activity, parent, cancellable)
-        worker.progressed.connect(dialog.report)
-        if cancellable:
-            dialog.canceled.connect(loop.quit)
-        dialog.open()
-        loop.exec()
-        dialog.hide()
-        dialog.deleteLater()
-    if not outcome:
-        worker.cancel()
-        worker.job_ended.connect(worker.deleteLater)
-        raise Cancelled
-    worker.deleteLater()
-    result, error = outcome[0]
-    if error is not None:
-        raise error
-    return result  # type: ignore[return-value]
-
-
-class ProgressDialog(QProgressDialog):
-    def __init__(self, activity: str, parent: QWidget, cancellable: bool) -> None:
-        self._cancellable = cancellable
-        super().__init__("", "Cancel", 0, 0, parent)
-        self.setLabel(plain_label(activity))
-        self.setWindowTitle("mha-gui")
-        self.setAutoReset(False)
-        if not cancellable:
-            self.setCancelButton(None)
-            self.setWindowFlag(Qt.WindowType.WindowCloseButtonHint, False)
-
-    def event(self, event: QEvent) -> bool:
-        dismissals = (QEvent.Type.Close, QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride)
-        if event.type() in dismissals and not self._cancellable:
-            event.ignore()
-            return True
-        return super().event(event)
-
-    def report(self, fraction: float, activity: str) -> None:
-        self.setMaximum(100)
-        self.setLabelText(activity)
-        self.setValue(round(100 * fraction))

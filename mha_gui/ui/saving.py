@@ -1,62 +1,22 @@
-"""Saving, the list of recent files, and asking before work is left behind."""
+"""Saving, and asking before work is left behind."""
 
-import re
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from mha_gui.core.errors import InputError
 from mha_gui.core.progress import Progress
 from mha_gui.formats import documents
 from mha_gui.ui.history import Sheet, document_bytes
-from mha_gui.ui.jobs import wait_for
-from mha_gui.ui.preferences import settings
+from mha_gui.ui.paths import ask_save_path, file_stem, last_folder, remember
 from mha_gui.ui.session import Session
+from mha_gui.ui.waiting import wait_for
 
-_MOST_RECENT = 10
 _LARGEST_AS_JSON = 2**21
 _FILTERS = {".json": "JSON document (*.json)", ".npz": "NumPy archive, for large documents (*.npz)"}
 _BUTTON = QMessageBox.StandardButton
-
-
-def recent_files() -> list[Path]:
-    stored = settings().value("recent_files", [], list)
-    return [Path(name) for name in stored] if isinstance(stored, list) else []
-
-
-def remember(path: Path) -> None:
-    paths = dict.fromkeys([path.absolute(), *recent_files()])
-    settings().setValue("recent_files", [str(each) for each in paths][:_MOST_RECENT])
-
-
-def last_folder() -> Path:
-    return next((path.parent for path in recent_files() if path.parent.is_dir()), Path.cwd())
-
-
-def file_stem(sheet: Sheet) -> str:
-    """A name for a file made from this sheet."""
-    return (
-        sheet.path.stem
-        if sheet.path
-        else re.sub(r"\W+", "-", sheet.name.lower()).strip("-")[:60] or "untitled"
-    )
-
-
-def ask_save_path(parent: QWidget, title: str, suggestion: Path, filters: dict[str, str]) -> Path | None:
-    """`filters` maps each suffix to its description. A name typed without one gets the chosen filter's."""
-    dialog = QFileDialog(parent, title, str(suggestion))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setNameFilters(list(filters.values()))
-    dialog.selectNameFilter(filters[suggestion.suffix.lower()])
-    # The dialog adds the suffix itself, so that it asks before overwriting the file that is really meant.
-    dialog.setDefaultSuffix(suggestion.suffix)
-    suffixes = {description: suffix for suffix, description in filters.items()}
-    dialog.filterSelected.connect(lambda description: dialog.setDefaultSuffix(suffixes[description]))
-    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return path
 
 
 class Saver(QObject):
@@ -115,9 +75,9 @@ class Saver(QObject):
         earlier = "" if sheet is self._session.sheet else " You made them before opening another document."
         box.setText(f"Save your changes to “{sheet.name}”?{earlier}")
         box.setStandardButtons(_BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel)
-        box.button(_BUTTON.Discard).setText("Discard")
+        box.button(_BUTTON.Discard).setText("&Discard")
         if others:
-            box.addButton(_BUTTON.NoToAll).setText(f"Discard All {others + 1} Documents' Changes")
+            box.addButton(_BUTTON.NoToAll).setText(f"Discard &All {others + 1} Documents' Changes")
         answer = box.exec()
         box.deleteLater()
         return answer

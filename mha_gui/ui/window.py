@@ -10,7 +10,7 @@ from mha_gui.ui.explaining.strip import Strip
 from mha_gui.ui.explaining.walk_bar import WalkBar
 from mha_gui.ui.heatmaps.pane import AttentionPane
 from mha_gui.ui.history import Sheet
-from mha_gui.ui.jobs import ProgressDialog, Worker
+from mha_gui.ui.jobs import Worker
 from mha_gui.ui.labels import plain_label
 from mha_gui.ui.notice import Notice
 from mha_gui.ui.panels import Panels
@@ -24,6 +24,7 @@ from mha_gui.ui.tables.results_pane import ResultsPane
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.tables.token_table import TokenTable
 from mha_gui.ui.variants_panel import VariantsPanel
+from mha_gui.ui.waiting import ProgressDialog
 
 _FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
 _VARIANTS = "Variants"

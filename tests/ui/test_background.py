@@ -16,6 +16,7 @@ from mha_gui.core.progress import Cancelled
 from mha_gui.core.trace import compute
 from mha_gui.ui import history, jobs, session
 from mha_gui.ui.faults import faults_reported_to
+from mha_gui.ui.waiting import wait_for
 from tests.examples import plain_document
 from tests.ui.driving import press, settled, shown, table, type_into
 
@@ -76,10 +77,10 @@ def test_waiting_raises_the_works_error_and_can_be_cancelled(window):
             time.sleep(0.002)
 
     with pytest.raises(InputError, match="no"):
-        jobs.wait_for(window, "Working", refuse)
+        wait_for(window, "Working", refuse)
     QTimer.singleShot(300, lambda: QTest.keyClick(QApplication.activeModalWidget(), Qt.Key.Key_Escape))
     with pytest.raises(Cancelled):
-        jobs.wait_for(window, "Working", endless)
+        wait_for(window, "Working", endless)
 
 
 def test_history_lets_go_of_its_oldest_large_steps(window, monkeypatch):
@@ -113,7 +114,7 @@ def test_neither_escape_nor_closing_interrupts_a_save(window):
         released.set()
 
     QTimer.singleShot(300, interrupt)
-    assert jobs.wait_for(window, "Saving", lambda progress: released.wait(10), cancellable=False)
+    assert wait_for(window, "Saving", lambda progress: released.wait(10), cancellable=False)
     assert seen == [True, False]
 
 

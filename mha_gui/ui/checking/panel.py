@@ -35,7 +35,7 @@ from mha_gui.ui.checking.result_box import ResultBox
 from mha_gui.ui.checking.side_by_side import SideBySide
 from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.saving import last_folder
+from mha_gui.ui.paths import last_folder
 from mha_gui.ui.session import Session, is_instant
 
 

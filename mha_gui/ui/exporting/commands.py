@@ -16,10 +16,10 @@ from mha_gui.core.progress import Cancelled, Progress
 from mha_gui.core.trace import Trace, compute
 from mha_gui.formats.copy_as import STYLES, Labels, matrix_text
 from mha_gui.ui.heatmaps.picture import picture_of
-from mha_gui.ui.jobs import wait_for
+from mha_gui.ui.paths import ask_save_path, file_stem, last_folder
 from mha_gui.ui.preferences import preferences
 from mha_gui.ui.recovery.keeper import Keeper
-from mha_gui.ui.saving import ask_save_path, file_stem, last_folder
+from mha_gui.ui.waiting import wait_for
 from mha_gui.ui.window import MainWindow
 
 if TYPE_CHECKING:

@@ -85,7 +85,12 @@ def picture_of(
     else:
         scale = ColourScale("log" if weight_scale == "log" else "linear")
     caption = _CAPTIONS[step] if baseline is None else "change"
-    picture = Picture(tuple(panels), document.query_labels, document.key_labels, scale, caption)
+    queries = _numbered(document.tokens) or document.query_labels
+    keys = (
+        _numbered(document.tokens if document.context is None else document.context_tokens)
+        or document.key_labels
+    )
+    picture = Picture(tuple(panels), queries, keys, scale, caption)
     if step == "entropy":
         labels = tuple(map(str, range(document.num_heads)))
         return replace(
@@ -97,6 +102,11 @@ def picture_of(
     ):  # a newly blocked weight has dropped
         allowed = None if baseline.document.allowed is None else allowed | baseline.document.allowed
     return replace(picture, allowed=allowed)
+
+
+def _numbered(tokens: tuple[str, ...] | None) -> tuple[str, ...]:
+    """A long text has only some tokens labelled, so those say where they are."""
+    return tuple(f"{i} {token}" for i, token in enumerate(tokens)) if tokens and len(tokens) > 64 else ()
 
 
 def _panel(trace: Trace, step: str, head: int | None) -> Panel:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.ui.labels import menu_text
-from mha_gui.ui.saving import recent_files
+from mha_gui.ui.paths import recent_files
 from mha_gui.ui.window import MainWindow
 
 if TYPE_CHECKING:

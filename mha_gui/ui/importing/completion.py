@@ -12,8 +12,8 @@ from mha_gui.core.errors import InputError, counted, listed, shape_text
 from mha_gui.core.progress import Cancelled
 from mha_gui.formats import pasted, sources
 from mha_gui.ui.importing.questions import MATRIX_FILTERS, Question, ask_files
-from mha_gui.ui.jobs import wait_for
 from mha_gui.ui.labels import named, plain_label
+from mha_gui.ui.waiting import wait_for
 from mha_gui.ui.window import MainWindow
 
 Fields = dict[str, Any]

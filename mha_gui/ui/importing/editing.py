@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from mha_gui.core.document import Document
 from mha_gui.core.placing import Placed
-from mha_gui.ui.jobs import wait_for
+from mha_gui.ui.waiting import wait_for
 from mha_gui.ui.window import MainWindow
 
 

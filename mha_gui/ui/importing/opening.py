@@ -17,8 +17,8 @@ from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
 from mha_gui.ui.importing.editing import place
-from mha_gui.ui.jobs import wait_for
-from mha_gui.ui.saving import remember
+from mha_gui.ui.paths import remember
+from mha_gui.ui.waiting import wait_for
 from mha_gui.ui.window import MainWindow
 
 

@@ -13,8 +13,8 @@ from mha_gui.core.errors import InputError, listed, shape_text
 from mha_gui.core.progress import Cancelled
 from mha_gui.formats.pasted import Pasted, lone_matrix, read_any
 from mha_gui.ui.importing.editing import place
-from mha_gui.ui.jobs import wait_for
 from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.waiting import wait_for
 from mha_gui.ui.window import MainWindow
 
 

@@ -11,7 +11,7 @@ from mha_gui.core.errors import shape_text
 from mha_gui.core.placing import MATRIX_KEYS
 from mha_gui.core.progress import Cancelled
 from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.saving import last_folder
+from mha_gui.ui.paths import last_folder
 from mha_gui.ui.window import MainWindow
 
 _MATRICES = "*.csv *.tsv *.txt *.npy *.xlsx *.md *.tex"

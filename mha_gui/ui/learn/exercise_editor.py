@@ -11,11 +11,11 @@ from mha_gui.core.progress import Cancelled
 from mha_gui.core.targets import has_target, without_target
 from mha_gui.ui.choices import Choice
 from mha_gui.ui.fields import claims_undo
-from mha_gui.ui.jobs import wait_for
 from mha_gui.ui.labels import named, plain_label
 from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.target_view import Role, TargetView
 from mha_gui.ui.session import Session
+from mha_gui.ui.waiting import wait_for
 
 _GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
 _STEPS = (

@@ -19,11 +19,11 @@ from mha_gui.ui.choices import Choice
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
-from mha_gui.ui.jobs import wait_for
 from mha_gui.ui.labels import named, plain_label
 from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.session import Session, is_instant
 from mha_gui.ui.theme import theme_of
+from mha_gui.ui.waiting import wait_for
 
 _PAINT = "Paint Target"
 _HATCHING = "Hatched cells may hold any value."

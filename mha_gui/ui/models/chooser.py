@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from mha_gui.models.catalogue import SUGGESTIONS, download_size_text
 from mha_gui.ui.labels import heading, named, plain_label
-from mha_gui.ui.saving import last_folder
+from mha_gui.ui.paths import last_folder
 
 
 class Chooser(QWidget):

@@ -1,27 +1,24 @@
 """The output table, with every other computed matrix in a tab beside it."""
 
-import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from mha_gui.core.arrays import difference
 from mha_gui.core.cells import Cell
 from mha_gui.core.document import Document
-from mha_gui.core.expected import agreement
 from mha_gui.core.explain.lookup import applies
 from mha_gui.core.naming import step_title
 from mha_gui.core.trace import HEAD_MAPS, Trace
-from mha_gui.formats.presets import DOCUMENTED, Preset
+from mha_gui.formats.presets import Preset
 from mha_gui.ui.choices import number_heads
-from mha_gui.ui.labels import Readout, named
+from mha_gui.ui.labels import named
 from mha_gui.ui.session import Session
 from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
+from mha_gui.ui.tables.verdict import Verdict
 from mha_gui.ui.theme import theme_of
 
-_EXPECTED = ("expected_output", "expected_weights")
 _TABS = {
     "output": "The concatenated heads, times w_o",
     "x_positioned": "x plus the sinusoidal position table",
@@ -49,13 +46,11 @@ class ResultsPane(QWidget):
             title = step.capitalize() if step in ("output", "heads", "concat") else step_title(step)
             self.tabs.setTabToolTip(self.tabs.addTab(title), meaning)
         self._head = named(QComboBox(), "output_head", "Head to show")
-        self.verdict = Readout("Comparison", Qt.AlignmentFlag.AlignRight)
-        self.verdict.setObjectName("verdict")
         self._stack = QStackedWidget()
         top = QHBoxLayout()
         top.addWidget(self.tabs)
         top.addWidget(self._head)
-        top.addWidget(self.verdict, 1)
+        top.addWidget(Verdict(session), 1)
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 4, 10, 4)
         column.setSpacing(2)
@@ -93,7 +88,6 @@ class ResultsPane(QWidget):
                     table.show_grid(NO_GRID)
             elif not session.busy:
                 self._fill(table, trace)
-        self._judge()
 
     def _fill(self, table: MatrixTable, trace: Trace) -> None:
         values, baseline = trace.step(table.step), self._session.baseline
@@ -116,42 +110,9 @@ class ResultsPane(QWidget):
                 self.tabs.setTabVisible(index, applies(document, step))
         self.tabs.updateGeometry()
 
-    def _judge(self) -> None:
-        session = self._session
-        wordings, good = [""], False
-        is_exercise = session.document.solution is not None  # its own bar tells the progress
-        if session.busy:
-            pass
-        elif session.baseline is not None:
-            wordings = ["change from the baseline", "change"]
-        elif session.pinned is not None:
-            wordings = [
-                "not compared: the baseline has other sizes or order",
-                "not compared with the baseline",
-                "not compared",
-            ]
-        elif not is_exercise and (result := agreement(session.trace)) is not None:
-            good, is_documented = result.met, self._is_documented()
-            verb = "✓ matches" if good else "edited away from" if is_documented else "differs from"
-            target = "the documented result" if is_documented else "the expected values"
-            wordings = [f"{verb} {target}", f"{verb} {target.split()[1]}", verb.removesuffix(" from")]
-        self.verdict.colour = "good" if good else "quiet"
-        self.verdict.setText(*wordings)
-
-    def _is_documented(self) -> bool:
-        """Whether the expected values are still those of a documented example."""
-        preset, document = self._session.sheet.origin, self._session.document
-        if not isinstance(preset, Preset) or preset.group != DOCUMENTED:
-            return False
-        pairs = [(getattr(document, key), getattr(preset.load(), key)) for key in _EXPECTED]
-        return all(
-            a is b or (a is not None and b is not None and np.array_equal(a, b, True)) for a, b in pairs
-        )
-
     def _start_afresh(self) -> None:
         if isinstance(self._session.sheet.origin, Preset):  # its description speaks of the output
             self.tabs.setCurrentIndex(0)
-        self._judge()
         self.table.fit_columns()
 
     def _mark_lit_tabs(self) -> None:
