@@ -10,6 +10,8 @@ from mha_gui.core.arrays import frozen
 from mha_gui.core.document import KEYS, Document
 from mha_gui.core.reshape import resized
 
+_PLAIN = (str, int, float, tuple)
+
 
 @dataclass(frozen=True)
 class _Cells:
@@ -19,6 +21,10 @@ class _Cells:
     indices: NDArray[np.intp]
     values: NDArray[Any]
 
+    @property
+    def nbytes(self) -> int:
+        return self.indices.nbytes + self.values.nbytes
+
     def applied(self, base: NDArray[Any]) -> NDArray[Any]:
         result = resized(base, *self.shape).copy()
         result.put(self.indices, self.values)
@@ -26,44 +32,56 @@ class _Cells:
 
 
 class Patch:
-    """What turns `old` into `new`. It is false if they hold the same."""
+    """What turns `old` into `new`, and back. It is false if they hold the same."""
 
     def __init__(self, old: Document, new: Document) -> None:
-        self._changes: dict[str, Any] = {}
-        self.nbytes = 0
+        self._forward: dict[str, Any] = {}
+        self._backward: dict[str, Any] = {}
         for name in KEYS:
             before, after = getattr(old, name), getattr(new, name)
             if before is after:
                 continue
             if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
-                self._add_array(name, before, after)
-            elif isinstance(before, np.ndarray) or isinstance(after, np.ndarray) or name == "solution":
-                self._changes[name] = after
-                self.nbytes += getattr(after, "nbytes", 0)
-            elif before != after:
-                self._changes[name] = after
-
-    def _add_array(self, name: str, before: NDArray[Any], after: NDArray[Any]) -> None:
-        base = resized(before, *after.shape)
-        differs = base != after
-        if name.startswith("expected_"):
-            differs &= ~(np.isnan(base) & np.isnan(after))
-        count = int(np.count_nonzero(differs))
-        if count > after.size // 2:
-            self._changes[name] = after
-            self.nbytes += after.nbytes
-        elif count or before.shape != after.shape:
-            indices = np.flatnonzero(differs)
-            self._changes[name] = _Cells(after.shape, indices, after.take(indices))
-            self.nbytes += 16 * count
+                changed = _changed_cells(before, after, name)
+                if before.shape != after.shape:
+                    self._forward[name] = _told(after, changed)
+                    self._backward[name] = _told(before, _changed_cells(after, before, name))
+                elif len(changed):
+                    self._forward[name], self._backward[name] = _told(after, changed), _told(before, changed)
+            elif not isinstance(before, _PLAIN) or not isinstance(after, _PLAIN) or before != after:
+                self._forward[name], self._backward[name] = after, before
 
     def __bool__(self) -> bool:
-        return bool(self._changes)
+        return bool(self._forward)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(each, "nbytes", 0) for each in (*self._forward.values(), *self._backward.values()))
 
     def applied(self, old: Document) -> Document:
-        return old.replace(
-            **{
-                name: change.applied(getattr(old, name)) if isinstance(change, _Cells) else change
-                for name, change in self._changes.items()
-            }
-        )
+        return _changed(old, self._forward)
+
+    def reverted(self, new: Document) -> Document:
+        return _changed(new, self._backward)
+
+
+def _changed_cells(before: NDArray[Any], after: NDArray[Any], name: str) -> NDArray[np.intp]:
+    base = resized(before, *after.shape)
+    differs = base != after
+    if name.startswith("expected_"):
+        differs &= ~(np.isnan(base) & np.isnan(after))
+    return np.flatnonzero(differs)
+
+
+def _told(array: NDArray[Any], changed: NDArray[np.intp]) -> _Cells | NDArray[Any]:
+    """In whichever way is smaller."""
+    return array if 16 * len(changed) > array.nbytes else _Cells(array.shape, changed, array.take(changed))
+
+
+def _changed(document: Document, changes: dict[str, Any]) -> Document:
+    return document.replace(
+        **{
+            name: change.applied(getattr(document, name)) if isinstance(change, _Cells) else change
+            for name, change in changes.items()
+        }
+    )

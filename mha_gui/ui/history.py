@@ -59,19 +59,16 @@ class Step(QUndoCommand):
 def edit_step(text: str, sheet: Sheet, new: Document, enter: Callable[[Sheet], None]) -> Step | None:
     """Record `new` in the sheet. None if it holds the same as before."""
     old, sheet.document = sheet.document, new
-    if not (forward := Patch(old, new)):
+    if not (patch := Patch(old, new)):
         return None
-    backward = Patch(new, old)
     before, after = sheet.revision, object()
     sheet.revision = after
 
-    def move(patch: Patch, revision: object) -> None:
-        sheet.document, sheet.revision = patch.applied(sheet.document), revision
+    def move(change: Callable[[Document], Document], revision: object) -> None:
+        sheet.document, sheet.revision = change(sheet.document), revision
         enter(sheet)
 
-    return Step(
-        text, forward.nbytes + backward.nbytes, lambda: move(backward, before), lambda: move(forward, after)
-    )
+    return Step(text, patch.nbytes, lambda: move(patch.reverted, before), lambda: move(patch.applied, after))
 
 
 def document_bytes(document: Document) -> int:

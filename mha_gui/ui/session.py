@@ -19,6 +19,7 @@ from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
 Change = Document | Callable[[Document], Document]
 
 _INSTANT_MULTIPLY_ADDS = 10**7
+_ONE_FRAME_MULTIPLY_ADDS = 3 * 10**8  # below this, handing over to a thread is much of the cost
 
 
 def is_instant(document: Document) -> bool:
@@ -224,7 +225,9 @@ class Session(QObject):
         if is_instant(document):
             return compute(document)
         # A document that overflows is refused, so that must be known before it is accepted.
-        return compute(document, self.trace) if document.may_overflow else None
+        if document.may_overflow or document.multiply_adds < _ONE_FRAME_MULTIPLY_ADDS:
+            return compute(document, self.trace)
+        return None
 
     def _publish(self, document: Document, trace: Trace | None) -> None:
         was_busy = self.busy

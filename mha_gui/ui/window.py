@@ -145,7 +145,8 @@ class MainWindow(QMainWindow):
 
     def _describe(self) -> None:
         sheet = self.session.sheet
-        self.setWindowTitle(f"{sheet.name.replace('[*]', '[*][*]')}[*] – mha-gui")
+        if (title := f"{sheet.name.replace('[*]', '[*][*]')}[*] – mha-gui") != self.windowTitle():
+            self.setWindowTitle(title)
         self._mark_modified()
         text = " ".join(sheet.document.description.split())
         self.description.setText(

@@ -26,12 +26,13 @@ def test_any_sequence_of_edits_and_undos_equals_a_fresh_computation(seed, batch)
     for _ in range(25):
         if undo and random.random() < 0.25:
             patch, earlier = undo.pop()
-            document = patch.applied(document)
+            assert_same_document(patch.applied(earlier), document)
+            document = patch.reverted(document)
             assert_same_document(document, earlier)
         else:
             with suppress(InputError):
                 changed = random_change(document, random)
-                undo.append((Patch(changed, document), document))
+                undo.append((Patch(document, changed), document))
                 document = changed
         if random.random() < 0.2:
             continue  # a newer edit arrived before this one was computed
@@ -53,7 +54,7 @@ def test_an_edit_to_w_q_recomputes_one_head():
 def test_a_patch_holds_only_what_changed():
     document = plain_document(64, 256, 4)
     edited = edits.with_values(document, region_of(Cell("w_q", 3, 17)), 1.0)
-    assert Patch(document, edited).nbytes == 16
+    assert Patch(document, edited).nbytes == 32
     assert Patch(reshape.with_width(document, 252), document).nbytes < document.w_q.nbytes / 3
     assert not Patch(document, document.replace(x=document.x.copy()))
 

@@ -21,6 +21,11 @@ from tests.examples import plain_document
 from tests.ui.driving import press, settled, shown, table, type_into
 
 
+@pytest.fixture(autouse=True)
+def modest_documents_use_the_thread(monkeypatch):
+    monkeypatch.setattr(session, "_ONE_FRAME_MULTIPLY_ADDS", 0)
+
+
 @pytest.fixture
 def gate(monkeypatch):
     """While it is shut, computing in the background takes as long as the test needs."""

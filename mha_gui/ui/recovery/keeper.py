@@ -16,6 +16,7 @@ from mha_gui.ui.recovery.slots import About, Slot
 from mha_gui.ui.window import MainWindow
 
 DELAY = 0.15  # seconds: long enough for the edit to be painted first
+LONGEST_DELAY = 3  # steady editing puts the copy off no longer than this
 RETRY_DELAY = 5
 
 
@@ -32,7 +33,7 @@ class Keeper(QObject):
         self._window, self._session = window, window.session
         self._copies: dict[Sheet, _Copy] = {}
         self._warning: Bar | None = None
-        self._rest_until = 0.0
+        self._rest_until = self._deadline = 0.0
         self._offers = Offers(window)
         self._offers.restored.connect(self._adopt)
         self._worker = Worker(self)
@@ -44,8 +45,12 @@ class Keeper(QObject):
         window.closing.connect(self._finish)
 
     def _schedule(self) -> None:
+        """For the next pause in editing, so that writing takes no processor from an edit."""
+        now = time.monotonic()
         if not self._timer.isActive():
-            self._timer.start(round(1000 * max(DELAY, self._rest_until - time.monotonic())))
+            self._deadline = now + LONGEST_DELAY
+        due = max(min(now + DELAY, self._deadline), self._rest_until, now)
+        self._timer.start(round(1000 * (due - now)))
 
     def _unsaved(self) -> dict[Sheet, Document]:
         """A preview counts too: a paused training run can stay one for hours."""
