@@ -33,6 +33,7 @@ class Controls(QWidget):
         self.presets.setMaxVisibleItems(40)
         self.presets.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.presets.setMinimumContentsLength(14)
+        self.presets.setMaximumWidth(420)
         self.presets.setPlaceholderText("Choose an example")
         self._list_presets()
         tokens = Spinner(

@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
         session.refused.connect(self._explain_refusal)
         session.told.connect(self.notice.say)
         session.document_changed.connect(self.notice.clear_problem)
-        session.selection_changed.connect(self.notice.clear_problem)
+        session.selection_changed.connect(self.notice.hide)
         session.document_changed.connect(self._mark_modified)
         session.history_changed.connect(self._describe)
         QApplication.instance().focusChanged.connect(self._note_focus)  # type: ignore[union-attr]

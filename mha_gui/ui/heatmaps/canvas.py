@@ -13,7 +13,6 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QPixmap,
     QResizeEvent,
     QWheelEvent,
@@ -192,10 +191,8 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         for outline, colour in marks:
             if outline.panel < len(layout.boxes):
                 area = layout.box_of(*outline).intersected(QRectF(layout.boxes[outline.panel]))
-                for pen in (QPen(theme.paper, 4), QPen(colour, 2)) if not area.isEmpty() else ():
-                    pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
-                    painter.setPen(pen)
-                    painter.drawRect(area.toRect())
+                if not area.isEmpty():
+                    painting.paint_outline(painter, area.toRect(), colour, layout, theme)
         if self.stale:
             paint_veil(painter, self.viewport().rect(), theme)
 

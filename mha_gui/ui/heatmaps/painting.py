@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter, QPen
 
 from mha_gui.ui.digits import digits_of, number_text
 from mha_gui.ui.heatmaps.layout import GAP, Cells, Layout, label_step
@@ -50,6 +50,17 @@ def paint_hatching(painter: QPainter, layout: Layout, theme: Theme) -> None:
         for reach in range(3, width + height, 6):
             x1, y2 = max(0, reach - height), max(0, reach - width)
             painter.drawLine(box.x() + x1, box.y() + reach - x1, box.x() + reach - y2, box.y() + y2)
+
+
+def paint_outline(painter: QPainter, area: QRect, colour: QColor, layout: Layout, theme: Theme) -> None:
+    """Around small cells it is thin and stays outside them, or it would hide what it points at."""
+    if min(layout.cell_width, layout.cell_height) < 14:
+        painter.setPen(colour)
+        painter.drawRect(area.adjusted(-1, -1, 0, 0))
+        return
+    for pen_colour, width in ((theme.paper, 4), (colour, 2)):
+        painter.setPen(QPen(pen_colour, width, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRect(area)
 
 
 def paint_frame(painter: QPainter, picture: Picture, layout: Layout, theme: Theme) -> None:
