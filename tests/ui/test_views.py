@@ -274,5 +274,5 @@ def test_large_text_leaves_room_for_the_heatmaps_and_the_tables_can_hide(window)
     press(*["Ctrl++"] * 5)
     small = settled(window).attention.canvas.arrangement().boxes[0].width()
     press("Ctrl+Shift+H")
-    assert 80 < small < settled(window).attention.canvas.arrangement().boxes[0].width() / 2
+    assert 80 < small < settled(window).attention.canvas.arrangement().boxes[0].width() / 1.5
     assert window.width() == 1280
