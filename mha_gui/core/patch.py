@@ -66,10 +66,12 @@ class Patch:
 
 
 def _changed_cells(before: NDArray[Any], after: NDArray[Any], name: str) -> NDArray[np.intp]:
-    base = resized(before, *after.shape)
-    differs = base != after
+    """Those of `after` that differ from `before` resized, which is not made since it may be large."""
+    shared = tuple(slice(min(sizes)) for sizes in zip(before.shape, after.shape, strict=True))
+    differs = np.empty(after.shape, dtype=bool) if before.shape == after.shape else after != 0
+    np.not_equal(before[shared], after[shared], out=differs[shared])
     if name.startswith("expected_"):
-        differs &= ~(np.isnan(base) & np.isnan(after))
+        differs[shared] &= ~(np.isnan(before[shared]) & np.isnan(after[shared]))
     return np.flatnonzero(differs)
 
 
