@@ -14,7 +14,8 @@ Fill = Literal["zeros", "identity", "random"]
 
 def input_matrix(document: Document, name: str) -> Array:
     """An input as a table shows it: a bias is one row."""
-    return np.atleast_2d(getattr(document, name))
+    array: Array = getattr(document, name)
+    return np.atleast_2d(array)
 
 
 def with_values(document: Document, region: Region, values: Array | float) -> Document:

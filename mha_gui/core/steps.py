@@ -31,7 +31,8 @@ def add_positions(x: Array) -> Array:
 
 def project(x: Array, w: Array, b: Array | None) -> Array:
     """(n, in) @ (in, out) + (out,) -> (n, out)"""
-    return x @ w if b is None else x @ w + b
+    product: Array = x @ w
+    return product if b is None else product + b
 
 
 def split_heads(matrix: Array, num_heads: int) -> Array:
@@ -63,7 +64,8 @@ def share_heads(num_heads: int, kv_heads: int) -> NDArray[np.intp]:
 
 def score(q: Array, k: Array) -> Array:
     """(H, n, d_k) and (H, m, d_k) -> (H, n, m)"""
-    return q @ k.swapaxes(-1, -2)
+    scores: Array = q @ k.swapaxes(-1, -2)
+    return scores
 
 
 def scale(scores: Array, factor: float) -> Array:
@@ -87,7 +89,8 @@ def softmax(scores: Array) -> Array:
 
 def mix(weights: Array, v: Array) -> Array:
     """(H, n, m) @ (H, m, d_v) -> (H, n, d_v)"""
-    return weights @ v
+    heads: Array = weights @ v
+    return heads
 
 
 def merge_heads(heads: Array) -> Array:

@@ -30,7 +30,7 @@ def target_weights(document: Document, head: int) -> Array:
 def painted_keys(row: Array) -> Mask:
     """The keys in one query's target, if each is to have an equal share of its attention."""
     chosen = row > 0
-    return np.asarray(chosen & ~(np.abs(row - chosen / max(chosen.sum(), 1)) > 1e-3).any())
+    return np.asarray(chosen & ~(np.abs(row - chosen / max(int(chosen.sum()), 1)) > 1e-3).any())
 
 
 def painted(

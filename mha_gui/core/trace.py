@@ -10,7 +10,7 @@ from mha_gui.core.arrays import Array, Mask, frozen, place
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError
 from mha_gui.core.progress import Progress, unwatched
-from mha_gui.core.steps import ATTENTION, Steps, merge_heads, position_angles
+from mha_gui.core.steps import ATTENTION, Steps, merge_heads, position_angles, project
 
 # Small heads run together to save calls; large ones run alone to stay in the processor's cache.
 _WEIGHTS_PER_BATCH = 2**14
@@ -180,7 +180,7 @@ class Trace:
         if document.w_o is None:
             return values
         with np.errstate(all="ignore"):
-            return values @ document.w_o[head * document.d_v : (head + 1) * document.d_v]
+            return project(values, document.w_o[head * document.d_v : (head + 1) * document.d_v], None)
 
     def written_lengths(self, head: int, keys: slice = _ALL) -> Array:
         written = self.written(head, keys)

@@ -84,7 +84,7 @@ class Family(msgspec.Struct, kw_only=True, frozen=True):
 
 def linear(tensors: Tensors, name: str, x: Singles, outputs: int, *, bias: bool = True) -> Singles:
     """A PyTorch Linear, whose weight is (out, in)."""
-    result = x @ tensors.get(f"{name}.weight", outputs, x.shape[-1]).T
+    result: Singles = x @ tensors.get(f"{name}.weight", outputs, x.shape[-1]).T
     if bias:
         result += tensors.get(f"{name}.bias", outputs)
     return result

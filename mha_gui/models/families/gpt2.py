@@ -58,7 +58,7 @@ class Gpt2(Family, kw_only=True, frozen=True):
 
 def _project(tensors: Tensors, name: str, x: Singles, outputs: int) -> Singles:
     weight, bias = _weights(tensors, name, x.shape[-1], outputs)
-    result = x @ weight
+    result: Singles = x @ weight
     result += bias
     return result
 

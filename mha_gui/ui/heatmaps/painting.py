@@ -230,7 +230,7 @@ def _paint_turned(
 def _paint_bar(painter: QPainter, picture: Picture, bar: QRect, metrics: QFontMetrics, theme: Theme) -> None:
     ramp, line = picture.scale.ramp(theme), metrics.height()
     gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
-    for place in np.linspace(0, 1, 17):
+    for place in (stop / 16 for stop in range(17)):
         gradient.setColorAt(place, QColor(*ramp[round(place * (BLOCKED - 1))].tolist()))
     painter.fillRect(bar, gradient)
     painter.setPen(theme.rule)
