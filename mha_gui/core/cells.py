@@ -26,3 +26,8 @@ class Region(NamedTuple):
 
 def region_of(cell: Cell) -> Region:
     return Region(cell.step, range(cell.row, cell.row + 1), range(cell.column, cell.column + 1), cell.head)
+
+
+def block_of(rows: range, columns: range) -> tuple[slice, slice]:
+    """As an index that gives a view; indexing with the ranges themselves would pair them up."""
+    return slice(rows.start, rows.stop), slice(columns.start, columns.stop)

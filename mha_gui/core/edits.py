@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 
 from mha_gui.core.arrays import Array, frozen
-from mha_gui.core.cells import Region
+from mha_gui.core.cells import Region, block_of
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError, shape_text
+from mha_gui.core.fields import LABEL_KEYS
 
 Fill = Literal["zeros", "identity", "random"]
 
@@ -20,8 +21,7 @@ def input_matrix(document: Document, name: str) -> Array:
 
 def with_values(document: Document, region: Region, values: Array | float) -> Document:
     array = getattr(document, region.step).astype(np.float64)
-    rows, columns = region.rows, region.columns
-    np.atleast_2d(array)[rows.start : rows.stop, columns.start : columns.stop] = values
+    np.atleast_2d(array)[block_of(region.rows, region.columns)] = values
     return document.replace(**{region.step: frozen(array)})
 
 
@@ -56,7 +56,7 @@ def with_label(document: Document, name: str, row: int, label: str) -> Document:
     """Rename a token of x or of context."""
     labels = list(document.query_labels if name == "x" else document.key_labels)
     labels[row] = label
-    return document.replace(**{"tokens" if name == "x" else "context_tokens": labels})
+    return document.replace(**{LABEL_KEYS[name]: labels})
 
 
 def blank_document() -> Document:

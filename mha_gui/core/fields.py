@@ -17,6 +17,7 @@ WEIGHTS = ("w_q", "w_k", "w_v", "w_o")
 BIASES = ("b_q", "b_k", "b_v", "b_o")
 MATRICES = ("x", "context", *WEIGHTS)
 INPUTS = (*MATRICES, *BIASES)
+LABEL_KEYS = {"x": "tokens", "context": "context_tokens"}
 REQUIRED = ("x", "w_q", "w_k", "w_v", "num_heads")
 POSITIONS = ("sinusoidal", "rope", "rope_interleaved")
 OPTIONS = (
@@ -126,7 +127,7 @@ _CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(BIASES, partial(as_array, ndim=1)),
     **dict.fromkeys(("num_heads", "num_kv_heads"), partial(_whole, low=1, high=4096)),
     **dict.fromkeys(("title", "description", "hint"), _text),
-    **dict.fromkeys(("tokens", "context_tokens"), _labels),
+    **dict.fromkeys(LABEL_KEYS.values(), _labels),
     "scale": _real,
     "causal": _flag,
     "mask": _mask,

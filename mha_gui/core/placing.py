@@ -10,9 +10,9 @@ from mha_gui.core.arrays import Array
 from mha_gui.core.cells import Region
 from mha_gui.core.document import Document
 from mha_gui.core.errors import InputError, counted, listed, shape_text
+from mha_gui.core.fields import LABEL_KEYS
 
 MATRIX_KEYS = (*fields.INPUTS, "mask")
-LABEL_KEYS = {"x": "tokens", "context": "context_tokens"}
 
 
 class Placed(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from mha_gui.core import limits
 from mha_gui.core.arrays import Array, frozen
 from mha_gui.core.document import Document
+from mha_gui.core.fields import LABEL_KEYS
 
 
 def resized(array: Array, *shape: int) -> Array:
@@ -28,7 +29,7 @@ def with_tokens(document: Document, order: Sequence[int | None], field: str = "x
     matrix = getattr(document, field)[rows]
     matrix[is_new] = 0
     changes: dict[str, Any] = {field: frozen(matrix)}
-    labels_key = "tokens" if field == "x" else "context_tokens"
+    labels_key = LABEL_KEYS[field]
     if getattr(document, labels_key) is not None:
         labels = getattr(document, labels_key)
         numbers = range(len(labels), 3 * limits.MAX_TOKENS)

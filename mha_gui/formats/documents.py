@@ -18,7 +18,6 @@ from mha_gui.core.errors import InputError, quoted, shape_text
 from mha_gui.formats.files import reading, writing
 
 FORMAT = 1
-_LABEL_KEYS = ("tokens", "context_tokens")
 
 
 def load(path: Path) -> Document:
@@ -109,7 +108,7 @@ def write_npz(document: Document, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {"format": FORMAT}
     for name, value in document.as_dict().items():
         # NumPy's strings drop trailing NULs, which are real tokens, and it has no mappings.
-        texts = value if name in _LABEL_KEYS else [value] if isinstance(value, str) else []
+        texts = value if name in fields.LABEL_KEYS.values() else [value] if isinstance(value, str) else []
         as_json = name == "solution" or any(text.endswith("\0") for text in texts)
         arrays[name] = b"".join(_json_chunks(value, b"")) if as_json else value
     np.savez(file, **arrays)

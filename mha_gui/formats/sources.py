@@ -9,7 +9,8 @@ import numpy as np
 
 from mha_gui.core.arrays import Array
 from mha_gui.core.errors import InputError
-from mha_gui.core.placing import LABEL_KEYS, MATRIX_KEYS, missing_keys
+from mha_gui.core.fields import LABEL_KEYS
+from mha_gui.core.placing import MATRIX_KEYS, missing_keys
 from mha_gui.formats import documents, layers, pasted
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted import Pasted

@@ -18,8 +18,9 @@ class Choice(QComboBox):
 
 def number_heads(box: QComboBox, count: int, first: str | None = None) -> None:
     """List head 0, head 1 and so on, after `first`, keeping the choice if it remains."""
-    names = [*([first] if first else []), *(f"head {head}" for head in range(count))]
-    if box.count() != len(names):
+    leading = [first] if first else []
+    if box.count() != len(leading) + count:
+        names = [*leading, *(f"head {head}" for head in range(count))]
         chosen = box.currentIndex()
         with QSignalBlocker(box):
             box.clear()

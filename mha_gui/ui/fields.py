@@ -13,7 +13,25 @@ from mha_gui.core.numbers import exact_text, parse_number
 from mha_gui.ui.session import Session
 
 
-class Spinner(QSpinBox):
+class CalmSpinBox(QSpinBox):
+    """It changes only on purpose: not by half-typed text, a passing scroll wheel or the Undo key."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setKeyboardTracking(False)  # typing 12 must not pass through 1
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def event(self, event: QEvent) -> bool:
+        return claims_undo(event) or super().event(event)
+
+
+class Spinner(CalmSpinBox):
     """The arrows step through `choices`. Any number can be typed, so that a bad one can be explained."""
 
     def __init__(
@@ -24,12 +42,11 @@ class Spinner(QSpinBox):
         change: Callable[[Document, int], Document],
         choices: Callable[[Document], Sequence[int]],
     ) -> None:
-        super().__init__(minimum=0, maximum=999_999)
-        self.setKeyboardTracking(False)  # typing 12 must not pass through 1 and drop rows
+        super().__init__()
+        self.setRange(0, 999_999)
         self._session, self._read, self._change, self._choices = session, read, change, choices
         self.setObjectName(name.replace(" ", "_"))
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._refresh()
         self.valueChanged.connect(self._apply)
         session.document_changed.connect(self._refresh)
@@ -48,15 +65,6 @@ class Spinner(QSpinBox):
         if ahead:
             self.setValue(ahead[min(abs(steps), len(ahead)) - 1])
             self.selectAll()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.hasFocus():  # scrolling past must not resize the document
-            super().wheelEvent(event)
-        else:
-            event.ignore()
-
-    def event(self, event: QEvent) -> bool:
-        return claims_undo(event) or super().event(event)
 
     def _apply(self, value: int) -> None:
         session, name = self._session, self.accessibleName()

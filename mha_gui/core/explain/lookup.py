@@ -3,7 +3,7 @@
 import numpy as np
 
 from mha_gui.core.arrays import Array
-from mha_gui.core.cells import Cell, Region, region_of
+from mha_gui.core.cells import Cell, Region, block_of, region_of
 from mha_gui.core.document import Document
 from mha_gui.core.trace import HEAD_MAPS, Trace
 
@@ -31,7 +31,7 @@ def exists(trace: Trace, cell: Cell) -> bool:
 
 
 def values_in(trace: Trace, region: Region) -> Array:
-    rows, columns = (slice(span.start, span.stop) for span in (region.rows, region.columns))
+    rows, columns = block_of(region.rows, region.columns)
     head = region.head or 0
     if region.step in HEAD_MAPS:
         return trace.head_map(region.step, head, rows)[:, columns]

@@ -9,7 +9,8 @@ import numpy as np
 from mha_gui.core import fields
 from mha_gui.core.arrays import Array, frozen
 from mha_gui.core.errors import InputError, shape_text
-from mha_gui.core.placing import LABEL_KEYS, MATRIX_KEYS
+from mha_gui.core.fields import LABEL_KEYS
+from mha_gui.core.placing import MATRIX_KEYS
 from mha_gui.formats import documents
 from mha_gui.formats.pasted.assignments import assignments
 from mha_gui.formats.pasted.cells import Pasted

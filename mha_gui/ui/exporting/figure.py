@@ -10,7 +10,6 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QFontMetrics,
-    QImage,
     QPainter,
     QPen,
 )
@@ -21,7 +20,7 @@ from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.layout import GAP, Cells, Layout, all_cells, arrange
 from mha_gui.ui.heatmaps.picture import Picture
 from mha_gui.ui.labels import token_text
-from mha_gui.ui.theme import BLOCKED, LIGHT, faded
+from mha_gui.ui.theme import BLOCKED, LIGHT, coloured
 
 MOST_VECTOR_CELLS = 2**18  # past this, viewers crawl, so the cells become an image; text stays text
 _MARGIN = 10
@@ -42,11 +41,9 @@ class Figure(Drawing):
             if shades.size * len(layout.boxes) <= MOST_VECTOR_CELLS:
                 _paint_rectangles(painter, box, shades, picture.scale.ramp(LIGHT))
             else:
-                _paint_pixels(painter, box, shades, picture.scale.ramp(LIGHT))
+                painter.drawImage(box, coloured(shades, picture.scale.ramp(LIGHT)))
         painting.paint_numbers(painter, picture, layout, LIGHT, self._decimals)
-        for panel, box in zip(picture.panels, layout.boxes, strict=True):
-            if panel.is_off:
-                painter.fillRect(box, faded(LIGHT.paper, 0.5))
+        painting.fade_switched_off(painter, picture, layout, LIGHT)
         painter.translate(0.5, 0.5)  # so that a line one unit wide lies just outside its box
         painting.paint_frame(painter, picture, layout, LIGHT)
 
@@ -124,9 +121,3 @@ def _paint_rectangles(
             ]
         )
     painter.setBrush(Qt.BrushStyle.NoBrush)
-
-
-def _paint_pixels(painter: QPainter, box: QRect, shades: NDArray[np.uint8], ramp: NDArray[np.uint8]) -> None:
-    rows, columns = shades.shape
-    pixels = ramp[shades].tobytes()
-    painter.drawImage(box, QImage(pixels, columns, rows, QImage.Format.Format_RGBA8888).copy())

@@ -26,7 +26,7 @@ from mha_gui.ui.heatmaps.picture import Picture, Spot
 from mha_gui.ui.heatmaps.zoom import Span
 from mha_gui.ui.keys import ARROWS
 from mha_gui.ui.preferences import preferences
-from mha_gui.ui.theme import faded, theme_of
+from mha_gui.ui.theme import theme_of
 from mha_gui.ui.veil import paint_veil
 
 _KEY = Qt.Key
@@ -181,9 +181,7 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
             return
         painter.setFont(self._label_font())
         painting.paint_numbers(painter, picture, layout, theme, preferences().decimals)
-        for panel, box in zip(picture.panels, layout.boxes, strict=True):
-            if panel.is_off:
-                painter.fillRect(box, faded(theme.paper, 0.5))
+        painting.fade_switched_off(painter, picture, layout, theme)
         marks = [(outline, theme.lit) for outline in self.outlines]
         if spot := self.cursor_spot:
             cell = Outline(spot.panel, range(spot.row, spot.row + 1), range(spot.column, spot.column + 1))

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter, QPen
 
+from mha_gui.core.cells import block_of
 from mha_gui.ui.digits import digits_of, number_text
 from mha_gui.ui.heatmaps.layout import GAP, Cells, Layout, label_step
 from mha_gui.ui.heatmaps.picture import Panel, Picture
 from mha_gui.ui.heatmaps.pooling import pooled
 from mha_gui.ui.labels import token_text
-from mha_gui.ui.theme import BLOCKED, Theme
+from mha_gui.ui.theme import BLOCKED, Theme, faded
 
 _ALIGN = Qt.AlignmentFlag
 _INKS = (QColor("#ffffff"), QColor("#14171c"))
@@ -22,14 +23,14 @@ _INKS = (QColor("#ffffff"), QColor("#14171c"))
 def blocked_pixels(picture: Picture, cells: Cells, height: int, width: int) -> NDArray[np.bool_] | None:
     if picture.allowed is None:
         return None
-    return ~pooled(picture.allowed[_block(cells)], height, width)
+    return ~pooled(picture.allowed[block_of(*cells)], height, width)
 
 
 def panel_shades(
     picture: Picture, panel: Panel, cells: Cells, height: int, width: int, blocked: NDArray[np.bool_] | None
 ) -> NDArray[np.uint8]:
     """The panel as indices into its scale's ramp, no larger than the given pixels."""
-    values = panel.values[_block(cells)]
+    values = panel.values[block_of(*cells)]
     overview = panel.overview
     if overview is not None and values.shape == panel.values.shape:
         wanted = min(height, values.shape[0]), min(width, values.shape[1])
@@ -50,6 +51,12 @@ def paint_hatching(painter: QPainter, layout: Layout, theme: Theme) -> None:
         for reach in range(3, width + height, 6):
             x1, y2 = max(0, reach - height), max(0, reach - width)
             painter.drawLine(box.x() + x1, box.y() + reach - x1, box.x() + reach - y2, box.y() + y2)
+
+
+def fade_switched_off(painter: QPainter, picture: Picture, layout: Layout, theme: Theme) -> None:
+    for panel, box in zip(picture.panels, layout.boxes, strict=True):
+        if panel.is_off:
+            painter.fillRect(box, faded(theme.paper, 0.5))
 
 
 def paint_outline(painter: QPainter, area: QRect, colour: QColor, layout: Layout, theme: Theme) -> None:
@@ -107,7 +114,7 @@ def paint_numbers(painter: QPainter, picture: Picture, layout: Layout, theme: Th
     if style is None:
         return
     font, places, drops_zero = style
-    digits, block = digits_of(font), _block(layout.cells)
+    digits, block = digits_of(font), block_of(*layout.cells)
     values = np.array([panel.values[block] for panel in picture.panels])
     shown = np.isfinite(values) if picture.allowed is None else np.isfinite(values) & picture.allowed[block]
     is_light = (picture.scale.ramp(theme)[:, :3] @ np.array([0.3, 0.59, 0.11]) > 140)[
@@ -170,10 +177,6 @@ def _fitted_titles(titles: list[str], metrics: QFontMetrics, room: int) -> list[
     return [
         metrics.elidedText(title.removeprefix("head "), Qt.TextElideMode.ElideRight, room) for title in bare
     ]
-
-
-def _block(cells: Cells) -> tuple[slice, slice]:
-    return slice(cells.rows.start, cells.rows.stop), slice(cells.columns.start, cells.columns.stop)
 
 
 def _labelled(span: range, cell_size: float, line: int) -> range:

@@ -7,8 +7,6 @@ import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
     QRect,
     Qt,
     Signal,
@@ -26,9 +24,9 @@ from PySide6.QtWidgets import (
 
 from mha_gui.models.heads import HeadSummary
 from mha_gui.ui.labels import named
-from mha_gui.ui.theme import BLOCKED, Theme, faded, theme_of
+from mha_gui.ui.tables.model import Index
+from mha_gui.ui.theme import BLOCKED, Theme, coloured, faded, theme_of
 
-Index = QModelIndex | QPersistentModelIndex
 _ROLE = Qt.ItemDataRole
 _RANKED_COLUMNS = 5
 _MOST_RANKED = 20
@@ -131,9 +129,7 @@ class _TilePainter(QStyledItemDelegate):
 
 def _image(summary: HeadSummary, theme: Theme) -> QImage:
     # The square root lifts small weights, which would not show at this size.
-    pixels = theme.sequential[(np.sqrt(summary.thumbnail) * (BLOCKED - 1)).astype(np.uint8)]
-    height, width, _ = pixels.shape
-    return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888).copy()
+    return coloured((np.sqrt(summary.thumbnail) * (BLOCKED - 1)).astype(np.uint8), theme.sequential)
 
 
 class Overview(QTableView):

@@ -3,20 +3,19 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent, QWheelEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
     QSizePolicy,
-    QSpinBox,
     QVBoxLayout,
     QWidget,
 )
 
 from mha_gui.core.errors import counted
-from mha_gui.ui.fields import claims_undo
+from mha_gui.ui.fields import CalmSpinBox, claims_undo
 from mha_gui.ui.labels import Readout, named, plain_label
 from mha_gui.ui.models.chooser import Chooser
 from mha_gui.ui.models.findings import Findings
@@ -67,23 +66,6 @@ class _Sentence(QPlainTextEdit):
             super().keyPressEvent(event)
 
 
-class _LayerBox(QSpinBox):
-    def __init__(self) -> None:
-        super().__init__(prefix="Layer ")
-        named(self, "model_layer", "Layer")
-        self.setKeyboardTracking(False)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-
-    def event(self, event: QEvent) -> bool:
-        return claims_undo(event) or super().event(event)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.hasFocus():  # scrolling down to the heads must not change the layer
-            super().wheelEvent(event)
-        else:
-            event.ignore()
-
-
 class ModelPanel(QWidget):
     def __init__(self, window: MainWindow) -> None:
         super().__init__()
@@ -94,7 +76,8 @@ class ModelPanel(QWidget):
         self.chooser = Chooser()
         self.sentence = _Sentence()
         self.findings = Findings(window.session, self.surveyor)
-        self._layer = _LayerBox()
+        self._layer = named(CalmSpinBox(), "model_layer", "Layer")
+        self._layer.setPrefix("Layer ")
         self._back = named(QPushButton("Back"), "model_back", "Back to the open model")
         self._run = named(QPushButton(), "run_model")
         self._status = named(Readout("Model status"), "model_status", "Model status")

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QTableView, QWidget
 
+from mha_gui.core.cells import block_of
 from mha_gui.ui.digits import digits_of, number_text, places_needed
 from mha_gui.ui.preferences import preferences
 from mha_gui.ui.tables import header, painting
@@ -78,7 +79,7 @@ class GridView(QTableView):
     def _redraw(self, old: Grid, relabelled: bool) -> None:
         """Only the cells that changed, if the rest still look the same."""
         rows, columns = self._cells_under(self.viewport().rect())
-        block = np.s_[rows.start : rows.stop, columns.start : columns.stop]
+        block = block_of(rows, columns)
         changed = np.argwhere(old.values[block] != self.grid.values[block])
         if relabelled or self._has_outgrown_columns():
             self.measure()
@@ -206,7 +207,7 @@ class GridView(QTableView):
         with QPainter(self.viewport()) as painter:
             if rows and columns:
                 box = self._box(rows, columns)
-                block = grid.values[rows.start : rows.stop, columns.start : columns.stop]
+                block = grid.values[block_of(rows, columns)]
                 painting.paint_tints(painter, box, block, grid.peak, theme)
                 painting.paint_rules(painter, box, rows, columns, grid, theme)
                 digits, decimals = digits_of(self.font()), preferences().decimals

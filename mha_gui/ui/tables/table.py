@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.core.arrays import Array
-from mha_gui.core.cells import Cell, Region
+from mha_gui.core.cells import Cell, Region, block_of
 from mha_gui.core.progress import Cancelled
 from mha_gui.formats.plain import tab_separated
 from mha_gui.ui.session import Session
@@ -57,9 +57,7 @@ class MatrixTable(GridView):
         return Region(self.step, range(rows), range(columns), self.head)
 
     def values_in(self, region: Region) -> Array:
-        return self.grid.values[
-            region.rows.start : region.rows.stop, region.columns.start : region.columns.stop
-        ]
+        return self.grid.values[block_of(region.rows, region.columns)]
 
     def copy(self) -> bool:
         """The selection, or everything, at full precision and as spreadsheets take it."""
