@@ -1,5 +1,6 @@
 """Turning what users pass into read-only float64 arrays."""
 
+import sys
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -99,6 +100,8 @@ def _check_entries(
     """Find the entry that NumPy could not take as a number, to name it."""
     where = place(name, index)
     if len(index) == ndim:
+        if isinstance(value, int) and abs(value) > sys.float_info.max:
+            raise InputError(f"{where} is too large: numbers end at about 1.8e308.", name)
         if not (isinstance(value, Real) or (blanks and value is None)):
             shown = "a list" if isinstance(value, list | tuple) else quoted(value)
             raise InputError(f"{where} is {shown}; it should be a number.", name)

@@ -94,7 +94,7 @@ def test_entropy_and_contribution_worked_by_hand():
         ({"x": [[1, "2"]]}, r"x\[0, 1\] is '2'"),
         ({"x": [[1, None]]}, r"x\[0, 1\] is None"),
         ({"x": [[1, 2j]]}, r"x\[0, 1\] is 2j"),
-        ({"x": [[1, 10**400]]}, "x cannot be read .* too large"),
+        ({"x": [[1, 10**400]]}, r"x\[0, 1\] is too large"),
         ({"x": np.ma.masked_equal([[1, 999]], 999)}, "x is a masked array"),
         ({"x": [[1, np.nan]]}, r"x\[0, 1\] is nan"),
         ({"x": [1, 2]}, "x should be a matrix"),
