@@ -1,9 +1,9 @@
 """A spreadsheet for multi-head attention. Importing this package imports no Qt."""
 
-from mha_gui.core.api import multi_head_attention, trace
-from mha_gui.core.checking.api import Diagnosis, assert_attention, check
-from mha_gui.core.trace import Trace
-from mha_gui.models.api import model_document
+from mha_gui.api import multi_head_attention, trace
+from mha_gui.checking.api import Diagnosis, assert_attention, check
+from mha_gui.document.trace import Trace
+from mha_gui.pretrained.api import model_document
 from mha_gui.showing import show, show_layer, show_model
 
 __all__ = [

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from mha_gui.core.api import Options
-from mha_gui.core.document import Document
+from mha_gui.api import Options
+from mha_gui.document.document import Document
 
 if TYPE_CHECKING:
-    from mha_gui.ui.window import MainWindow
+    from mha_gui.ui.shell.window import MainWindow
 
 
 def show(
@@ -40,7 +40,7 @@ def show_layer(layer: Any, x: ArrayLike, *, block: bool = True, **options: Any) 
 
     `options` are `context`, `tokens`, `num_heads` where the layer does not tell, and those of `trace`.
     """
-    from mha_gui.formats.live_layers import layer_document
+    from mha_gui.formats.weights.live import layer_document
     from mha_gui.ui.launch import launch
 
     return launch(layer_document(layer, x, **options), block=block)

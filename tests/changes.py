@@ -1,7 +1,7 @@
 """Random changes to a document, for tests that hold something true over any sequence of them."""
 
-from mha_gui.core import edits, reshape, variants
-from mha_gui.core.cells import Cell, Region, region_of
+from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.document import edits, resizing, variants
 
 
 def random_change(document, random):
@@ -24,10 +24,10 @@ def random_change(document, random):
             lambda: edits.filled(document, Region(name, range(rows), range(columns)), "random", size()),
             lambda: edits.transposed(document, name),
             lambda: edits.with_label(document, "x", 0, pick(["<s>", "猫", ""])),
-            lambda: reshape.with_token_count(document, size()),
-            lambda: reshape.with_tokens(document, random.permutation(document.num_queries).tolist()),
-            lambda: reshape.with_width(document, size()),
-            lambda: reshape.with_num_heads(document, pick(reshape.valid_head_counts(document))),
+            lambda: resizing.with_token_count(document, size()),
+            lambda: resizing.with_tokens(document, random.permutation(document.num_queries).tolist()),
+            lambda: resizing.with_width(document, size()),
+            lambda: resizing.with_num_heads(document, pick(resizing.valid_head_counts(document))),
             lambda: variants.with_kv_heads(document, pick([1, 2, document.num_heads])),
             lambda: variants.with_head_widths(document, size(), size()),
             lambda: variants.with_context(document, document.context is None),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 
 DATA = Path(__file__).parent / "data"
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mha_gui.core import variants
-from mha_gui.core.expected import agreement
-from mha_gui.core.trace import compute
+from mha_gui.document import variants
+from mha_gui.document.trace import compute
 from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.learning.agreement import agreement
 from tests.examples import cases
 
 BY_TITLE = {preset.title: preset for preset in presets()}

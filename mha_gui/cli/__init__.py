@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 
 _SUBCOMMANDS = {
     "compute": "print the output, or any other step",

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from mha_gui.basics.errors import InputError
+from mha_gui.checking.examples import separating_example
+from mha_gui.checking.investigation import diagnose
 from mha_gui.cli.inputs import add_document_arguments, document_from
-from mha_gui.core.checking.diagnose import diagnose
-from mha_gui.core.checking.examples import separating_example
-from mha_gui.core.errors import InputError
 from mha_gui.formats import documents
 from mha_gui.formats.files import reading
 from mha_gui.formats.results import Result, read_result, read_result_file

@@ -4,11 +4,11 @@ import argparse
 
 import msgspec
 
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError
 from mha_gui.cli.inputs import add_document_arguments, document_from
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError
-from mha_gui.core.fields import BIASES, WEIGHTS
-from mha_gui.core.trace import STEP_NAMES, compute
+from mha_gui.document.keys import BIASES, WEIGHTS
+from mha_gui.document.trace import STEP_NAMES, compute
 
 _STEPS = (*STEP_NAMES, *WEIGHTS, *BIASES)
 

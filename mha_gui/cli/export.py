@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from mha_gui.basics.errors import InputError
 from mha_gui.cli.inputs import add_document_arguments, document_from
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
-from mha_gui.core.trace import HEAD_MAPS, compute
+from mha_gui.document.document import Document
+from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats.exports import FIGURE_SUFFIXES, SUFFIXES, export, is_figure
 
 _STEPS = (*HEAD_MAPS, "mean_weights", "entropy")

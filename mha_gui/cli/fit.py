@@ -5,12 +5,12 @@ import sys
 import time
 from pathlib import Path
 
+from mha_gui.basics.errors import InputError, counted
 from mha_gui.cli.inputs import add_document_arguments, document_from
-from mha_gui.core.errors import InputError, counted
-from mha_gui.core.expected import agreement
-from mha_gui.core.optimizers import METHODS
-from mha_gui.core.training import MAX_STEPS, Outcome, Training
 from mha_gui.formats import documents
+from mha_gui.learning.agreement import agreement
+from mha_gui.learning.optimizers import METHODS
+from mha_gui.learning.training import MAX_STEPS, Outcome, Training
 
 _SECONDS_BETWEEN_REPORTS = 2
 

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, listed
-from mha_gui.core.placing import MATRIX_KEYS, completed, missing_keys
+from mha_gui.basics.errors import InputError, listed
+from mha_gui.document.document import Document
+from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
 from mha_gui.formats.sources import read_fields, read_input
 
 

@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 from mha_gui.formats import documents
-from mha_gui.models.api import model_document
-from mha_gui.models.catalogue import SUGGESTIONS, download_size_text
+from mha_gui.pretrained.api import model_document
+from mha_gui.pretrained.catalogue import SUGGESTIONS, download_size_text
 
 _CLEAR_LINE = "\r\x1b[K"
 

@@ -6,12 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mha_gui.cli.inputs import add_document_arguments, document_from, file_fields, flag_fields, gives_document
-from mha_gui.core.document import Document
-from mha_gui.core.placing import completed, missing_keys
+from mha_gui.document.document import Document
+from mha_gui.document.placing import completed, missing_keys
 from mha_gui.formats import sources
 
 if TYPE_CHECKING:
-    from mha_gui.ui.window import MainWindow
+    from mha_gui.ui.shell.window import MainWindow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mha_gui.core.numbers import exact_text
-from mha_gui.core.progress import Progress, unwatched
+from mha_gui.basics.numbers import exact_text
+from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.formats.plain import tab_separated
 from mha_gui.formats.tex_text import escaped, typeset_number
 

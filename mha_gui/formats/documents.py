@@ -11,10 +11,11 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from mha_gui.core import fields, limits
-from mha_gui.core.arrays import Array, frozen
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, quoted, shape_text
+from mha_gui.basics import limits
+from mha_gui.basics.arrays import Array, frozen
+from mha_gui.basics.errors import InputError, quoted, shape_text
+from mha_gui.document import keys
+from mha_gui.document.document import Document
 from mha_gui.formats.files import reading, writing
 
 FORMAT = 1
@@ -48,7 +49,7 @@ def json_fields(text: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InputError('A document should be one JSON object, such as {"x": [[1, 0]], "w_q": ...}.')
     return {
-        name: _seeded(name, value) if name in fields.MATRICES and isinstance(value, dict) else value
+        name: _seeded(name, value) if name in keys.MATRICES and isinstance(value, dict) else value
         for name, value in _known_keys(values).items()
     }
 
@@ -108,7 +109,7 @@ def write_npz(document: Document, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {"format": FORMAT}
     for name, value in document.as_dict().items():
         # NumPy's strings drop trailing NULs, which are real tokens, and it has no mappings.
-        texts = value if name in fields.LABEL_KEYS.values() else [value] if isinstance(value, str) else []
+        texts = value if name in keys.LABEL_KEYS.values() else [value] if isinstance(value, str) else []
         as_json = name == "solution" or any(text.endswith("\0") for text in texts)
         arrays[name] = b"".join(_json_chunks(value, b"")) if as_json else value
     np.savez(file, **arrays)
@@ -125,7 +126,7 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     if version > FORMAT:
         raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
     for name in known:
-        fields.check_key(name)
+        keys.check_key(name)
     return known
 
 

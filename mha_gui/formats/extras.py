@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from mha_gui.core.errors import InputError, quoted
+from mha_gui.basics.errors import InputError, quoted
 
 
 @contextmanager

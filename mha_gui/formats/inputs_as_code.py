@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
-from mha_gui.core.fields import MATRICES, OPTIONS
+from mha_gui.basics.errors import InputError
+from mha_gui.document.document import Document
+from mha_gui.document.keys import MATRICES, OPTIONS
 from mha_gui.formats.copy_as import matrix_text
 
 _MOST_VALUES = 100_000

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.progress import Progress, unwatched
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.progress import Progress, unwatched
 
 
 def tab_separated(values: Array, progress: Progress = unwatched) -> str:

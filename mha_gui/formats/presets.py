@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 from mha_gui.formats import documents
 
 DOCUMENTED = "Documented examples"

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.checking.given import step_named
-from mha_gui.core.errors import InputError
-from mha_gui.formats import documents, layers, pasted
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError
+from mha_gui.checking.submitted import step_named
+from mha_gui.formats import documents, pasted, weights
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted.assignments import assignments
 from mha_gui.formats.pasted.keys import plain
 from mha_gui.formats.pasted.literals import WRAPPER, Computed, Scanner
 from mha_gui.formats.sources import read_array_file
 
-_BINARY_SUFFIXES = (".npy", ".xlsx", ".xlsm", ".xls", ".ods", ".mat", *layers.PICKLE_SUFFIXES)
+_BINARY_SUFFIXES = (".npy", ".xlsx", ".xlsm", ".xls", ".ods", ".mat", *weights.PICKLE_SUFFIXES)
 
 
 class Result(NamedTuple):

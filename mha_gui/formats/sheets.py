@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mha_gui.core.errors import InputError, quoted
-from mha_gui.core.placing import MATRIX_KEYS
+from mha_gui.basics.errors import InputError, quoted
+from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats.extras import needing
 from mha_gui.formats.pasted import Pasted, key_named
 from mha_gui.formats.pasted.grid import Row, read_grid

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError
-from mha_gui.core.fields import LABEL_KEYS
-from mha_gui.core.placing import MATRIX_KEYS, missing_keys
-from mha_gui.formats import documents, layers, pasted
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError
+from mha_gui.document.keys import LABEL_KEYS
+from mha_gui.document.placing import MATRIX_KEYS, missing_keys
+from mha_gui.formats import documents, pasted, weights
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted import Pasted
 from mha_gui.formats.sheets import read_workbook
@@ -24,8 +24,8 @@ def read_any_file(path: Path, layer: str | None = None) -> Pasted | dict[str, An
     """The document keys that a file holds, or its one matrix if it does not say which that is."""
     with reading(path):
         suffix = path.suffix.lower()
-        if layers.holds_layers(path):
-            return layers.read_layer(path, layer)
+        if weights.holds_layers(path):
+            return weights.read_layer(path, layer)
         if layer is not None:
             raise InputError("A layer was chosen, but this is not a file of trained weights.")
         if suffix == ".npz":
@@ -90,7 +90,7 @@ def read_array_file(path: Path) -> Array:
 def layer_names(path: Path) -> list[str]:
     """The attention layers in a file of trained weights. Any other file has none."""
     with reading(path):
-        return layers.layer_names(path) if layers.holds_layers(path) else []
+        return weights.layer_names(path) if weights.holds_layers(path) else []
 
 
 def _stored(path: Path, wanted: str | None) -> Pasted | dict[str, Any]:
@@ -109,7 +109,7 @@ def _numbers(array: Any) -> Pasted:
 def _text(path: Path) -> str:
     if advice := _UNREAD_SUFFIXES.get(path.suffix.lower()):
         raise InputError(f"{path.suffix} files are not read. Save it as {advice}.")
-    if path.suffix.lower() in layers.PICKLE_SUFFIXES:
+    if path.suffix.lower() in weights.PICKLE_SUFFIXES:
         raise InputError("This is a pickle, which is never opened. Save the tensor with numpy.save.")
     text = path.read_text("utf-8-sig")
     if path.suffix.lower() == ".csv" and re.fullmatch(r"(?:-?\d+,\d+\s*)++", text):

@@ -9,20 +9,20 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 from shiboken6 import delete, isValid
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 from mha_gui.formats.presets import bundled, presets
-from mha_gui.ui.appearance import Appearance
 from mha_gui.ui.checking import commands as checking
 from mha_gui.ui.commands import edit, file, help, view
 from mha_gui.ui.display import working_display
 from mha_gui.ui.exporting import commands as exporting
-from mha_gui.ui.faults import faults_reported_to
-from mha_gui.ui.history import Sheet
 from mha_gui.ui.importing import commands as importing
 from mha_gui.ui.learn import commands as learn
 from mha_gui.ui.models import commands as models
-from mha_gui.ui.paths import remember
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.appearance import Appearance
+from mha_gui.ui.shell.faults import faults_reported_to
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.history import Sheet
+from mha_gui.ui.state.locations import remember
 
 _COMMANDS = (file, edit, view, help, importing, exporting, checking, models, learn)
 _windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import PySide6
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 
 DEBIAN_PACKAGES = (
     "libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 "

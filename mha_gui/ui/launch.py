@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 from mha_gui.ui.display import require_libraries
 
 if TYPE_CHECKING:
-    from mha_gui.ui.window import MainWindow
+    from mha_gui.ui.shell.window import MainWindow
 
 
 def launch(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from mha_gui import multi_head_attention
-from mha_gui.core.checking.diagnose import diagnose
+from mha_gui.checking.investigation import diagnose
 from tests.checking.handwritten import arguments, run
 from tests.examples import plain_document
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from mha_gui.core.cells import Cell
+from mha_gui.basics.cells import Cell
 from tests.benchmarks.timing import medians, print_header, print_row
 from tests.benchmarks.windows import benchmark_window, finished
 from tests.examples import plain_document

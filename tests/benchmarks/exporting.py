@@ -12,8 +12,8 @@ import matplotlib.figure
 import numpy as np
 import openpyxl
 
-from mha_gui.core.fields import WEIGHTS
-from mha_gui.core.trace import compute
+from mha_gui.document.keys import WEIGHTS
+from mha_gui.document.trace import compute
 from mha_gui.formats.copy_as import matrix_text
 from mha_gui.formats.exports import FIGURE_SUFFIXES, export
 from mha_gui.formats.exports.xlsx import MOST_FORMULAS

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import mha_gui
-from mha_gui.core.trace import compute
+from mha_gui.document.trace import compute
 from mha_gui.formats import documents
 from tests.benchmarks.timing import medians, print_header, print_row
 from tests.examples import plain_document

@@ -5,9 +5,9 @@ import time
 
 import numpy as np
 
-from mha_gui.core.optimizers import METHODS
-from mha_gui.core.trace import compute
-from mha_gui.core.training import Outcome, Training, parameters
+from mha_gui.document.trace import compute
+from mha_gui.learning.optimizers import METHODS
+from mha_gui.learning.training import Outcome, Training, parameters
 from tests.benchmarks.timing import print_header, print_row
 from tests.benchmarks.windows import benchmark_window
 from tests.examples import plain_document, varied_document

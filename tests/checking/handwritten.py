@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mha_gui.core.fields import OPTIONS
+from mha_gui.document.keys import OPTIONS
 
 
 def arguments(document):

@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from mha_gui.core.checking.api import assert_attention
-from mha_gui.core.checking.blind_spots import blind_spots
-from mha_gui.core.checking.diagnose import diagnose
-from mha_gui.core.checking.examples import separating_example
-from mha_gui.core.checking.mistakes import applicable
+from mha_gui.checking.api import assert_attention
+from mha_gui.checking.blind_spots import blind_spots
+from mha_gui.checking.examples import separating_example
+from mha_gui.checking.investigation import diagnose
+from mha_gui.checking.mistakes import applicable
 from tests.checking.handwritten import attention, run
 from tests.examples import plain_document, varied_document
 

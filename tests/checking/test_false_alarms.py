@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from mha_gui.core.checking.diagnose import diagnose
-from mha_gui.core.checking.precision import precision_of
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
+from mha_gui.checking.investigation import diagnose
+from mha_gui.checking.precision import precision_of
+from mha_gui.document.document import Document
 from tests.checking.handwritten import run
 from tests.examples import plain_document, varied_document
 

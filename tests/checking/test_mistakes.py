@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from mha_gui.core.checking.api import check
-from mha_gui.core.checking.diagnose import diagnose
-from mha_gui.core.checking.mistakes import MISTAKES, applicable
-from mha_gui.core.progress import Cancelled
+from mha_gui.basics.progress import Cancelled
+from mha_gui.checking.api import check
+from mha_gui.checking.investigation import diagnose
+from mha_gui.checking.mistakes import MISTAKES, applicable
 from tests.checking.handwritten import run
 from tests.examples import cases, plain_document, varied_document
 

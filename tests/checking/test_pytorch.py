@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from mha_gui.core.checking.api import assert_attention
-from mha_gui.core.checking.diagnose import diagnose
+from mha_gui.checking.api import assert_attention
+from mha_gui.checking.investigation import diagnose
 from mha_gui.formats.results import read_result
 from tests.examples import plain_document
 

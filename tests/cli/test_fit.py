@@ -2,10 +2,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mha_gui.cli import main
-from mha_gui.core.expected import agreement
-from mha_gui.core.trace import compute
+from mha_gui.document.trace import compute
 from mha_gui.formats import documents
 from mha_gui.formats.presets import presets
+from mha_gui.learning.agreement import agreement
 
 EXERCISE = next(preset for preset in presets() if preset.title == "How much warmer?")
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from mha_gui import multi_head_attention, trace
-from mha_gui.core.trace import compute
+from mha_gui.document.trace import compute
 from tests.examples import cases, plain_document, varied_document
 
 seeds = st.integers(0, 10**6)

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mha_gui.core import edits, reshape, variants
-from mha_gui.core.cells import Cell, region_of
-from mha_gui.core.errors import InputError
-from mha_gui.core.numbers import exact_text, parse_number
-from mha_gui.core.patch import Patch
-from mha_gui.core.trace import STEP_NAMES, compute
+from mha_gui.basics.cells import Cell, region_of
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.numbers import exact_text, parse_number
+from mha_gui.document import edits, resizing, variants
+from mha_gui.document.patch import Patch
+from mha_gui.document.trace import STEP_NAMES, compute
 from tests.changes import random_change
 from tests.examples import assert_same_document, plain_document, varied_document
 
@@ -36,7 +36,7 @@ def test_any_sequence_of_edits_and_undos_equals_a_fresh_computation(seed, batch)
                 document = changed
         if random.random() < 0.2:
             continue  # a newer edit arrived before this one was computed
-        with mock.patch("mha_gui.core.trace._WEIGHTS_PER_BATCH", batch):
+        with mock.patch("mha_gui.document.trace._WEIGHTS_PER_BATCH", batch):
             trace = compute(document, trace)
         fresh = compute(document)
         for step in STEP_NAMES:
@@ -55,7 +55,7 @@ def test_a_patch_holds_only_what_changed():
     document = plain_document(64, 256, 4)
     edited = edits.with_values(document, region_of(Cell("w_q", 3, 17)), 1.0)
     assert Patch(document, edited).nbytes == 32
-    assert Patch(reshape.with_width(document, 252), document).nbytes < document.w_q.nbytes / 3
+    assert Patch(resizing.with_width(document, 252), document).nbytes < document.w_q.nbytes / 3
     assert not Patch(document, document.replace(x=document.x.copy()))
 
 
@@ -80,7 +80,7 @@ def test_sharing_heads_keeps_the_first_of_each_group():
 
 def test_the_mask_and_labels_follow_their_tokens():
     document = plain_document(2, mask=[[1, 0], [0, 0]]).replace(tokens=["a", "t2"])
-    changed = reshape.with_tokens(document, [1, None, 0])
+    changed = resizing.with_tokens(document, [1, None, 0])
     assert changed.tokens == ("t2", "t3", "a")
     assert changed.mask.astype(int).tolist() == [[0, 1, 0], [1, 1, 1], [0, 1, 1]]
 
@@ -90,8 +90,8 @@ def test_the_valid_head_counts_are_those_that_are_accepted(seed):
     document, accepted = varied_document(seed), []
     for count in range(1, 30):
         with suppress(InputError):
-            accepted.append(reshape.with_num_heads(document, count).num_heads)
-    assert accepted == reshape.valid_head_counts(document)
+            accepted.append(resizing.with_num_heads(document, count).num_heads)
+    assert accepted == resizing.valid_head_counts(document)
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))

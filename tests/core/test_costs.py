@@ -1,9 +1,9 @@
 import pytest
 
-from mha_gui.core.costs import Sizes
-from mha_gui.core.errors import InputError
-from mha_gui.core.trace import compute
-from mha_gui.core.training import parameters
+from mha_gui.basics.errors import InputError
+from mha_gui.document.trace import compute
+from mha_gui.learning.costs import Sizes
+from mha_gui.learning.training import parameters
 from tests.examples import varied_document
 
 MIB, GIB = 2**20, 2**30

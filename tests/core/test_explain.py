@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mha_gui.core.cells import Cell, region_of
-from mha_gui.core.document import Document
-from mha_gui.core.edits import with_values
-from mha_gui.core.explain.arithmetic import arithmetic
-from mha_gui.core.explain.expressions import Call, Number, Operation, Rest
-from mha_gui.core.explain.feeds import feeds
-from mha_gui.core.explain.lookup import applies, exists
-from mha_gui.core.explain.walk import walk
-from mha_gui.core.fields import INPUTS
-from mha_gui.core.trace import STEP_NAMES, compute
+from mha_gui.basics.cells import Cell, region_of
+from mha_gui.document.document import Document
+from mha_gui.document.edits import with_values
+from mha_gui.document.keys import INPUTS
+from mha_gui.document.trace import STEP_NAMES, compute
+from mha_gui.explaining.arithmetic import arithmetic
+from mha_gui.explaining.expressions import Call, Number, Operation, Rest
+from mha_gui.explaining.feeds import feeds
+from mha_gui.explaining.lookup import applies, exists
+from mha_gui.explaining.walk import walk
 from tests.examples import cases, plain_document, varied_document
 
 COMPUTED = [step for step in STEP_NAMES if step not in INPUTS]

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mha_gui.core.cells import Cell
-from mha_gui.core.errors import InputError
-from mha_gui.core.loss import Loss
-from mha_gui.core.trace import compute
-from mha_gui.core.training import trainable
+from mha_gui.basics.cells import Cell
+from mha_gui.basics.errors import InputError
+from mha_gui.document.trace import compute
+from mha_gui.learning.loss import Loss
+from mha_gui.learning.training import trainable
 from tests.examples import plain_document, varied_document
 
 

@@ -3,10 +3,10 @@ import contextlib
 import numpy as np
 import pytest
 
-from mha_gui.core import placing
-from mha_gui.core.errors import InputError
-from mha_gui.core.fields import MATRICES
-from mha_gui.core.trace import compute
+from mha_gui.basics.errors import InputError
+from mha_gui.document import placing
+from mha_gui.document.keys import MATRICES
+from mha_gui.document.trace import compute
 from tests.examples import plain_document, varied_document
 
 

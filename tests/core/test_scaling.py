@@ -1,4 +1,4 @@
-from mha_gui.core.scaling import experiment
+from mha_gui.learning.scaling import experiment
 
 
 def test_the_experiment_gives_the_published_figures():

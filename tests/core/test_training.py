@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.expected import agreement
-from mha_gui.core.fields import WEIGHTS
-from mha_gui.core.loss import Loss
-from mha_gui.core.optimizers import METHODS
-from mha_gui.core.targets import painted, painted_keys, target_weights
-from mha_gui.core.trace import compute
-from mha_gui.core.training import MAX_STEPS, Outcome, Training, parameters
+from mha_gui.basics.errors import InputError
+from mha_gui.document.keys import WEIGHTS
+from mha_gui.document.trace import compute
 from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.learning.agreement import agreement
+from mha_gui.learning.loss import Loss
+from mha_gui.learning.optimizers import METHODS
+from mha_gui.learning.painting import painted, painted_keys, target_weights
+from mha_gui.learning.training import MAX_STEPS, Outcome, Training, parameters
 from tests.examples import plain_document, varied_document
 
 nan = np.nan

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted import read_any, read_assignments, read_fields
 
 EXAMPLE = {"x": [[1, 0], [0.5, 2]], "w_q": [[1, 2], [3, 4]], "num_heads": 2}

@@ -7,8 +7,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from mha_gui.core.document import KEYS, Document
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
+from mha_gui.document.document import KEYS, Document
 from mha_gui.formats import documents
 from tests.examples import DATA, assert_same_document, plain_document, varied_document
 

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
-from mha_gui.core.placing import completed
-from mha_gui.core.trace import compute
-from mha_gui.formats.live_layers import layer_document
+from mha_gui.basics.errors import InputError
+from mha_gui.document.document import Document
+from mha_gui.document.placing import completed
+from mha_gui.document.trace import compute
 from mha_gui.formats.sources import layer_names, read_fields
+from mha_gui.formats.weights.live import layer_document
 from tests.examples import DATA, cases
 
 X = np.loadtxt(DATA / "layers" / "x.csv", delimiter=",", dtype=np.float32)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted import lone_matrix, read_any, read_array, read_matrix
 from tests.examples import cases
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.numbers import exact_text
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.numbers import exact_text
 from mha_gui.formats.pasted import lone_matrix, read_any, read_array, read_assignments, read_matrix
 from tests.examples import cases
 

@@ -4,7 +4,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 from mha_gui.formats.results import read_result_file
 from mha_gui.formats.sources import read_fields, read_input
 from tests.examples import DATA

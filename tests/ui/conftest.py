@@ -5,8 +5,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.ui import app
-from mha_gui.ui.preferences import preferences
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.preferences import preferences
 from tests.ui.driving import settled
 
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
-from mha_gui.core.trace import HEAD_MAPS, compute
+from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats.presets import presets
-from mha_gui.ui.controls import load_preset
 from mha_gui.ui.importing.opening import Opener
+from mha_gui.ui.shell.toolbar import load_preset
 from tests.changes import random_change
 from tests.ui.driving import (
     LEFT,

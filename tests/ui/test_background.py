@@ -10,13 +10,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
-from mha_gui.core.edits import filled
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Cancelled
-from mha_gui.core.trace import compute
-from mha_gui.ui import history, jobs, session
-from mha_gui.ui.faults import faults_reported_to
-from mha_gui.ui.waiting import wait_for
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document.edits import filled
+from mha_gui.document.trace import compute
+from mha_gui.ui.shell.faults import faults_reported_to
+from mha_gui.ui.state import history, jobs, session
+from mha_gui.ui.widgets.waiting import wait_for
 from tests.examples import plain_document
 from tests.ui.driving import press, settled, shown, table, type_into
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 from mha_gui.formats.pasted import read_fields
 from mha_gui.ui.heatmaps.canvas import Outline
 from tests.checking.handwritten import run

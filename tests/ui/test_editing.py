@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 from tests.examples import cases, plain_document
 from tests.ui.driving import (
     LEFT,

@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from mha_gui.core.cells import Cell, Region
-from mha_gui.core.document import Document
+from mha_gui.basics.cells import Cell, Region
+from mha_gui.document.document import Document
 from tests.examples import cases
 from tests.ui.driving import LEFT, click_cell, click_heatmap, command, find, press, table
 

@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.core.trace import compute
+from mha_gui.document.trace import compute
 from mha_gui.formats import documents
 from mha_gui.formats.copy_as import STYLES
 from mha_gui.formats.pasted import read_matrix

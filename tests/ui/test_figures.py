@@ -10,13 +10,13 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from mha_gui.cli import main
-from mha_gui.core.document import Document
-from mha_gui.core.trace import compute
+from mha_gui.document.document import Document
+from mha_gui.document.trace import compute
 from mha_gui.formats import documents
 from mha_gui.ui.exporting import figure as figures
 from mha_gui.ui.exporting.figure import Figure
 from mha_gui.ui.heatmaps.picture import PICTURED_STEPS, picture_of
-from mha_gui.ui.theme import LIGHT
+from mha_gui.ui.widgets.theme import LIGHT
 from tests.examples import DATA, assert_same_document, cases, plain_document, varied_document
 from tests.formats.exports.samples import hostile_document
 

@@ -5,11 +5,11 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QProgressBar
 
-from mha_gui.core.cells import Cell
-from mha_gui.core.exercises import Shortfall
-from mha_gui.core.targets import painted
+from mha_gui.basics.cells import Cell
 from mha_gui.formats import documents
 from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.learning.exercises import Shortfall
+from mha_gui.learning.painting import painted
 from tests.examples import plain_document
 from tests.ui.driving import LEFT, click_heatmap, command, find, press, settled, table, type_into, type_text
 

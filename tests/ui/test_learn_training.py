@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtTest import QTest
 
-from mha_gui.core.targets import painted
-from mha_gui.core.trace import compute
+from mha_gui.document.trace import compute
 from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.learning.painting import painted
 from tests.examples import assert_same_document, plain_document
 from tests.ui.driving import (
     LEFT,

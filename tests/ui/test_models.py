@@ -8,11 +8,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import mha_gui
-from mha_gui.models.survey import Survey
+from mha_gui.pretrained.survey import Survey
 from mha_gui.ui.models.overview import Overview, Tile
 from mha_gui.ui.models.panel import ModelPanel
 from tests.examples import DATA, cases
-from tests.models.conftest import hub  # noqa: F401
+from tests.pretrained.conftest import hub  # noqa: F401
 from tests.ui.driving import (
     LEFT,
     click_cell,

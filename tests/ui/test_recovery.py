@@ -9,8 +9,8 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QWidget
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import unwatched
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import unwatched
 from mha_gui.formats import documents
 from mha_gui.ui.recovery import keeper
 from mha_gui.ui.recovery.slots import About, Slot, recovery_folder

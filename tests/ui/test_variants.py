@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtTest import QTest
 
-from mha_gui.core.document import Document
+from mha_gui.document.document import Document
 from tests.ui.driving import LEFT, cell_point, find, press, settled, shown, table, type_into, type_text
 
 

@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QTableView
 
-from mha_gui.core.cells import Cell
-from mha_gui.core.document import Document
+from mha_gui.basics.cells import Cell
+from mha_gui.document.document import Document
 from mha_gui.formats.presets import EXERCISES, presets
 from mha_gui.ui.heatmaps.lines_painting import strongest_lines
-from mha_gui.ui.theme import DARK, LIGHT
+from mha_gui.ui.widgets.theme import DARK, LIGHT
 from tests.examples import cases, plain_document
 from tests.ui.driving import (
     LEFT,

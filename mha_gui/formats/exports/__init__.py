@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress, unwatched
-from mha_gui.core.trace import Trace
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.document.trace import Trace
 from mha_gui.formats import documents
 from mha_gui.formats.exports.script import script_text
 from mha_gui.formats.exports.tex import tex_source

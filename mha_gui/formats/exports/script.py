@@ -3,10 +3,10 @@
 import base64
 from collections.abc import Iterator
 
-from mha_gui.core.arrays import Array, Mask, peak
-from mha_gui.core.document import Document
-from mha_gui.core.fields import INPUTS
-from mha_gui.core.trace import Trace
+from mha_gui.basics.arrays import Array, Mask, peak
+from mha_gui.document.document import Document
+from mha_gui.document.keys import INPUTS
+from mha_gui.document.trace import Trace
 from mha_gui.formats.copy_as import matrix_text
 
 # Python needs about a kilobyte to compile each number, so larger arrays go in as bytes.

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.document import Document
-from mha_gui.core.fields import BIASES, WEIGHTS
-from mha_gui.core.trace import Trace
+from mha_gui.basics.arrays import Array
+from mha_gui.document.document import Document
+from mha_gui.document.keys import BIASES, WEIGHTS
+from mha_gui.document.trace import Trace
 from mha_gui.formats.exports.tex_page import MOST_SHOWN, grid, matrix, number, page, shown, text, token
 
 _MOST_TERMS = 8

@@ -7,8 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.numbers import rounded_text
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.numbers import rounded_text
 from mha_gui.formats.tex_text import escaped, typeset_number
 
 MOST_SHOWN = 16  # rows, columns or heads; past this the middle is left out

@@ -5,9 +5,9 @@ import math
 import tempfile
 from typing import Any
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress
-from mha_gui.core.trace import Trace
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.document.trace import Trace
 from mha_gui.formats.exports.xlsx_tables import BLOCKED, EXAMPLE, STEPS, Layout, Table
 from mha_gui.formats.extras import needing
 

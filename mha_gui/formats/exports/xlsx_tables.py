@@ -7,10 +7,10 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.fields import BIASES, WEIGHTS
-from mha_gui.core.steps import rope_pairs
-from mha_gui.core.trace import Trace
+from mha_gui.basics.arrays import Array
+from mha_gui.document.keys import BIASES, WEIGHTS
+from mha_gui.document.steps import rope_pairs
+from mha_gui.document.trace import Trace
 
 EXAMPLE, STEPS = "Example", "Steps"
 BLOCKED = "-inf"  # a spreadsheet has no infinity, but MAX skips text

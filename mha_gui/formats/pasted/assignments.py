@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted
 from mha_gui.formats.pasted.literals import Computed, Scanner
 from mha_gui.formats.pasted.tables import read_table

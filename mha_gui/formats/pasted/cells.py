@@ -9,10 +9,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from mha_gui.core import limits
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError, quoted
-from mha_gui.core.numbers import parse_number
+from mha_gui.basics import limits
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError, quoted
+from mha_gui.basics.numbers import parse_number
 
 # For searches to step over a row of numbers at once, not a character at a time.
 NUMBER_RUN = r"\d[-+\d.,;|\t e]{40,}\d"

@@ -8,9 +8,9 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from mha_gui.core import limits
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError, counted
+from mha_gui.basics import limits
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError, counted
 from mha_gui.formats.pasted.cells import TEXT_CELLS, Pasted, check_count, is_number, is_word, numbers
 
 _MOST_CAPTIONS = 100

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mha_gui.core import fields
-from mha_gui.core.document import KEYS
-from mha_gui.core.errors import InputError
-from mha_gui.core.placing import MATRIX_KEYS
+from mha_gui.basics.errors import InputError
+from mha_gui.document import keys
+from mha_gui.document.document import KEYS
+from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats.pasted.assignments import Assignment, assignments
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import Computed
@@ -115,7 +115,7 @@ def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:
     for assignment in each:
         value = assignment.value
         if isinstance(value, Computed):
-            matters = key in (*fields.INPUTS, *fields.OPTIONS, "num_heads")
+            matters = key in (*keys.INPUTS, *keys.OPTIONS, "num_heads")
             if matters and not (key in _NOT_INPUTS and re.search(_NOT_INPUTS[key], str(value))):
                 computed = value if given is None or assignment.is_statement else computed
         elif isinstance(value, InputError):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mha_gui.core.errors import InputError
+from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.grid import Row, read_grid
 

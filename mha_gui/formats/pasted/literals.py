@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError, counted, quoted, shape_text
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError, counted, quoted, shape_text
 from mha_gui.formats.pasted import latex
 from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, number, numbers, plain_numbers
 

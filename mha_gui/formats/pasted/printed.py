@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mha_gui.core import limits
-from mha_gui.core.errors import InputError, listed, shape_text
+from mha_gui.basics import limits
+from mha_gui.basics.errors import InputError, listed, shape_text
 from mha_gui.formats.pasted import latex
 from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted, check_count
 from mha_gui.formats.pasted.literals import COMMENT, STRING, WRAPPER, Scanner, unquoted

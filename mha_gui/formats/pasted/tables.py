@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from mha_gui.core.errors import InputError, quoted
+from mha_gui.basics.errors import InputError, quoted
 from mha_gui.formats.pasted.cells import (
     TEXT_CELLS,
     Pasted,

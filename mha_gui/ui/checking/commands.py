@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
 
 
 def install(window: MainWindow) -> None:

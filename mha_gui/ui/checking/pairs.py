@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mha_gui.core.arrays import Array, Mask
-from mha_gui.core.checking.comparison import Comparison
-from mha_gui.core.checking.diagnosis import STEP_TITLES, Diagnosis
-from mha_gui.core.document import Document
-from mha_gui.core.progress import Progress
-from mha_gui.core.trace import compute
+from mha_gui.basics.arrays import Array, Mask
+from mha_gui.basics.progress import Progress
+from mha_gui.checking.comparison import Comparison
+from mha_gui.checking.diagnosis import STEP_TITLES, Diagnosis
+from mha_gui.document.document import Document
+from mha_gui.document.trace import compute
 from mha_gui.ui.heatmaps.canvas import Outline
 from mha_gui.ui.heatmaps.picture import Panel, Picture
 from mha_gui.ui.heatmaps.pooling import pooled

@@ -19,24 +19,24 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mha_gui.core.checking.blind_spots import BlindSpots, blind_spots
-from mha_gui.core.checking.chain import held_at
-from mha_gui.core.checking.diagnose import diagnose
-from mha_gui.core.checking.diagnosis import Diagnosis
-from mha_gui.core.checking.examples import separating_example
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.checking.blind_spots import BlindSpots, blind_spots
+from mha_gui.checking.chain import held_at
+from mha_gui.checking.diagnosis import Diagnosis
+from mha_gui.checking.examples import separating_example
+from mha_gui.checking.investigation import diagnose
+from mha_gui.document.document import Document
 from mha_gui.formats.inputs_as_code import inputs_as_code
 from mha_gui.formats.results import Result
 from mha_gui.ui.checking.pairs import Pair, pairs_of
 from mha_gui.ui.checking.report import Verdict
 from mha_gui.ui.checking.result_box import ResultBox
 from mha_gui.ui.checking.side_by_side import SideBySide
-from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
-from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.paths import last_folder
-from mha_gui.ui.session import Session, is_instant
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.state.locations import last_folder
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.labels import named, plain_label
 
 
 class _Answer(NamedTuple):

@@ -6,10 +6,10 @@ from html import escape
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel
 
-from mha_gui.core.checking.diagnosis import STEP_TITLES
-from mha_gui.core.checking.mistake import Mistake
-from mha_gui.ui.labels import named
-from mha_gui.ui.theme import theme_of
+from mha_gui.checking.diagnosis import STEP_TITLES
+from mha_gui.checking.mistake import Mistake
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import theme_of
 
 
 class Verdict(QLabel):

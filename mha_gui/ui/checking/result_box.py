@@ -9,7 +9,7 @@ from PySide6.QtGui import QFont, QFontDatabase
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from mha_gui.formats.results import Result, read_result, read_result_file
-from mha_gui.ui.labels import named
+from mha_gui.ui.widgets.labels import named
 
 _INVITATION = "Paste your output or attention weights,\nor steps by name: Q = …, output = …"
 _LONGEST_SHOWN = 100_000  # characters; laying out more would freeze the window

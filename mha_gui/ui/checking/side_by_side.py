@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from mha_gui.ui.checking.pairs import Pair
-from mha_gui.ui.choices import number_heads
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Spot
-from mha_gui.ui.labels import Readout, named, token_text
+from mha_gui.ui.widgets.choices import number_heads
+from mha_gui.ui.widgets.labels import Readout, named, token_text
 
 
 class SideBySide(QWidget):

@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
 
-from mha_gui.core import edits
-from mha_gui.ui.labels import menu_text
+from mha_gui.document import edits
+from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.tables.input_table import InputTable
 from mha_gui.ui.tables.token_table import TokenTable
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.widgets.labels import menu_text
 
 _KEY = QKeySequence.StandardKey
 

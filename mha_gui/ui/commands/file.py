@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtGui import QKeySequence
 
-from mha_gui.core.edits import blank_document
+from mha_gui.document.edits import blank_document
 from mha_gui.formats.presets import examples_by_group
-from mha_gui.ui.controls import load_preset
-from mha_gui.ui.labels import menu_text
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.widgets.labels import menu_text
 
 _KEY = QKeySequence.StandardKey
 

@@ -5,7 +5,7 @@ import sys
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
 
 _GESTURES = {
     "In a table": {

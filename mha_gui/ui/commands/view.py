@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
-from mha_gui.core import variants
-from mha_gui.ui.preferences import TEXT_SIZES, preferences
-from mha_gui.ui.window import MainWindow
+from mha_gui.document import variants
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.preferences import TEXT_SIZES, preferences
 
 
 def install(window: MainWindow) -> None:

@@ -2,13 +2,13 @@
 
 from html import escape
 
-from mha_gui.core.cells import Cell, Region
-from mha_gui.core.document import Document
-from mha_gui.core.explain.expressions import Call, Expression, Number, Operation, Rest
-from mha_gui.core.naming import cell_name, row_labels, step_title, token_name
-from mha_gui.core.trace import HEAD_MAPS
-from mha_gui.ui.digits import telling_text
-from mha_gui.ui.labels import token_text
+from mha_gui.basics.cells import Cell, Region
+from mha_gui.document.document import Document
+from mha_gui.document.trace import HEAD_MAPS
+from mha_gui.explaining.expressions import Call, Expression, Number, Operation, Rest
+from mha_gui.explaining.naming import cell_name, row_labels, step_title, token_name
+from mha_gui.ui.widgets.digits import telling_text
+from mha_gui.ui.widgets.labels import token_text
 
 
 class Markup:

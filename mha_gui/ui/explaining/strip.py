@@ -6,18 +6,18 @@ from PySide6.QtCore import QEvent, QSize, QUrl, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QTextBrowser, QToolButton, QWidget
 
-from mha_gui.core.cells import Cell, Region
-from mha_gui.core.explain.arithmetic import arithmetic
-from mha_gui.core.explain.expressions import Number
-from mha_gui.core.explain.feeds import feeds
-from mha_gui.core.explain.lookup import exists, value_of
-from mha_gui.core.naming import cell_name
-from mha_gui.core.trace import STEP_NAMES
+from mha_gui.basics.cells import Cell, Region
+from mha_gui.document.trace import STEP_NAMES
+from mha_gui.explaining.arithmetic import arithmetic
+from mha_gui.explaining.expressions import Number
+from mha_gui.explaining.feeds import feeds
+from mha_gui.explaining.lookup import exists, value_of
+from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.explaining.markup import Markup
-from mha_gui.ui.labels import named, tooltip
-from mha_gui.ui.preferences import preferences
-from mha_gui.ui.session import Session
-from mha_gui.ui.theme import theme_of
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import named, tooltip
+from mha_gui.ui.widgets.theme import theme_of
 
 _WALK = "walk"
 _INVITATION = (

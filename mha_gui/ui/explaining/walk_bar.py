@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
 
-from mha_gui.core.explain.walk import Stop, walk
-from mha_gui.ui.session import Session
+from mha_gui.explaining.walk import Stop, walk
+from mha_gui.ui.state.session import Session
 
 
 class WalkBar(QWidget):

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError, shape_text
-from mha_gui.core.fields import BIASES
-from mha_gui.core.progress import Cancelled, Progress
-from mha_gui.core.trace import Trace, compute
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError, shape_text
+from mha_gui.basics.progress import Cancelled, Progress
+from mha_gui.document.keys import BIASES
+from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.copy_as import STYLES, Labels, matrix_text
 from mha_gui.ui.heatmaps.picture import picture_of
-from mha_gui.ui.paths import ask_save_path, file_stem, last_folder
-from mha_gui.ui.preferences import preferences
 from mha_gui.ui.recovery.keeper import Keeper
-from mha_gui.ui.waiting import wait_for
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.widgets.waiting import wait_for
 
 if TYPE_CHECKING:
     from mha_gui.ui.exporting.drawing import Drawing

@@ -19,10 +19,10 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress, unwatched
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.formats.files import writing
-from mha_gui.ui.theme import LIGHT
+from mha_gui.ui.widgets.theme import LIGHT
 
 _DPI = 96
 _MOST_PIXELS = 2**24

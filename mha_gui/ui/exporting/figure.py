@@ -14,13 +14,13 @@ from PySide6.QtGui import (
     QPen,
 )
 
-from mha_gui.core.progress import Progress
+from mha_gui.basics.progress import Progress
 from mha_gui.ui.exporting.drawing import Drawing, figure_font
 from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.layout import GAP, Cells, Layout, all_cells, arrange
 from mha_gui.ui.heatmaps.picture import Picture
-from mha_gui.ui.labels import token_text
-from mha_gui.ui.theme import BLOCKED, LIGHT, coloured
+from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.theme import BLOCKED, LIGHT, coloured
 
 MOST_VECTOR_CELLS = 2**18  # past this, viewers crawl, so the cells become an image; text stays text
 _MARGIN = 10

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from mha_gui.core.progress import Progress
-from mha_gui.core.trace import Trace
+from mha_gui.basics.progress import Progress
+from mha_gui.document.trace import Trace
 from mha_gui.ui.exporting.drawing import Drawing, figure_font
 from mha_gui.ui.heatmaps.lines_painting import paint_lines, row_count
-from mha_gui.ui.theme import LIGHT
+from mha_gui.ui.widgets.theme import LIGHT
 
 _WIDTH = 560
 _HEADS_PER_LINE = 8

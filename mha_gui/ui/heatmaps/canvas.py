@@ -24,10 +24,10 @@ from mha_gui.ui.heatmaps.image import HeatmapImage
 from mha_gui.ui.heatmaps.layout import Cells, Layout, arrange
 from mha_gui.ui.heatmaps.picture import Picture, Spot
 from mha_gui.ui.heatmaps.zoom import Span
-from mha_gui.ui.keys import ARROWS
-from mha_gui.ui.preferences import preferences
-from mha_gui.ui.theme import theme_of
-from mha_gui.ui.veil import paint_veil
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.widgets.keys import ARROWS
+from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.widgets.veil import paint_veil
 
 _KEY = Qt.Key
 _ZOOM_KEYS = {_KEY.Key_Plus: 1.5, _KEY.Key_Equal: 1.5, _KEY.Key_Minus: 1 / 1.5}

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtGui import QImage, QPainter
 
-from mha_gui.ui.theme import Ramp, coloured
+from mha_gui.ui.widgets.theme import Ramp, coloured
 
 
 class HeatmapImage(pg.ImageItem):  # type: ignore[misc]

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QFontMetrics
 
 from mha_gui.ui.heatmaps.picture import Picture, Spot
-from mha_gui.ui.labels import token_text
+from mha_gui.ui.widgets.labels import token_text
 
 GAP = 5
 

@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from mha_gui.core.cells import Cell
-from mha_gui.core.trace import Trace
+from mha_gui.basics.cells import Cell
+from mha_gui.document.trace import Trace
 from mha_gui.ui.heatmaps.lines_painting import paint_lines, row_count
-from mha_gui.ui.labels import named
-from mha_gui.ui.theme import theme_of
-from mha_gui.ui.veil import paint_veil
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.widgets.veil import paint_veil
 
 
 class LinesView(QWidget):

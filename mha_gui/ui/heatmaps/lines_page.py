@@ -3,10 +3,10 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QListWidgetItem, QScrollArea, QWidget
 
-from mha_gui.core.trace import Trace
+from mha_gui.document.trace import Trace
 from mha_gui.ui.heatmaps.lines import LinesView
-from mha_gui.ui.labels import named
-from mha_gui.ui.theme import theme_of
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import theme_of
 
 _TICKED_AT_FIRST = 4
 

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen
 
-from mha_gui.core.trace import Trace
-from mha_gui.ui.labels import token_text
-from mha_gui.ui.theme import Theme, faded
+from mha_gui.document.trace import Trace
+from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.theme import Theme, faded
 
 _FAINTEST = 0.02
 _MOST_LINES = 400

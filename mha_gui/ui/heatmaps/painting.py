@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter, QPen
 
-from mha_gui.core.cells import block_of
-from mha_gui.ui.digits import digits_of, number_text
+from mha_gui.basics.cells import block_of
 from mha_gui.ui.heatmaps.layout import GAP, Cells, Layout, label_step
 from mha_gui.ui.heatmaps.picture import Panel, Picture
 from mha_gui.ui.heatmaps.pooling import pooled
-from mha_gui.ui.labels import token_text
-from mha_gui.ui.theme import BLOCKED, Theme, faded
+from mha_gui.ui.widgets.digits import digits_of, number_text
+from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.theme import BLOCKED, Theme, faded
 
 _ALIGN = Qt.AlignmentFlag
 _INKS = (QColor("#ffffff"), QColor("#14171c"))

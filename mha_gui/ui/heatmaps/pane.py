@@ -7,19 +7,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
-from mha_gui.core.cells import Cell, Region, region_of
-from mha_gui.core.naming import cell_name
-from mha_gui.core.trace import HEAD_MAPS
+from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.document.trace import HEAD_MAPS
+from mha_gui.explaining.naming import cell_name
 from mha_gui.formats.presets import Preset
-from mha_gui.ui.choices import number_heads
-from mha_gui.ui.digits import telling_text
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
 from mha_gui.ui.heatmaps.lines_page import LinesPage
 from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, picture_of
-from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
-from mha_gui.ui.labels import Readout, heading, named, token_text
-from mha_gui.ui.preferences import preferences
-from mha_gui.ui.session import Session, is_instant
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.choices import number_heads
+from mha_gui.ui.widgets.digits import telling_text
+from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
 VIEWS = {
     "weights": "Weights",

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mha_gui.core.arrays import Array, Mask, difference
-from mha_gui.core.progress import Progress, unwatched
-from mha_gui.core.trace import HEAD_MAPS, Trace
+from mha_gui.basics.arrays import Array, Mask, difference
+from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.document.trace import HEAD_MAPS, Trace
 from mha_gui.ui.heatmaps.pooling import pooled
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mha_gui.core.arrays import Array
-from mha_gui.ui.theme import BLOCKED, Ramp, Theme
+from mha_gui.basics.arrays import Array
+from mha_gui.ui.widgets.theme import BLOCKED, Ramp, Theme
 
 _DECADES = 4
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.ui.labels import menu_text
-from mha_gui.ui.paths import recent_files
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.locations import recent_files
+from mha_gui.ui.widgets.labels import menu_text
 
 if TYPE_CHECKING:
     from mha_gui.ui.importing.opening import Opener

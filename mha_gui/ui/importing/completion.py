@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.core import fields, placing
-from mha_gui.core.arrays import Array
-from mha_gui.core.errors import InputError, counted, listed, shape_text
-from mha_gui.core.progress import Cancelled
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError, counted, listed, shape_text
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document import keys, placing
 from mha_gui.formats import pasted, sources
 from mha_gui.ui.importing.questions import MATRIX_FILTERS, Question, ask_files
-from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.waiting import wait_for
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.waiting import wait_for
 
 Fields = dict[str, Any]
 
@@ -76,7 +76,7 @@ class _Completion(Question):
         return answers
 
     def _matrix(self, key: str) -> Array:
-        matrix: Array = fields.convert(key, (self.values | self._parts)[key])
+        matrix: Array = keys.convert(key, (self.values | self._parts)[key])
         return matrix
 
     def _offer_heads(self) -> None:
@@ -134,7 +134,7 @@ class _Completion(Question):
             name, values = (
                 self._from_file() if self._x.currentText() == _FROM_FILE else self._from_clipboard()
             )
-            shape, width = fields.convert("x", values["x"]).shape, len(self._matrix("w_q"))
+            shape, width = keys.convert("x", values["x"]).shape, len(self._matrix("w_q"))
             if shape[1] != width:
                 raise InputError(
                     f"{name} is {shape_text(shape)}, but this layer needs {counted(width, 'column')}."

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from mha_gui.core.document import Document
-from mha_gui.core.placing import Placed
-from mha_gui.ui.waiting import wait_for
-from mha_gui.ui.window import MainWindow
+from mha_gui.document.document import Document
+from mha_gui.document.placing import Placed
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.widgets.waiting import wait_for
 
 
 def place(window: MainWindow, text: str, change: Callable[[Document], Placed], summary: str = "") -> bool:

@@ -8,18 +8,18 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from mha_gui.core import placing
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, listed
-from mha_gui.core.progress import Cancelled, Progress
+from mha_gui.basics.errors import InputError, listed
+from mha_gui.basics.progress import Cancelled, Progress
+from mha_gui.document import placing
+from mha_gui.document.document import Document
 from mha_gui.formats import sources
 from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
 from mha_gui.ui.importing.editing import place
-from mha_gui.ui.paths import remember
-from mha_gui.ui.waiting import wait_for
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.locations import remember
+from mha_gui.ui.widgets.waiting import wait_for
 
 
 class Opener:

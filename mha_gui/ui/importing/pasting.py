@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from mha_gui.core import fields, placing
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, listed, shape_text
-from mha_gui.core.progress import Cancelled
+from mha_gui.basics.errors import InputError, listed, shape_text
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document import keys, placing
+from mha_gui.document.document import Document
 from mha_gui.formats.pasted import Pasted, lone_matrix, read_any
 from mha_gui.ui.importing.editing import place
+from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.tables.input_table import InputTable
-from mha_gui.ui.waiting import wait_for
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.widgets.waiting import wait_for
 
 
 class Paster:
@@ -59,7 +59,7 @@ class Paster:
             row, column = region.rows.start, region.columns.start
             if values.size == 1:
                 values, labels = np.broadcast_to(values, table.values_in(region).shape), None
-        if step in fields.BIASES and 1 in values.shape:
+        if step in keys.BIASES and 1 in values.shape:
             values = values.reshape(1, -1)
         stands_alone = is_printed or labels is not None
         if region == table.whole_region() or placing.is_whole(

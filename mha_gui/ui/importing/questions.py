@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QWidget
 
-from mha_gui.core import fields
-from mha_gui.core.errors import shape_text
-from mha_gui.core.placing import MATRIX_KEYS
-from mha_gui.core.progress import Cancelled
-from mha_gui.ui.labels import named, plain_label
-from mha_gui.ui.paths import last_folder
-from mha_gui.ui.window import MainWindow
+from mha_gui.basics.errors import shape_text
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document import keys
+from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.locations import last_folder
+from mha_gui.ui.widgets.labels import named, plain_label
 
 _MATRICES = "*.csv *.tsv *.txt *.npy *.xlsx *.md *.tex"
 MATRIX_FILTERS = (f"Matrices ({_MATRICES} *.json *.npz)", "All files (*)")
@@ -68,7 +68,7 @@ def ask_input(window: MainWindow, path: Path, shape: tuple[int, ...]) -> str:
     question = Question(window, "Import", f"{path.name} holds a {shape_text(shape)} matrix.")
     choice = question.add_choice("&Use it as", "import_as")
     for key in MATRIX_KEYS:
-        if key not in fields.BIASES or 1 in shape:
+        if key not in keys.BIASES or 1 in shape:
             now = np.shape(getattr(window.session.document, key))
             choice.addItem(f"{key}  (now {' × '.join(map(str, now)) or 'not used'})", key)
     if table := window.current_input():

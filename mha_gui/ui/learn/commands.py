@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mha_gui.core.exercises import is_exercise
 from mha_gui.formats.presets import EXERCISES, presets
-from mha_gui.ui.controls import load_preset
-from mha_gui.ui.labels import menu_text
-from mha_gui.ui.window import MainWindow
+from mha_gui.learning.exercises import is_exercise
+from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.widgets.labels import menu_text
 
 
 def install(window: MainWindow) -> None:

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QVBoxLayout
 
-from mha_gui.core.costs import Sizes
-from mha_gui.core.errors import InputError, counted
-from mha_gui.core.limits import memory_text
-from mha_gui.ui.labels import named, plain_label
+from mha_gui.basics.errors import InputError, counted
+from mha_gui.basics.limits import memory_text
+from mha_gui.learning.costs import Sizes
 from mha_gui.ui.learn.parts import Figures, Follower, LeavesUndo
-from mha_gui.ui.session import Session
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import named, plain_label
 
 _LARGEST = {"tokens": 99_999_999, "width": 999_999, "heads": 9_999, "K, V heads": 9_999}
 

@@ -6,16 +6,16 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
 
-from mha_gui.core.exercises import layer_of
-from mha_gui.core.progress import Cancelled
-from mha_gui.core.targets import has_target, without_target
-from mha_gui.ui.choices import Choice
-from mha_gui.ui.fields import claims_undo
-from mha_gui.ui.labels import named, plain_label
+from mha_gui.basics.progress import Cancelled
+from mha_gui.learning.exercises import layer_of
+from mha_gui.learning.painting import has_target, without_target
 from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.target_view import Role, TargetView
-from mha_gui.ui.session import Session
-from mha_gui.ui.waiting import wait_for
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.settings import claims_undo
+from mha_gui.ui.widgets.waiting import wait_for
 
 _GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
 _STEPS = (

@@ -6,21 +6,21 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout
 
-from mha_gui.core import exercises
-from mha_gui.core.document import Document
-from mha_gui.core.exercises import Shortfall
-from mha_gui.core.expected import Agreement, agreement
-from mha_gui.core.naming import cell_name
-from mha_gui.core.numbers import rounded_text
-from mha_gui.core.progress import Progress
-from mha_gui.core.trace import Trace
+from mha_gui.basics.numbers import rounded_text
+from mha_gui.basics.progress import Progress
+from mha_gui.document.document import Document
+from mha_gui.document.trace import Trace
+from mha_gui.explaining.naming import cell_name
 from mha_gui.formats.presets import EXERCISES, Preset, presets
-from mha_gui.ui.controls import load_preset
-from mha_gui.ui.history import Sheet
-from mha_gui.ui.jobs import Worker
-from mha_gui.ui.labels import Readout, heading, named, plain_label
+from mha_gui.learning import exercises
+from mha_gui.learning.agreement import Agreement, agreement
+from mha_gui.learning.exercises import Shortfall
 from mha_gui.ui.learn.parts import Follower
-from mha_gui.ui.session import Session
+from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.state.history import Sheet
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import Readout, heading, named, plain_label
 
 
 class GoalBar(Follower):

@@ -5,20 +5,20 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QVBoxLayout
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.cells import Cell
-from mha_gui.core.loss import DIFFERENCE_STEP, Loss
-from mha_gui.core.naming import cell_name
-from mha_gui.core.progress import Progress
-from mha_gui.core.trace import Trace
-from mha_gui.core.training import trainable
-from mha_gui.ui.jobs import Worker
-from mha_gui.ui.labels import named, plain_label
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.cells import Cell
+from mha_gui.basics.progress import Progress
+from mha_gui.document.trace import Trace
+from mha_gui.explaining.naming import cell_name
+from mha_gui.learning.loss import DIFFERENCE_STEP, Loss
+from mha_gui.learning.training import trainable
 from mha_gui.ui.learn.parts import Figures, Follower
-from mha_gui.ui.session import Session
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import Grid, grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
+from mha_gui.ui.widgets.labels import named, plain_label
 
 _PROMPT = "Select a cell, here or in an input, to check it."
 

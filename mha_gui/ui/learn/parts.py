@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
-from mha_gui.ui.fields import claims_undo
-from mha_gui.ui.jobs import A_FEW_FRAMES
-from mha_gui.ui.labels import named
-from mha_gui.ui.session import Session, is_instant
+from mha_gui.ui.state.jobs import A_FEW_FRAMES
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.settings import claims_undo
 
 
 class Follower(QWidget):

@@ -4,8 +4,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtWidgets import QGraphicsScene
 
-from mha_gui.ui.labels import named
-from mha_gui.ui.theme import theme_of
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import theme_of
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]

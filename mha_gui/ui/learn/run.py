@@ -6,12 +6,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError, counted
-from mha_gui.core.progress import Progress
-from mha_gui.core.training import MAX_STEPS, Outcome, Training
-from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
-from mha_gui.ui.session import Session, is_instant
+from mha_gui.basics.errors import InputError, counted
+from mha_gui.basics.progress import Progress
+from mha_gui.document.document import Document
+from mha_gui.learning.training import MAX_STEPS, Outcome, Training
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.state.session import Session, is_instant
 
 Begin = Callable[[Document, Progress], Training]
 

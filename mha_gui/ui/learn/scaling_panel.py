@@ -7,14 +7,15 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QSpinBox, QVBoxLayout, QWidget
 
-from mha_gui.core import limits, scaling
-from mha_gui.core.progress import Progress
-from mha_gui.core.scaling import Finding
-from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
-from mha_gui.ui.labels import named, plain_label
+from mha_gui.basics import limits
+from mha_gui.basics.progress import Progress
+from mha_gui.learning import scaling
+from mha_gui.learning.scaling import Finding
 from mha_gui.ui.learn.parts import Figures, LeavesUndo
 from mha_gui.ui.learn.plot import Plot
-from mha_gui.ui.theme import theme_of
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.theme import theme_of
 
 _WHY = (
     "A score sums d_k products, so its spread grows as √d_k. Unscaled, one key takes nearly all the weight "

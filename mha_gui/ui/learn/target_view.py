@@ -10,20 +10,20 @@ from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout
 
-from mha_gui.core import targets
-from mha_gui.core.document import Document
-from mha_gui.core.exercises import as_exercise, is_exercise
-from mha_gui.core.loss import target_shapes
-from mha_gui.core.progress import Cancelled
-from mha_gui.ui.choices import Choice
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document.document import Document
+from mha_gui.learning import painting
+from mha_gui.learning.exercises import as_exercise, is_exercise
+from mha_gui.learning.loss import target_shapes
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
-from mha_gui.ui.labels import named, plain_label
 from mha_gui.ui.learn.parts import Follower
-from mha_gui.ui.session import Session, is_instant
-from mha_gui.ui.theme import theme_of
-from mha_gui.ui.waiting import wait_for
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.widgets.waiting import wait_for
 
 _PAINT = "Paint Target"
 _HATCHING = "Hatched cells may hold any value."
@@ -172,8 +172,8 @@ class TargetView(Follower):
     def _begin_stroke(self, spot: Spot) -> None:
         if self._paintable and (head := self._head) is not None:
             self.session.settle()
-            row = targets.target_weights(self.session.document, head)[spot.row]
-            self._stroke_paints = not targets.painted_keys(row)[spot.column]
+            row = painting.target_weights(self.session.document, head)[spot.row]
+            self._stroke_paints = not painting.painted_keys(row)[spot.column]
             self._stroke = [(spot.row, spot.column)]
             self._extend_stroke(spot)
 
@@ -182,7 +182,7 @@ class TargetView(Follower):
             self._stroke.append((spot.row, spot.column))
             if is_instant(document := self.session.sheet.document):
                 self.session.preview(
-                    _PAINT, targets.painted(document, head, self._stroke, self._stroke_paints)
+                    _PAINT, painting.painted(document, head, self._stroke, self._stroke_paints)
                 )
 
     def _end_stroke(self) -> None:
@@ -204,17 +204,17 @@ class TargetView(Follower):
         document = self.session.sheet.document
         with suppress(Cancelled):
             painted = wait_for(
-                self, "Painting", lambda _: targets.painted(document, head, cells, on, afresh=afresh)
+                self, "Painting", lambda _: painting.painted(document, head, cells, on, afresh=afresh)
             )
             self.session.preview(_PAINT, as_exercise(painted) if self._role is Role.AUTHORING else painted)
             self.session.commit()
 
     def _clear(self) -> None:
-        self.session.edit("Clear Target", targets.without_target)
+        self.session.edit("Clear Target", painting.without_target)
 
 
 def _weights_picture(document: Document, head: int) -> Picture:
-    panel = Panel(f"head {head}", targets.target_weights(document, head), head)
+    panel = Panel(f"head {head}", painting.target_weights(document, head), head)
     return Picture(
         (panel,), document.query_labels, document.key_labels, ColourScale(), allowed=document.allowed
     )

@@ -8,20 +8,20 @@ import pyqtgraph as pg
 from PySide6.QtGui import QHideEvent, QPalette
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.fields import BIASES, MATRICES, WEIGHTS
-from mha_gui.core.numbers import parse_number
-from mha_gui.core.optimizers import METHODS
-from mha_gui.core.targets import has_target
-from mha_gui.core.training import Outcome, Training, trainable
-from mha_gui.ui.choices import Choice
-from mha_gui.ui.labels import named, plain_label
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.numbers import parse_number
+from mha_gui.document.keys import BIASES, MATRICES, WEIGHTS
+from mha_gui.learning.optimizers import METHODS
+from mha_gui.learning.painting import has_target
+from mha_gui.learning.training import Outcome, Training, trainable
 from mha_gui.ui.learn.parts import Follower, LeavesUndo
 from mha_gui.ui.learn.plot import Plot
 from mha_gui.ui.learn.run import Begin, Run
 from mha_gui.ui.learn.target_view import Role, TargetView
-from mha_gui.ui.session import Session
-from mha_gui.ui.theme import theme_of
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.theme import theme_of
 
 _GROUPS = {**{name: (name,) for name in (*WEIGHTS, *MATRICES)}, "biases": BIASES}
 _CURVE_POINTS = 400

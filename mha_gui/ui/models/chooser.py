@@ -13,9 +13,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mha_gui.models.catalogue import SUGGESTIONS, download_size_text
-from mha_gui.ui.labels import heading, named, plain_label
-from mha_gui.ui.paths import last_folder
+from mha_gui.pretrained.catalogue import SUGGESTIONS, download_size_text
+from mha_gui.ui.state.locations import last_folder
+from mha_gui.ui.widgets.labels import heading, named, plain_label
 
 
 class Chooser(QWidget):

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from mha_gui.models.heads import SCORES
-from mha_gui.ui.labels import heading, named, plain_label
+from mha_gui.pretrained.heads import SCORES
 from mha_gui.ui.models.origin import layer_of
 from mha_gui.ui.models.overview import Overview, Tile, by_layer, ranked
 from mha_gui.ui.models.predictions import ROWS, Predictions
 from mha_gui.ui.models.surveyor import Surveyor
-from mha_gui.ui.session import Session
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import heading, named, plain_label
 
 if TYPE_CHECKING:
-    from mha_gui.models.forward import ForwardPass
+    from mha_gui.pretrained.forward import ForwardPass
 
 
 class Findings(QWidget):

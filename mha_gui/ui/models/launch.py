@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from mha_gui.core.progress import Progress, unwatched
-from mha_gui.models.api import start_survey
+from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.pretrained.api import start_survey
 from mha_gui.ui.launch import launch
 
 if TYPE_CHECKING:
-    from mha_gui.ui.window import MainWindow
+    from mha_gui.ui.shell.window import MainWindow
 
 
 def launch_model(

@@ -6,18 +6,18 @@ from weakref import ref
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox
 
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress
-from mha_gui.models.api import start_survey
-from mha_gui.models.edits import Edits, for_another_text, tied_to_text, with_edits
-from mha_gui.ui.jobs import A_FEW_FRAMES, Worker
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.document.document import Document
+from mha_gui.pretrained.api import start_survey
+from mha_gui.pretrained.edits import Edits, for_another_text, tied_to_text, with_edits
 from mha_gui.ui.models.origin import ModelLayer, layer_of, unsaved_with
 from mha_gui.ui.models.surveyor import Surveyor
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 
 if TYPE_CHECKING:
-    from mha_gui.models.survey import Survey
+    from mha_gui.pretrained.survey import Survey
 
 
 class _Arrival(NamedTuple):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from weakref import ref
 
-from mha_gui.core.document import Document
-from mha_gui.models.edits import Edits, edits_between
-from mha_gui.ui.history import Sheet
+from mha_gui.document.document import Document
+from mha_gui.pretrained.edits import Edits, edits_between
+from mha_gui.ui.state.history import Sheet
 
 if TYPE_CHECKING:
-    from mha_gui.models.model import Model
+    from mha_gui.pretrained.model import Model
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,10 +22,10 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from mha_gui.models.heads import HeadSummary
-from mha_gui.ui.labels import named
+from mha_gui.pretrained.heads import HeadSummary
 from mha_gui.ui.tables.model import Index
-from mha_gui.ui.theme import BLOCKED, Theme, coloured, faded, theme_of
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured, faded, theme_of
 
 _ROLE = Qt.ItemDataRole
 _RANKED_COLUMNS = 5

@@ -14,18 +14,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mha_gui.core.errors import counted
-from mha_gui.ui.fields import CalmSpinBox, claims_undo
-from mha_gui.ui.labels import Readout, named, plain_label
+from mha_gui.basics.errors import counted
 from mha_gui.ui.models.chooser import Chooser
 from mha_gui.ui.models.findings import Findings
 from mha_gui.ui.models.navigator import Navigator
 from mha_gui.ui.models.origin import ModelLayer, layer_of
 from mha_gui.ui.models.surveyor import Surveyor
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.widgets.labels import Readout, named, plain_label
+from mha_gui.ui.widgets.settings import CalmSpinBox, claims_undo
 
 if TYPE_CHECKING:
-    from mha_gui.models.survey import Survey
+    from mha_gui.pretrained.survey import Survey
 
 _FIRST_SENTENCE = "The cat ate the fish because the cat was"
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from mha_gui.ui.labels import named
-from mha_gui.ui.theme import faded, theme_of
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import faded, theme_of
 
 if TYPE_CHECKING:
-    from mha_gui.models.survey import Candidate
+    from mha_gui.pretrained.survey import Candidate
 
 ROWS = 6
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

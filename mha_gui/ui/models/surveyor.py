@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mha_gui.core.errors import InputError
-from mha_gui.ui.jobs import Worker
+from mha_gui.basics.errors import InputError
 from mha_gui.ui.models.origin import layer_of
-from mha_gui.ui.session import Session
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.state.session import Session
 
 if TYPE_CHECKING:
-    from mha_gui.models.survey import Survey
+    from mha_gui.pretrained.survey import Survey
 
 _QUIET_MS = 200  # the open layer is drawn first, and a drag is not interrupted
 

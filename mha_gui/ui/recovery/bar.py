@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
-from mha_gui.ui.labels import heading
+from mha_gui.ui.widgets.labels import heading
 
 
 class Bar(QFrame):

@@ -7,13 +7,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from mha_gui.core.document import Document
-from mha_gui.ui.history import Sheet
-from mha_gui.ui.jobs import Worker
+from mha_gui.document.document import Document
 from mha_gui.ui.recovery.bar import Bar
 from mha_gui.ui.recovery.offers import Offers
 from mha_gui.ui.recovery.slots import About, Slot
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.history import Sheet
+from mha_gui.ui.state.jobs import Worker
 
 DELAY = 0.15  # seconds: long enough for the edit to be painted first
 LONGEST_DELAY = 3  # steady editing puts the copy off no longer than this

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QDateTime, QFileInfo, QObject, Signal
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Cancelled
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Cancelled
 from mha_gui.formats import documents
 from mha_gui.ui.recovery.bar import Bar
 from mha_gui.ui.recovery.slots import Slot, claim_orphans
-from mha_gui.ui.waiting import wait_for
-from mha_gui.ui.window import MainWindow
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.widgets.waiting import wait_for
 
 
 class Offers(QObject):

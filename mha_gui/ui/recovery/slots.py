@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 from PySide6.QtCore import QLockFile, QStandardPaths
 
-from mha_gui.core.document import Document
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Progress
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.document.document import Document
 from mha_gui.formats import documents
 from mha_gui.formats.files import writing
 

@@ -6,11 +6,11 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.numbers import exact_text, parse_number
-from mha_gui.ui.fields import claims_undo
-from mha_gui.ui.keys import ARROWS
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.numbers import exact_text, parse_number
 from mha_gui.ui.tables.model import Index
+from mha_gui.ui.widgets.keys import ARROWS
+from mha_gui.ui.widgets.settings import claims_undo
 
 if TYPE_CHECKING:
     from mha_gui.ui.tables.input_table import InputTable

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mha_gui.core.arrays import Array, peak
-from mha_gui.core.document import Document
-from mha_gui.core.fields import BIASES
-from mha_gui.core.naming import row_labels
+from mha_gui.basics.arrays import Array, peak
+from mha_gui.document.document import Document
+from mha_gui.document.keys import BIASES
+from mha_gui.explaining.naming import row_labels
 
 
 class Bands(NamedTuple):

@@ -4,9 +4,9 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QWidget
 
-from mha_gui.ui.labels import token_text
 from mha_gui.ui.tables.grid import Bands
-from mha_gui.ui.theme import Theme, faded, theme_of
+from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.theme import Theme, faded, theme_of
 
 PADDING = 5
 _STRIPE = 3

@@ -7,11 +7,11 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QWidget
 
-from mha_gui.core import edits
-from mha_gui.core.cells import Cell, Region, region_of
-from mha_gui.core.document import Document
-from mha_gui.core.numbers import parse_number
-from mha_gui.ui.session import Session
+from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.basics.numbers import parse_number
+from mha_gui.document import edits
+from mha_gui.document.document import Document
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.editor import CellDelegate
 from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID

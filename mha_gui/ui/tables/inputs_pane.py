@@ -4,14 +4,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
-from mha_gui.core import variants
-from mha_gui.core.cells import Cell
-from mha_gui.core.fields import BIASES, WEIGHTS
-from mha_gui.ui.labels import Readout, heading, token_text
-from mha_gui.ui.session import Session
+from mha_gui.basics.cells import Cell
+from mha_gui.document import variants
+from mha_gui.document.keys import BIASES, WEIGHTS
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.input_table import InputTable
 from mha_gui.ui.tables.mask_table import MaskTable
 from mha_gui.ui.tables.token_table import TokenTable
+from mha_gui.ui.widgets.labels import Readout, heading, token_text
 
 _ROLES = {
     "x": "one row per token",

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from mha_gui.core import edits
-from mha_gui.core.cells import Cell, region_of
-from mha_gui.ui.session import Session
+from mha_gui.basics.cells import Cell, region_of
+from mha_gui.document import edits
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.input_table import InputTable
 
 

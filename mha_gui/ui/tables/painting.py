@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import QLine, QRect
 from PySide6.QtGui import QPainter
 
-from mha_gui.core.arrays import Array
-from mha_gui.ui.digits import Digits
+from mha_gui.basics.arrays import Array
 from mha_gui.ui.tables.grid import Grid
-from mha_gui.ui.theme import Theme, coloured
+from mha_gui.ui.widgets.digits import Digits
+from mha_gui.ui.widgets.theme import Theme, coloured
 
 PADDING = 4
 

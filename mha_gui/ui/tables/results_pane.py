@@ -3,21 +3,21 @@
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from mha_gui.core.arrays import difference
-from mha_gui.core.cells import Cell
-from mha_gui.core.document import Document
-from mha_gui.core.explain.lookup import applies
-from mha_gui.core.naming import step_title
-from mha_gui.core.trace import HEAD_MAPS, Trace
+from mha_gui.basics.arrays import difference
+from mha_gui.basics.cells import Cell
+from mha_gui.document.document import Document
+from mha_gui.document.trace import HEAD_MAPS, Trace
+from mha_gui.explaining.lookup import applies
+from mha_gui.explaining.naming import step_title
 from mha_gui.formats.presets import Preset
-from mha_gui.ui.choices import number_heads
-from mha_gui.ui.labels import named
-from mha_gui.ui.session import Session
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.tables.verdict import Verdict
-from mha_gui.ui.theme import theme_of
+from mha_gui.ui.widgets.choices import number_heads
+from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.theme import theme_of
 
 _TABS = {
     "output": "The concatenated heads, times w_o",

@@ -12,16 +12,16 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.core.arrays import Array
-from mha_gui.core.cells import Cell, Region, block_of
-from mha_gui.core.progress import Cancelled
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.cells import Cell, Region, block_of
+from mha_gui.basics.progress import Cancelled
 from mha_gui.formats.plain import tab_separated
-from mha_gui.ui.session import Session
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.tables.grid_view import GridView
 from mha_gui.ui.tables.model import Index
-from mha_gui.ui.theme import faded, theme_of
-from mha_gui.ui.waiting import wait_for
+from mha_gui.ui.widgets.theme import faded, theme_of
+from mha_gui.ui.widgets.waiting import wait_for
 
 
 class MatrixTable(GridView):

@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QObject, QRect, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
-from mha_gui.core import edits, reshape
-from mha_gui.ui.session import Session
+from mha_gui.document import edits, resizing
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.input_table import InputTable
 
 
@@ -76,7 +76,7 @@ class TokenTable(InputTable):
 
     def _reorder(self, text: str, order: list[int | None], then_row: int) -> None:
         column = max(self.currentIndex().column(), 0)
-        if self.session.edit(text, lambda document: reshape.with_tokens(document, order, self.step)):
+        if self.session.edit(text, lambda document: resizing.with_tokens(document, order, self.step)):
             self.go_to(then_row, column)
 
     def _finish_renaming(self, keep: bool = True) -> None:

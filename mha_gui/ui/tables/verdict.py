@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from mha_gui.core.exercises import is_exercise
-from mha_gui.core.expected import Agreement, agreement
-from mha_gui.core.targets import has_target
 from mha_gui.formats.presets import DOCUMENTED, Preset
-from mha_gui.ui.jobs import Worker
-from mha_gui.ui.labels import Readout
-from mha_gui.ui.session import Session, is_instant
+from mha_gui.learning.agreement import Agreement, agreement
+from mha_gui.learning.exercises import is_exercise
+from mha_gui.learning.painting import has_target
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.labels import Readout
 
 _EXPECTED = ("expected_output", "expected_weights")
 

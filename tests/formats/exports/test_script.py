@@ -4,7 +4,7 @@ import base64
 import numpy as np
 import pytest
 
-from mha_gui.core.trace import compute
+from mha_gui.document.trace import compute
 from mha_gui.formats.exports.script import script_text
 from tests.examples import plain_document
 from tests.formats.exports.samples import HOSTILE, every_option, hostile_document

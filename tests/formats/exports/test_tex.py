@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from mha_gui.core.document import Document
-from mha_gui.core.trace import compute
+from mha_gui.document.document import Document
+from mha_gui.document.trace import compute
 from mha_gui.formats.exports import export
 from mha_gui.formats.exports.tex import tex_source
 from tests.examples import cases, plain_document, varied_document

@@ -8,9 +8,9 @@ import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
 
-from mha_gui.core.errors import InputError
-from mha_gui.core.progress import Cancelled
-from mha_gui.core.trace import compute
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document.trace import compute
 from mha_gui.formats.exports import export, xlsx
 from tests.examples import plain_document
 from tests.formats.exports.samples import HOSTILE, every_option, hostile_document

@@ -1,0 +1,43 @@
+"""Sizes past which we refuse, checked before anything is allocated."""
+
+from mha_gui.basics.errors import InputError
+
+MAX_TOKENS = 2048
+MAX_WIDTH = 4096
+MAX_WEIGHTS = 2**26
+
+
+def memory_text(size: float) -> str:
+    for unit in ("bytes", "KiB", "MiB", "GiB", "TiB"):
+        if size < 1024:
+            return f"{size:.4g} {unit}"
+        size /= 1024
+    return f"{size:.4g} PiB"
+
+
+def check_tokens(count: int, field: str = "x") -> None:
+    if count > MAX_TOKENS:
+        raise InputError(
+            f"{field} would have {count:,} tokens; the limit is {MAX_TOKENS:,}. "
+            f"Each head's weights would take {memory_text(8 * count**2)}.",
+            field,
+        )
+
+
+def check_width(width: int, field: str) -> None:
+    if width > MAX_WIDTH:
+        raise InputError(
+            f"{field} would have a width of {width:,}; the limit is {MAX_WIDTH:,}. "
+            f"Each square weight matrix would take {memory_text(8 * width**2)}.",
+            field,
+        )
+
+
+def check_weight_count(heads: int, queries: int, keys: int) -> None:
+    count = heads * queries * keys
+    if count > MAX_WEIGHTS:
+        raise InputError(
+            f"{heads:,} heads of {queries:,} x {keys:,} make {count:,} attention weights, which would take "
+            f"{memory_text(8 * count)}; the limit is {MAX_WEIGHTS:,}. Use fewer tokens or heads.",
+            "num_heads",
+        )

@@ -1,0 +1,1 @@
+"""Where each number came from and where it goes, as data for views and exports to show."""

@@ -1,0 +1,1 @@
+"""Targets, exercises, gradients, training and costs."""

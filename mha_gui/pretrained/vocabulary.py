@@ -1,0 +1,126 @@
+"""Text to token ids, and ids to labels."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from tokenizers import Tokenizer
+
+from mha_gui.basics.errors import InputError
+from mha_gui.pretrained.files import Damaged, ModelFiles, read_json
+from mha_gui.pretrained.labels import token_labels
+
+# A byte-level vocabulary spells a printable byte as itself, and the others as U+0100 onward.
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {
+    chr(256 + place): byte for place, byte in enumerate(sorted(set(range(256)) - set(_PRINTABLE)))
+}
+
+
+class _Added(msgspec.Struct):
+    content: str
+
+
+class _Outline(msgspec.Struct):
+    added_tokens: list[_Added] = []
+    decoder: Any = None
+
+
+class _WordPieceSettings(msgspec.Struct):
+    do_lower_case: bool = True
+    strip_accents: bool | None = None
+    tokenize_chinese_chars: bool = True
+
+
+class Vocabulary:
+    def __init__(self, description: str) -> None:
+        """`description` is the text of a tokenizer.json."""
+        outline = msgspec.json.decode(description, type=_Outline)
+        self._added = {token.content for token in outline.added_tokens}
+        self._byte_level = "ByteLevel" in str(outline.decoder)
+        try:
+            self._tokenizer = _whole_text_tokenizer(description)
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise Damaged(error) from error
+
+    def encode(self, text: str) -> tuple[int, ...]:
+        return tuple(self._tokenizer.encode(text).ids)
+
+    def labels(self, ids: Sequence[int]) -> tuple[str, ...]:
+        return token_labels([self._bytes(token_id) for token_id in ids])
+
+    def _bytes(self, token_id: int) -> bytes:
+        token: str = self._tokenizer.id_to_token(token_id) or f"<id {token_id}>"
+        if token in self._added:
+            return token.encode()
+        if self._byte_level and set(token) <= _BYTE_OF.keys():
+            return bytes(_BYTE_OF[letter] for letter in token)
+        if re.fullmatch("<0x[0-9A-F]{2}>", token):
+            return bytes.fromhex(token[3:5])
+        return token.replace("▁", " ").encode()
+
+
+def read_vocabulary(files: ModelFiles) -> Vocabulary:
+    path = files.first_of("tokenizer.json", "vocab.txt")
+    if path is None:
+        raise InputError(
+            f"{files.name} has no tokenizer.json. In transformers, "
+            "AutoTokenizer.from_pretrained(name).save_pretrained(folder) writes one."
+        )
+    if path.name == "tokenizer.json":
+        return files.read(path, lambda path: Vocabulary(path.read_text("utf-8-sig")))
+    settings = _WordPieceSettings()
+    if settings_path := files.first_of("tokenizer_config.json"):
+        settings = files.read(settings_path, partial(read_json, kind=_WordPieceSettings))
+    return files.read(path, lambda path: Vocabulary(_word_piece_description(path, settings)))
+
+
+def _whole_text_tokenizer(description: str) -> Any:
+    """One that neither pads nor silently cuts the text, whatever the file asks."""
+    tokenizer = Tokenizer.from_str(description)
+    if hasattr(tokenizer, "compile"):
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    tokenizer.no_padding()  # before 1.0, which is what an installed transformers may require
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def _word_piece_description(path: Path, settings: _WordPieceSettings) -> str:
+    """The tokenizer.json of an older BERT, which ships only a list of word pieces."""
+    ids = {piece: row for row, piece in enumerate(path.read_text("utf-8-sig").removesuffix("\n").split("\n"))}
+    if missing := {"[UNK]", "[CLS]", "[SEP]"} - ids.keys():
+        raise Damaged(f"it lacks {min(missing)}")
+    exact = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    description = {
+        "version": "1.0",
+        "added_tokens": [
+            {"id": ids[token], "content": token, "special": True, **exact}
+            for token in ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+            if token in ids
+        ],
+        "normalizer": {
+            "type": "BertNormalizer",
+            "clean_text": True,
+            "handle_chinese_chars": settings.tokenize_chinese_chars,
+            "strip_accents": settings.strip_accents,
+            "lowercase": settings.do_lower_case,
+        },
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {
+            "type": "BertProcessing",
+            "cls": ["[CLS]", ids["[CLS]"]],
+            "sep": ["[SEP]", ids["[SEP]"]],
+        },
+        "model": {
+            "type": "WordPiece",
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+            "vocab": ids,
+        },
+    }
+    return msgspec.json.encode(description).decode()

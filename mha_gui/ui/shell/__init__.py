@@ -1,0 +1,1 @@
+"""The main window and the parts that are always there."""

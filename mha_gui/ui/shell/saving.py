@@ -1,0 +1,87 @@
+"""Saving, and asking before work is left behind."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.formats import documents
+from mha_gui.ui.state.history import Sheet, document_bytes
+from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder, remember
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.waiting import wait_for
+
+_LARGEST_AS_JSON = 2**21
+_FILTERS = {".json": "JSON document (*.json)", ".npz": "NumPy archive, for large documents (*.npz)"}
+_BUTTON = QMessageBox.StandardButton
+
+
+class Saver(QObject):
+    def __init__(self, window: QWidget, session: Session) -> None:
+        super().__init__(window)
+        self._window, self._session = window, session
+
+    def save(self, sheet: Sheet | None = None) -> bool:
+        sheet = sheet or self._session.sheet
+        return self.save_to(sheet.path, sheet) if sheet.path else self.save_as(sheet)
+
+    def save_as(self, sheet: Sheet | None = None) -> bool:
+        self._session.settle()
+        sheet = sheet or self._session.sheet
+        suffix = ".npz" if document_bytes(sheet.document) > _LARGEST_AS_JSON else ".json"
+        folder = sheet.path.parent if sheet.path else last_folder()
+        path = ask_save_path(self._window, "Save As", folder / (file_stem(sheet) + suffix), _FILTERS)
+        return path is not None and self.save_to(path, sheet)
+
+    def save_to(self, path: Path, sheet: Sheet | None = None) -> bool:
+        self._session.settle()
+        sheet = sheet or self._session.sheet
+        revision = sheet.revision
+        try:
+            wait_for(self._window, "Saving", partial(_write, sheet, path), cancellable=False)
+        except InputError as error:
+            self._session.complain(str(error))
+            return False
+        self._session.mark_saved(sheet, path, revision)
+        remember(path)
+        return True
+
+    def may_leave(self, sheets: list[Sheet] | None = None) -> bool:
+        """Ask about each unsaved sheet: by default the open one, before another takes its place."""
+        session = self._session
+        session.settle()
+        waiting = [sheet for sheet in sheets or [session.sheet] if sheet in session.unsaved]
+        discarded = []
+        while waiting:
+            sheet = waiting.pop()
+            answer = self._ask(sheet, len(waiting))
+            if answer == _BUTTON.NoToAll:
+                discarded += [sheet, *waiting]
+                break
+            if answer == _BUTTON.Discard:
+                discarded.append(sheet)
+            elif answer != _BUTTON.Save or not self.save(sheet):
+                return False
+        for sheet in discarded:
+            session.abandon(sheet)
+        return True
+
+    def _ask(self, sheet: Sheet, others: int) -> int:
+        box = QMessageBox(QMessageBox.Icon.Question, "Unsaved changes", "", parent=self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        earlier = "" if sheet is self._session.sheet else " You made them before opening another document."
+        box.setText(f"Save your changes to “{sheet.name}”?{earlier}")
+        box.setStandardButtons(_BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel)
+        box.button(_BUTTON.Discard).setText("&Discard")
+        if others:
+            box.addButton(_BUTTON.NoToAll).setText(f"Discard &All {others + 1} Documents' Changes")
+        answer = box.exec()
+        box.deleteLater()
+        return answer
+
+
+def _write(sheet: Sheet, path: Path, progress: Progress) -> None:
+    documents.save(sheet.document, path)

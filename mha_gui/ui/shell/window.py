@@ -1,0 +1,218 @@
+"""The main window: it lays the views out and lets them share one session."""
+
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QShowEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QVBoxLayout, QWidget
+
+from mha_gui.ui.commands.menus import Menus
+from mha_gui.ui.explaining.strip import Strip
+from mha_gui.ui.explaining.walk_bar import WalkBar
+from mha_gui.ui.heatmaps.pane import AttentionPane
+from mha_gui.ui.shell.notice import Notice
+from mha_gui.ui.shell.panels import Panels
+from mha_gui.ui.shell.saving import Saver
+from mha_gui.ui.shell.toolbar import Controls
+from mha_gui.ui.shell.variants_panel import VariantsPanel
+from mha_gui.ui.state.history import Sheet
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.state.preferences import settings
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.tables.inputs_pane import InputsPane
+from mha_gui.ui.tables.results_pane import ResultsPane
+from mha_gui.ui.tables.table import MatrixTable
+from mha_gui.ui.tables.token_table import TokenTable
+from mha_gui.ui.widgets.labels import plain_label
+from mha_gui.ui.widgets.splitter import Splitter
+from mha_gui.ui.widgets.waiting import ProgressDialog
+
+_FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
+_VARIANTS = "Variants"
+_LONGEST_DESCRIPTION = 500
+
+
+class MainWindow(QMainWindow):
+    closing = Signal()
+    """Unsaved work is dealt with, and the window is about to go."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__()
+        self.session = session = Session(sheet, self)
+        self.saver = Saver(self, session)
+        self.menus = Menus(self)
+        self.controls = Controls(session)
+        self.description = plain_label(wrap=True)
+        self.description.setObjectName("description")
+        self.description.setContentsMargins(12, 2, 12, 6)
+        self.walk = WalkBar(session)
+        self.inputs = InputsPane(session)
+        self.attention = AttentionPane(session)
+        self.results = ResultsPane(session)
+        self.panels = Panels()
+        self.strip = Strip(session)
+        self._lay_out()
+        self.notice = Notice(self)
+        self._focused: QWidget | None = None
+        self.is_closed = False
+
+        self.controls.more.clicked.connect(self.show_variants)
+        self.panels.changed.connect(self._fit_panels)
+        self.strip.walk_requested.connect(self.begin_walk)
+        self.walk.ended.connect(self._end_walk)
+        session.refused.connect(self._explain_refusal)
+        session.told.connect(self.notice.say)
+        session.document_changed.connect(self.notice.clear_problem)
+        session.selection_changed.connect(self.notice.hide)
+        session.document_changed.connect(self._mark_modified)
+        session.history_changed.connect(self._describe)
+        QApplication.instance().focusChanged.connect(self._note_focus)  # type: ignore[union-attr]
+        self._describe()
+        self._restore_layout()
+        self.inputs.table("x").setFocus()
+
+    def _lay_out(self) -> None:
+        self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 65, self.results: 35})
+        self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self._rows: 55})
+        self._sides = Splitter(Qt.Orientation.Horizontal, "sides", {self._columns: 1, self.panels: 0})
+        self.bars = QVBoxLayout()
+        """Under the description, for a bar that a feature shows while it is in use."""
+        self.bars.addWidget(self.description)
+        self.bars.addWidget(self.walk)
+        page = QWidget()
+        self.setCentralWidget(page)
+        column = QVBoxLayout(page)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.controls)
+        column.addLayout(self.bars)
+        column.addWidget(_rule())
+        column.addWidget(self._sides, 1)
+        column.addWidget(_rule())
+        column.addWidget(self.strip)
+
+    def current_table(self) -> MatrixTable | None:
+        """The table that has the keyboard, or had it when a menu took it."""
+        widget: QWidget | None = self.focusWidget()
+        widget = self._focused if isinstance(widget, QMenuBar) else widget
+        while widget is not None and not isinstance(widget, MatrixTable):
+            widget = widget.parentWidget()
+        return widget
+
+    def current_input(self) -> InputTable | None:
+        table = self.current_table()
+        return table if isinstance(table, InputTable) else None
+
+    def begin_walk(self) -> None:
+        self.description.hide()
+        self.walk.begin()
+
+    def show_variants(self, shown: bool = True) -> None:
+        if shown:
+            self.panels.open(_VARIANTS, lambda: VariantsPanel(self.session), width=16)
+        else:
+            self.panels.close_panel(_VARIANTS)
+
+    def toggle_heatmaps_only(self) -> None:
+        """For a projector: the heatmaps take the room of every table."""
+        only = self.inputs.isVisible()
+        self.inputs.setVisible(not only)
+        self.results.setVisible(not only)
+        if only:
+            self.attention.view.setFocus()
+
+    def reset_layout(self) -> None:
+        self.inputs.show()
+        self.results.show()
+        self._rows.reset()
+        self._columns.reset()
+
+    def _end_walk(self) -> None:
+        self.attention.show_step("weights")
+        self.results.tabs.setCurrentIndex(0)
+        self._describe()
+
+    def _fit_panels(self) -> None:
+        self.controls.more.setChecked(self.panels.current == _VARIANTS)
+        width = min(self.panels.wanted_width, self.width() // 2)
+        self._sides.setSizes([self._sides.width() - width, width])
+
+    def _note_focus(self, old: QWidget | None, new: QWidget | None) -> None:
+        if isinstance(new, QMenuBar):
+            self._focused = old
+
+    def _explain_refusal(self, message: str) -> None:
+        self.notice.say(message, True, self.focusWidget())
+
+    def _describe(self) -> None:
+        sheet = self.session.sheet
+        if (title := f"{sheet.name.replace('[*]', '[*][*]')}[*] – mha-gui") != self.windowTitle():
+            self.setWindowTitle(title)
+        self._mark_modified()
+        text = " ".join(sheet.document.description.split())
+        self.description.setText(
+            text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION] + "…"
+        )
+        self.description.setVisible(bool(text) and self.walk.isHidden())
+
+    def _mark_modified(self) -> None:
+        session = self.session
+        self.setWindowModified(session.sheet.modified or session.document is not session.sheet.document)
+
+    def _restore_layout(self) -> None:
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1440, 900)))
+        if isinstance(geometry := settings().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        for splitter in (self._rows, self._columns):
+            if isinstance(state := settings().value(splitter.objectName()), QByteArray):
+                splitter.restoreState(state)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            if self.notice.isHidden():
+                self.session.select(None)
+            self.notice.hide()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        target = self.childAt(event.pos()) if by_mouse else self.focusWidget()
+        table = self.current_table()
+        if target is not None and self.attention.isAncestorOf(target):
+            self.menus.pop_up(("heads", "baseline"), event.globalPos())
+        elif table is not None and target is not None and table.isAncestorOf(target):
+            fill = ("fill",) if isinstance(table, InputTable) else ()
+            tokens = ("tokens",) if isinstance(table, TokenTable) else ()
+            self.menus.pop_up(("clipboard", *fill, *tokens), event.globalPos())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.is_closed = False
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.is_closed:
+            return
+        if any(dialog.isVisible() for dialog in self.findChildren(ProgressDialog)):
+            event.ignore()  # a save, say, is under way
+            return
+        self.session.settle()
+        if not self.saver.may_leave(self.session.unsaved):
+            event.ignore()
+            return
+        self.is_closed = True
+        stored = settings()
+        stored.setValue("geometry", self.saveGeometry())
+        for splitter in (self._rows, self._columns):
+            stored.setValue(splitter.objectName(), splitter.saveState())
+        self.closing.emit()
+        workers = self.findChildren(Worker)
+        for worker in workers:
+            worker.cancel()
+        for worker in workers:
+            worker.shut_down()
+
+
+def _rule() -> QWidget:
+    rule = QWidget(autoFillBackground=True)
+    rule.setBackgroundRole(QPalette.ColorRole.Mid)
+    rule.setFixedHeight(1)
+    return rule

@@ -1,0 +1,1 @@
+"""What views share: the session, its undo history, background jobs and preferences."""

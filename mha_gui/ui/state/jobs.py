@@ -1,0 +1,144 @@
+"""Work that leaves the interface thread."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any, ClassVar, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Cancelled, Progress
+
+T = TypeVar("T")
+
+A_FEW_FRAMES = 0.05
+"""Seconds. Waiting this long for a result looks better than flashing a busy state."""
+
+
+class _Job(threading.Thread):
+    running: ClassVar[set["_Job"]] = set()
+    _gc_was_on: ClassVar[bool] = True
+
+    def __init__(self, worker: "Worker", work: Callable[[Progress], Any]) -> None:
+        super().__init__(daemon=True)  # a stalled download must not keep the program from exiting
+        self._worker, self._work = worker, work
+        self._last_report = 0.0
+        self.wanted = True
+        self.over = threading.Event()
+        self.result: Any = None
+        self.error: BaseException | None = None
+
+    def start(self) -> None:
+        # A collection that ran on this thread could destroy Qt objects, so none runs meanwhile.
+        if not _Job.running:
+            _Job._gc_was_on = gc.isenabled()
+            gc.disable()
+        _Job.running.add(self)
+        self._reaper = _reaper()
+        super().start()
+
+    def run(self) -> None:
+        try:
+            self.result = self._work(self._report)
+        except BaseException as error:  # handed to the interface thread, which reports or raises it
+            self.error = error
+        self.over.set()
+        self._reaper.job_ended.emit()
+        if isValid(self._worker):
+            self._worker.job_ended.emit()
+
+    def retire(self) -> None:
+        if self in _Job.running:
+            _Job.running.remove(self)
+            if not _Job.running and _Job._gc_was_on:
+                gc.enable()
+
+    def _report(self, fraction: float, activity: str) -> None:
+        if not self.wanted or not isValid(self._worker):
+            raise Cancelled
+        if (now := time.monotonic()) - self._last_report > 0.03:
+            self._last_report = now
+            self._worker.progressed.emit(fraction, activity)
+
+
+class _Reaper(QObject):
+    """It outlives every window, so that a job is retired even if its worker is gone."""
+
+    job_ended = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.job_ended.connect(self._retire, Qt.ConnectionType.QueuedConnection)
+
+    def _retire(self) -> None:
+        for job in [job for job in _Job.running if job.over.is_set()]:
+            job.retire()
+
+
+_reaper = cache(_Reaper)
+
+
+class Worker(QObject):
+    """Runs one job at a time on a thread. The newest wins: an older one is cancelled and never reports."""
+
+    progressed = Signal(float, str)
+    failed = Signal(str)
+    """Bad input or too little memory. Any other exception is raised on the interface thread."""
+    job_ended = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._job: _Job | None = None
+        self._waiting: _Job | None = None
+        self._done: Callable[[Any], None] | None = None
+        self.job_ended.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return self._done is not None
+
+    def start(self, work: Callable[[Progress], T], done: Callable[[T], None], patience: float = 0) -> None:
+        """Run `work`, then `done` on the interface thread: before returning, if within `patience` seconds."""
+        self.cancel()
+        self._waiting, self._done = _Job(self, work), done
+        job = self._waiting
+        self._collect()
+        if self._job is job and job.over.wait(patience):
+            self._collect()
+
+    def cancel(self) -> None:
+        self._waiting = self._done = None
+        if self._job:
+            self._job.wanted = False
+
+    def shut_down(self, timeout: float = 5) -> None:
+        self.cancel()
+        if self._job:
+            self._job.join(timeout)
+            self._job.retire()
+            self._job = None
+
+    def _collect(self) -> None:
+        job = self._job
+        if job and not job.over.is_set():
+            return
+        self._job, self._waiting = self._waiting, None
+        if job:
+            job.join()
+            job.retire()
+        if self._job:
+            self._job.start()
+        elif job and job.wanted and self._done:
+            done, self._done = self._done, None
+            if job.error is None:
+                done(job.result)
+            elif isinstance(job.error, InputError):
+                self.failed.emit(str(job.error))
+            elif isinstance(job.error, MemoryError):
+                self.failed.emit("There is not enough memory for this. Try fewer tokens or heads.")
+            elif not isinstance(job.error, Cancelled):
+                raise job.error

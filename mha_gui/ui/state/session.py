@@ -1,0 +1,267 @@
+"""What every view of one window shares: the document, its trace and one selection."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from weakref import WeakSet
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
+
+from mha_gui.basics.cells import Cell, Region
+from mha_gui.basics.errors import InputError
+from mha_gui.document.document import Document
+from mha_gui.document.trace import Trace, compute
+from mha_gui.ui.state import history
+from mha_gui.ui.state.history import Sheet, Step
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+
+Change = Document | Callable[[Document], Document]
+
+_INSTANT_MULTIPLY_ADDS = 10**7
+_ONE_FRAME_MULTIPLY_ADDS = 3 * 10**8  # below this, handing over to a thread is much of the cost
+
+
+def is_instant(document: Document) -> bool:
+    """Whether computing everything afresh takes far less than a frame."""
+    return document.multiply_adds < _INSTANT_MULTIPLY_ADDS
+
+
+class Session(QObject):
+    document_changed = Signal()
+    """`document` is another: an edit, a preview, an undo or a load."""
+    trace_changed = Signal()
+    """`trace`, `busy` or `baseline` changed."""
+    history_changed = Signal()
+    """Something was committed, undone, loaded or saved. Previews do not send it."""
+    sheet_changed = Signal()
+    """Another sheet is open, by a load or by undoing one."""
+    settling = Signal()
+    """Whoever is previewing must stop now; what they previewed is then committed."""
+    selection_changed = Signal()
+    revealing = Signal(object)
+    """The view that holds this `Cell` should bring it into sight."""
+    lit_changed = Signal()
+    refused = Signal(str)
+    """An edit was refused. The window says why beside the control that has the focus."""
+    told = Signal(str, bool)
+    """A message for the window to show, and whether it is a problem. An empty one clears the last."""
+
+    def __init__(self, sheet: Sheet, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.sheet = sheet
+        self.document = sheet.document  # with any preview; `sheet.document` is without
+        self.trace = compute(sheet.document)  # of an earlier document while `busy`
+        self.pinned: Trace | None = None
+        self.selection: Cell | None = None
+        self.lit: Sequence[Region] = ()
+        self.unsaved: list[Sheet] = []  # also those that another load has covered
+        self.undo_stack = QUndoStack(self)
+        self.undo_stack.setUndoLimit(history.MOST_STEPS)
+        self._sheets = WeakSet([sheet])
+        self._gesture = ""
+        self._was_refused = False
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._step_back)
+        self._record()
+
+    @property
+    def busy(self) -> bool:
+        return self.trace.document is not self.document
+
+    @property
+    def baseline(self) -> Trace | None:
+        """The pinned trace, while it has the sizes and token order of the current one."""
+        pinned = self.pinned
+        if pinned is None or _shapes(pinned) != _shapes(self.trace):
+            return None
+        old, new = ((*each.document.query_labels, *each.document.key_labels) for each in (pinned, self.trace))
+        return pinned if old == new or sorted(old) != sorted(new) else None
+
+    def edit(self, text: str, change: Change) -> bool:
+        """Make one undo step, or report why not and change nothing."""
+        self.settle()
+        accepted = self.preview(text, change)
+        self.commit()
+        return accepted
+
+    def preview(self, text: str, change: Change) -> bool:
+        """Show a change to the committed document. `commit` makes the last preview one undo step."""
+        try:
+            self._show(change(self.sheet.document) if callable(change) else change)
+        except InputError as error:
+            self.cancel_preview()
+            self._was_refused = True
+            self.refused.emit(str(error))
+            return False
+        self._gesture = text
+        return True
+
+    def commit(self) -> None:
+        if self.document is self.sheet.document:
+            return
+        if step := history.edit_step(self._gesture, self.sheet, self.document, self._enter):
+            history.push(self.undo_stack, step)
+        self._record()
+
+    def cancel_preview(self) -> None:
+        self._show(self.sheet.document)
+
+    def settle(self) -> None:
+        """End whatever gesture is under way, such as an open editor, and keep its result."""
+        self.settling.emit()
+        self.commit()
+
+    def load(
+        self,
+        text: str,
+        document: Document,
+        *,
+        path: Path | None = None,
+        origin: object = None,
+        unsaved: bool = False,
+    ) -> bool:
+        """Open another sheet, as one undo step. `unsaved` marks work that exists nowhere else."""
+        self.settle()
+        self.tell("")
+        old, new = self.sheet, Sheet(document, path, origin)
+        self._sheets.add(new)
+        new.saved_revision = None if unsaved else new.revision
+        try:
+            self._enter(new)
+        except InputError as error:
+            self.complain(str(error))
+            return False
+
+        def back() -> None:
+            self.abandon(new)
+            self._enter(old)
+
+        size = history.document_bytes(document)
+        history.push(self.undo_stack, Step(text, size, back, partial(self._enter, new)))
+        self.history_changed.emit()
+        return True
+
+    @property
+    def can_undo(self) -> bool:
+        stack = self.undo_stack
+        return stack.canUndo() and not stack.command(stack.index() - 1).isObsolete()
+
+    def undo(self) -> None:
+        self._was_refused = False
+        self.settle()
+        self.tell("")
+        if self.can_undo and not self._was_refused:  # if an editor held bad text, dropping that was the undo
+            self.undo_stack.undo()
+            self.history_changed.emit()
+
+    def redo(self) -> None:
+        self.settle()
+        self.undo_stack.redo()
+        self.history_changed.emit()
+
+    def mark_saved(self, sheet: Sheet, path: Path, revision: object) -> None:
+        for other in self._sheets:  # an older copy of this file must not be saved over the newer one
+            if other.path and other.path.resolve() == path.resolve():
+                other.path = None
+        sheet.path, sheet.saved_revision = path, revision
+        if not sheet.modified:
+            self.abandon(sheet)
+        self.history_changed.emit()
+
+    def abandon(self, sheet: Sheet) -> None:
+        """Stop counting a sheet as unsaved work, until it is edited or returned to."""
+        if sheet in self.unsaved:
+            self.unsaved.remove(sheet)
+            self.history_changed.emit()
+
+    def select(self, cell: Cell | None, *, reveal: bool = False) -> None:
+        if cell != self.selection:
+            self.selection = cell
+            self.selection_changed.emit()
+        if reveal and cell:
+            self.revealing.emit(cell)
+
+    def light(self, regions: Sequence[Region]) -> None:
+        if regions != self.lit:
+            self.lit = regions
+            self.lit_changed.emit()
+
+    def pin_baseline(self, pinned: bool) -> None:
+        self.settle()
+        self.pinned = self.trace if pinned and not self.busy else None
+        self.trace_changed.emit()
+
+    def tell(self, message: str) -> None:
+        self.told.emit(message, False)
+
+    def complain(self, message: str) -> None:
+        self.told.emit(message, True)
+
+    def _enter(self, sheet: Sheet) -> None:
+        is_another = sheet is not self.sheet
+        trace = self._trace_if_needed_now(sheet.document)
+        self.sheet = sheet
+        if is_another:
+            self.pinned = None
+            self.select(None)
+        self._publish(sheet.document, trace)
+        self._record()
+        if is_another:
+            self.sheet_changed.emit()
+
+    def _record(self) -> None:
+        others = [sheet for sheet in self.unsaved if sheet is not self.sheet]
+        self.unsaved = [*others, self.sheet] if self.sheet.modified else others
+        self.history_changed.emit()
+
+    def _show(self, document: Document) -> None:
+        if document is not self.document:
+            self._publish(document, self._trace_if_needed_now(document))
+
+    def _trace_if_needed_now(self, document: Document) -> Trace | None:
+        if document is self.trace.document:
+            return self.trace
+        if is_instant(document):
+            return compute(document)
+        # A document that overflows is refused, so that must be known before it is accepted.
+        if document.may_overflow or document.multiply_adds < _ONE_FRAME_MULTIPLY_ADDS:
+            return compute(document, self.trace)
+        return None
+
+    def _publish(self, document: Document, trace: Trace | None) -> None:
+        was_busy = self.busy
+        self.document = document
+        if trace is not None:
+            self._worker.cancel()
+            self.trace = trace
+        self.document_changed.emit()
+        if trace is None:
+            patience = 0 if was_busy else A_FEW_FRAMES
+            self._worker.start(partial(compute, document, self.trace), self._adopt, patience)
+        if trace is not None or self.busy:
+            self.trace_changed.emit()
+
+    def _step_back(self, problem: str) -> None:
+        """From a document that could not be computed, such as for lack of memory."""
+        if self.document is not self.sheet.document:
+            self.cancel_preview()
+        else:
+            self.undo()
+        self.complain(problem)
+
+    def _adopt(self, trace: Trace) -> None:
+        self.trace = trace
+        self.trace_changed.emit()
+
+
+def _shapes(trace: Trace) -> list[tuple[int, ...]]:
+    arrays = (
+        trace.x_positioned,
+        trace.context_positioned,
+        trace.q_heads,
+        trace.k_heads,
+        trace.heads,
+        trace.output,
+    )
+    return [array.shape for array in arrays]

@@ -1,0 +1,1 @@
+"""Small widgets and drawing aids that several features use."""
