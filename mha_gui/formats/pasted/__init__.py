@@ -8,7 +8,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, frozen
 from mha_gui.basics.errors import InputError, shape_text
-from mha_gui.document.keys import LABEL_KEYS, REQUIRED
+from mha_gui.document.keys import BIASES, LABEL_KEYS, REQUIRED, convert
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import documents
 from mha_gui.formats.pasted.assignments import assignments
@@ -88,7 +88,7 @@ def lone_matrix(found: Pasted | dict[str, Any]) -> Pasted | None:
     key, *others = [key for key in found if key not in LABEL_KEYS.values()] or [""]
     if others or key not in MATRIX_KEYS or not isinstance(found[key], np.ndarray):
         return None
-    labels = keys.convert("tokens", found["tokens"]) if found.get("tokens") else found.get("context_tokens")
+    labels = convert("tokens", found["tokens"]) if found.get("tokens") else found.get("context_tokens")
     values = as_matrix(Pasted(found[key])).values
     return Pasted(values, tuple(labels) if labels and len(labels) == len(values) else None)
 
@@ -125,7 +125,7 @@ def matrix_fields(key: str, pasted: Pasted) -> dict[str, Any]:
         values, labels = as_matrix(pasted)
     except InputError as error:
         raise InputError(f"{key}: {error}", key) from None
-    if key in keys.BIASES and 1 in values.shape:
+    if key in BIASES and 1 in values.shape:
         return {key: values.ravel()}
     if labels and key in LABEL_KEYS:
         return {key: values, LABEL_KEYS[key]: labels}
