@@ -1,13 +1,19 @@
 """FILE, and the flags that override or complete it."""
 
 import argparse
+import shlex
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.document.document import Document
 from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
+from mha_gui.formats.account import Ambiguous, settle
 from mha_gui.formats.sources import read_fields, read_input
+
+T = TypeVar("T")
 
 
 def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
@@ -27,6 +33,27 @@ def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = 
         group.add_argument(_flag(key), type=Path, help=argparse.SUPPRESS)
     group.add_argument("--num-heads", type=int, metavar="N", help="use N heads")
     group.add_argument("--layer", metavar="NAME", help="which layer of trained weights, by name or from 0")
+    group.add_argument(
+        "--assume",
+        action="append",
+        default=[],
+        metavar="READING",
+        help="settle a file that can be read in two ways; its refusal lists the readings",
+    )
+
+
+def accounted(arguments: argparse.Namespace, read: Callable[[], T]) -> T:
+    """What `read` gives. What it took, passed over or assumed goes to standard error."""
+    try:
+        result, notes = settle(read, arguments.assume)
+    except Ambiguous as error:
+        ways = [
+            f"--assume {shlex.quote(answer)} to read {phrase}" for answer, phrase in error.readings.items()
+        ]
+        raise InputError(f"{error.question} Add {', or '.join(ways)}.") from None
+    for note in notes:
+        print(f"mha-gui: {note}", file=sys.stderr)
+    return result
 
 
 def gives_document(arguments: argparse.Namespace) -> bool:
@@ -52,6 +79,10 @@ def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def document_from(arguments: argparse.Namespace) -> Document:
+    return accounted(arguments, lambda: _document(arguments))
+
+
+def _document(arguments: argparse.Namespace) -> Document:
     values = completed(file_fields(arguments), flag_fields(arguments))
     if missing := missing_keys(values):
         flags = " ".join(f"{_flag(key)} {'N' if key == 'num_heads' else 'MATRIX_FILE'}" for key in missing)

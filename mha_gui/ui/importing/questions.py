@@ -1,7 +1,8 @@
-"""Asking which files to read, and which input a matrix is."""
+"""Asking which files to read, how to read them, and which input a matrix is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QWidget
@@ -10,9 +11,13 @@ from mha_gui.basics.errors import shape_text
 from mha_gui.basics.progress import Cancelled
 from mha_gui.document import keys
 from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.formats.account import Ambiguous, settle
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.waiting import wait_for
+
+T = TypeVar("T")
 
 _MATRICES = "*.csv *.tsv *.txt *.npy *.xlsx *.md *.tex"
 MATRIX_FILTERS = (f"Matrices ({_MATRICES} *.json *.npz)", "All files (*)")
@@ -52,6 +57,23 @@ class Question(QDialog):
         self.deleteLater()
         if not accepted:
             raise Cancelled
+
+
+def read_asking(
+    parent: QWidget, activity: str, read: Callable[[], T], check: Callable[[T], object] = lambda _: None
+) -> tuple[T, list[str]]:
+    """What `read` gives off the interface thread, and its notes. The user settles what `check` cannot."""
+    answers: list[str] = []
+    while True:
+        try:
+            return wait_for(parent, activity, lambda _: settle(read, answers, check))
+        except Ambiguous as doubt:
+            question = Question(parent, "Import", doubt.question)
+            choice = question.add_choice("&Read", "reading")
+            for answer, phrase in doubt.readings.items():
+                choice.addItem(phrase, answer)
+        question.ask()
+        answers.append(choice.currentData())
 
 
 def ask_files(parent: QWidget, title: str, filters: Sequence[str]) -> list[Path]:
