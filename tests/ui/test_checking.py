@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QApplication
 
 from mha_gui.document.document import Document
 from mha_gui.formats.pasted import read_fields
-from mha_gui.ui.heatmaps.canvas import Outline
 from tests.checking.handwritten import run
 from tests.examples import plain_document, varied_document
 from tests.ui.driving import LEFT, choosing, click_heatmap, find, on_dialog, press, settled, table, type_into
@@ -39,10 +38,23 @@ def test_a_match_and_then_an_edit_that_breaks_it(window):
     paste(window, run(DOCUMENT)["output"].round(4))
     assert "It matches the output, within 4 decimals." in said(window)
     assert window.session.document is DOCUMENT
+    click(window, "inputs")
     type_into(table(window, "w_o"), 0, 5, "9")
     assert "no reason we know" in said(settled(window))
     assert "only in column 5" in said(window, "details")
-    assert find(window, "check_heatmaps").outlines == [Outline(0, range(3), range(5, 6))]
+    gaps = run(DOCUMENT)["output"] - run(window.session.document)["output"]
+    drawn = find(window, "check_difference").picture.panels[0].values
+    assert_allclose(drawn, gaps, atol=1e-4)
+    assert np.count_nonzero(drawn) == 3
+
+
+def test_the_comparison_borrows_the_main_area(window):
+    window.resize(1280, 720)
+    paste(window, run(DOCUMENT, "no_scale")["output"])
+    assert find(window, "check_heatmaps").width() > 800 and not table(window, "x").isVisible()
+    QTest.mouseClick(find(window, "close_panel"), LEFT)
+    assert table(window, "x").isVisible() and table(window, "output").isVisible()
+    assert not find(window, "check_heatmaps").isVisible()
 
 
 def test_a_mistake_with_the_weights_that_it_gives(window):
@@ -91,7 +103,9 @@ def test_the_example_reveals_what_tidy_numbers_hide(open_window):
     tidy = DOCUMENT.replace(**dict.fromkeys(("w_q", "w_k", "w_v", "w_o"), np.eye(12)))
     window = open_window(tidy)
     paste(window, run(tidy, "transposed_weights")["output"])
-    assert "It matches" in said(window) and "Weight matrices transposed" in said(window, "blind_spots")
+    assert "It matches" in said(window) and said(window, "blind_spots") == ""
+    click(window, "blind_spots_title")
+    assert "Weight matrices transposed" in said(window, "blind_spots")
     click(window, "open_a_revealing_example")
     assert said(window) == said(window, "blind_spots") == ""
     click(window, "copy_inputs")

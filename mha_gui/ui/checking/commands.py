@@ -12,4 +12,4 @@ def install(window: MainWindow) -> None:
 def _open(window: MainWindow) -> None:
     from mha_gui.ui.checking.panel import CheckPanel
 
-    window.panels.open("Check", partial(CheckPanel, window.session), width=23).begin()
+    window.panels.open("Check", partial(CheckPanel, window.session, window.stage), width=23).begin()

@@ -1,21 +1,19 @@
 """The user's values and ours, made ready to draw side by side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array, Mask
+from mha_gui.basics.arrays import Array, Mask, peak
 from mha_gui.basics.progress import Progress
 from mha_gui.checking.comparison import Comparison
 from mha_gui.checking.diagnosis import STEP_TITLES, Diagnosis
+from mha_gui.checking.precision import finite_or_zero
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
-from mha_gui.ui.heatmaps.canvas import Outline
 from mha_gui.ui.heatmaps.picture import Panel, Picture
-from mha_gui.ui.heatmaps.pooling import pooled
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
 
-_MOST_MARKS_A_SIDE = 48
 _MOST_WEIGHTS_NOT_GIVEN = 2**23  # a picture that nobody asked for is not worth gigabytes
 _VISIBLE_CHANGE = 1e-4  # in a weight that was not given, and so has no precision of its own
 
@@ -33,33 +31,25 @@ class Pair:
     scale: ColourScale
     worst_head: int
 
-    def picture(self, head: int) -> Picture:
-        document = self.document
-        by_key = self.step in ("k", "k_rotated", "v")
+    def pictures(self, head: int) -> tuple[Picture, Picture]:
+        """Yours beside ours, and the difference, which is 0 wherever the two count as equal."""
+        document, theirs, ours = self.document, self.theirs[head], self.ours[head]
         is_map = self.step.endswith(("scores", "weights"))
         accent = head if len(self.ours) > 1 else None
-        return Picture(
-            (Panel("yours", self.theirs[head], accent), Panel("ours", self.ours[head], accent)),
-            document.key_labels if by_key else document.query_labels,
-            document.key_labels if is_map else tuple(map(str, range(self.ours.shape[-1]))),
+        both = Picture(
+            (Panel("yours", theirs, accent), Panel("ours", ours, accent)),
+            document.key_labels if self.step[0] in "kv" else document.query_labels,
+            document.key_labels if is_map else tuple(map(str, range(ours.shape[-1]))),
             self.scale,
             caption="",
             row_title="query" if is_map else "token",
             column_title="key" if is_map else "column",
         )
-
-    def outlines(self, head: int) -> list[Outline]:
-        """Rectangles around their differing cells, or around blocks of them where the cells are many."""
-        rows, columns = self.differing.shape[1:]
-        marked = pooled(self.differing[head], _MOST_MARKS_A_SIDE, _MOST_MARKS_A_SIDE)
-        down, across = marked.shape
-        outlines = []
-        tops = [0, *(np.flatnonzero((marked[1:] != marked[:-1]).any(axis=1)) + 1).tolist()]
-        for top, bottom in zip(tops, [*tops[1:], down], strict=True):
-            band = range(top * rows // down, bottom * rows // down)
-            edges = np.flatnonzero(np.diff(marked[top], prepend=False, append=False)) * columns // across
-            outlines += [Outline(0, band, range(*run)) for run in edges.reshape(-1, 2).tolist()]
-        return outlines
+        with np.errstate(all="ignore"):
+            gaps = np.where(self.differing[head], theirs - ours, 0.0)
+        top = round_top(peak(finite_or_zero(gaps)))
+        difference = Panel("yours − ours", gaps, accent)
+        return both, replace(both, panels=(difference,), scale=ColourScale("diverging", top))
 
 
 def pairs_of(diagnosis: Diagnosis, progress: Progress) -> list[Pair]:

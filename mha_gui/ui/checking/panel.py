@@ -30,9 +30,10 @@ from mha_gui.document.document import Document
 from mha_gui.formats.inputs_as_code import inputs_as_code
 from mha_gui.formats.results import Result
 from mha_gui.ui.checking.pairs import Pair, pairs_of
-from mha_gui.ui.checking.report import Verdict
+from mha_gui.ui.checking.report import Folded, Verdict
 from mha_gui.ui.checking.result_box import ResultBox
 from mha_gui.ui.checking.side_by_side import SideBySide
+from mha_gui.ui.shell.stage import Stage
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.state.session import Session, is_instant
@@ -47,9 +48,9 @@ class _Answer(NamedTuple):
 
 
 class CheckPanel(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, stage: Stage) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._stage = session, stage
         self._worker = Worker(self)
         self._box = ResultBox()
         sources = QHBoxLayout()
@@ -61,16 +62,17 @@ class CheckPanel(QWidget):
             sources.addWidget(_button(text, tip, run))
         self._bar = named(QProgressBar(textVisible=False), "check_progress", "Checking")
         self._verdict = Verdict()
-        self._pictures = SideBySide()
+        self._pictures = SideBySide(self, stage.toggle_inputs)
         self._details = named(plain_label(wrap=True), "check_details")
         self._details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._spots = named(plain_label(wrap=True, quiet=True), "check_blind_spots")
-        self._example = _button(
+        self._spots = Folded("What these numbers hide", "check_blind_spots")
+        example = _button(
             "Open a Revealing Example",
             "Inputs with these options on which every mistake gives another output. Undo comes back here.",
             self._open_example,
         )
-        self._parts = (self._verdict, self._pictures, self._details, self._spots, self._example)
+        self._spots.add(example)
+        self._parts = (self._verdict, self._details, self._spots)
         self._fading = QGraphicsOpacityEffect(self, opacity=0.3)
         self._lay_out(sources)
         self._show_only()
@@ -89,6 +91,7 @@ class CheckPanel(QWidget):
         answer.setGraphicsEffect(self._fading)
         parts = QVBoxLayout(answer)
         parts.setContentsMargins(0, 0, 0, 0)
+        parts.setSpacing(12)
         for part in self._parts:
             parts.addWidget(part)
         column = QVBoxLayout(self)
@@ -109,6 +112,8 @@ class CheckPanel(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._worker.cancel()
+        if not event.spontaneous():  # as when the window is minimised
+            self._stage.withdraw(self._pictures)
 
     def _check(self) -> None:
         if not self.isVisible():
@@ -122,6 +127,7 @@ class CheckPanel(QWidget):
     def _mark_stale(self, stale: bool) -> None:
         self._bar.setVisible(stale)
         self._fading.setEnabled(stale)
+        self._pictures.set_stale(stale)
 
     def _show_only(self, *shown: QWidget) -> None:
         self._mark_stale(False)
@@ -134,15 +140,16 @@ class CheckPanel(QWidget):
     def _show_failure(self, message: str) -> None:
         self._verdict.say(message, False)
         self._show_only(self._verdict)
+        self._stage.withdraw(self._pictures)
 
     def _show(self, answer: _Answer) -> None:
         if (diagnosis := answer.diagnosis) is not None:
             self._verdict.say(diagnosis.headline, diagnosis.match, diagnosis.found)
         self._pictures.show_pairs(answer.pairs)
         self._details.setText(answer.details)
-        self._spots.setText("\n".join(answer.blind_spots.sentences()))
-        filled = (diagnosis is not None, answer.pairs, answer.details, answer.blind_spots, answer.blind_spots)
-        self._show_only(*compress(self._parts, filled))
+        self._spots.set_text("\n\n".join(answer.blind_spots.sentences()))
+        self._show_only(*compress(self._parts, (diagnosis is not None, answer.details, answer.blind_spots)))
+        (self._stage.present if answer.pairs else self._stage.withdraw)(self._pictures)
 
     def _open_file(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, "Open Your Result", str(last_folder()))
@@ -170,7 +177,7 @@ def _answer(document: Document, read: Callable[[], Result] | None, progress: Pro
         return _Answer(blind_spots(document, progress=progress) if is_instant(document) else BlindSpots())
     diagnosis = diagnose(document, *read(), progress=progress)
     pairs = pairs_of(diagnosis, held_at(progress, 1.0, "Drawing"))
-    return _Answer(diagnosis.blind_spots, diagnosis, "\n".join(diagnosis.details()), tuple(pairs))
+    return _Answer(diagnosis.blind_spots, diagnosis, "\n\n".join(diagnosis.details()), tuple(pairs))
 
 
 def _button(text: str, tip: str, run: Callable[[], None]) -> QPushButton:

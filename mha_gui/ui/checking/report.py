@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QToolButton, QVBoxLayout, QWidget
 
 from mha_gui.checking.diagnosis import STEP_TITLES
 from mha_gui.checking.mistake import Mistake
-from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.theme import theme_of
 
 
@@ -33,6 +33,38 @@ class Verdict(QLabel):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange:
             self.say(*self._said)
+
+
+class Folded(QWidget):
+    """A title that unfolds a text, and whatever is added below it."""
+
+    def __init__(self, title: str, name: str) -> None:
+        super().__init__()
+        self._title = named(QToolButton(autoRaise=True), f"{name}_title", title)
+        self._title.setText(title)
+        self._title.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self._title.setArrowType(Qt.ArrowType.RightArrow)
+        self._title.clicked.connect(self._toggle)
+        self._text = named(plain_label(wrap=True, quiet=True), name)
+        self._body = QWidget(visible=False)
+        self._contents = QVBoxLayout(self._body)
+        self._contents.setContentsMargins(0, 0, 0, 0)
+        self._contents.addWidget(self._text)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self._title)
+        column.addWidget(self._body)
+
+    def add(self, widget: QWidget) -> None:
+        self._contents.addWidget(widget)
+
+    def set_text(self, text: str) -> None:
+        self._text.setText(text)
+
+    def _toggle(self) -> None:
+        opening = self._body.isHidden()
+        self._body.setVisible(opening)
+        self._title.setArrowType(Qt.ArrowType.DownArrow if opening else Qt.ArrowType.RightArrow)
 
 
 def _card(mistake: Mistake, quiet: str) -> str:

@@ -1,7 +1,9 @@
-"""The user's heatmap beside ours, with the differing cells outlined."""
+"""The user's heatmap beside ours, and their difference on a scale of its own."""
 
-from PySide6.QtCore import QEvent, QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+from collections.abc import Callable
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from mha_gui.ui.checking.pairs import Pair
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
@@ -11,32 +13,40 @@ from mha_gui.ui.widgets.labels import Readout, named, token_text
 
 
 class SideBySide(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget, toggle_inputs: Callable[[], None]) -> None:
+        super().__init__(parent, visible=False)
         self._pairs: tuple[Pair, ...] = ()
         self._step = named(QComboBox(), "check_step", "Step to compare")
         self._head = named(QComboBox(), "check_head", "Head to compare")
-        self._step.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self._head.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self._canvas = HeatmapCanvas("Your values beside ours")
-        self._canvas.setObjectName("check_heatmaps")
+        self._both = HeatmapCanvas("Your values beside ours")
+        self._both.setObjectName("check_heatmaps")
+        self._difference = HeatmapCanvas("Your values minus ours")
+        self._difference.setObjectName("check_difference")
         self._readout = Readout("The cell pointed at")
         self._readout.setObjectName("check_cell")
         self._readout.colour = "quiet"
+        inputs = named(QPushButton("Inputs"), "check_inputs", "Show or hide the inputs")
+        inputs.setToolTip("Show or hide the input tables. The check follows every edit.")
+        inputs.clicked.connect(toggle_inputs)
+
         choices = QHBoxLayout()
-        choices.addWidget(self._step, 1)
-        choices.addWidget(self._head)
+        choices.setContentsMargins(8, 4, 8, 4)
+        choices.setSpacing(6)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(3)
+        column.setSpacing(0)
         column.addLayout(choices)
-        column.addWidget(self._canvas)
-        column.addWidget(self._readout)
-        self._fit_height()
+        for box in (self._step, self._head):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+            choices.addWidget(box)
+        choices.addWidget(self._readout, 1)
+        choices.addWidget(inputs)
+        for canvas in (self._both, self._difference):
+            column.addWidget(canvas, 1)
+            canvas.hovered.connect(self._describe)
+            canvas.picked.connect(self._pick)
         self._step.currentIndexChanged.connect(self._follow_step)
         self._head.currentIndexChanged.connect(self._draw)
-        self._canvas.hovered.connect(self._describe)
-        self._canvas.picked.connect(self._pick)
 
     def show_pairs(self, pairs: tuple[Pair, ...]) -> None:
         """The choice of step stays while the same steps are on offer, as they are through edits."""
@@ -49,16 +59,13 @@ class SideBySide(QWidget):
         if pairs:
             self._follow_step()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_height()
+    def set_stale(self, stale: bool) -> None:
+        for canvas in (self._both, self._difference):
+            canvas.set_stale(stale)
 
     @property
     def _pair(self) -> Pair:
         return self._pairs[self._step.currentIndex()]
-
-    def _fit_height(self) -> None:
-        self._canvas.setFixedHeight(10 * self.fontMetrics().height())
 
     def _follow_step(self) -> None:
         heads = len(self._pair.ours)
@@ -69,21 +76,22 @@ class SideBySide(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        head = self._head.currentIndex()
-        self._canvas.mark(None, self._pair.outlines(head))
-        self._canvas.show_picture(self._pair.picture(head))
+        both, difference = self._pair.pictures(self._head.currentIndex())
+        for canvas, picture in ((self._both, both), (self._difference, difference)):
+            canvas.mark(None, ())
+            canvas.show_picture(picture)
         self._describe(None)
 
     def _pick(self, spot: Spot) -> None:
-        self._canvas.mark(spot, self._canvas.outlines)
+        self._both.mark(spot, ())
+        self._difference.mark(spot._replace(panel=0), ())
         self._describe(spot)
 
     def _describe(self, spot: Spot | None) -> None:
-        spot, picture = spot or self._canvas.cursor_spot, self._canvas.picture
+        spot, picture = spot or self._both.cursor_spot, self._both.picture
         if spot is None or picture is None:
-            self._readout.setText(
-                "Outlined cells differ." if self._canvas.outlines else "No cell here differs."
-            )
+            differing = self._pair.differing[self._head.currentIndex()]
+            self._readout.setText(f"Cells that differ: {differing.sum():,} of {differing.size:,}")
             return
         theirs, ours = (panel.values[spot.row, spot.column] for panel in picture.panels)
         place = ", ".join(map(token_text, (picture.row_labels[spot.row], picture.column_labels[spot.column])))

@@ -11,6 +11,7 @@ from mha_gui.ui.heatmaps.pane import AttentionPane
 from mha_gui.ui.shell.notice import Notice
 from mha_gui.ui.shell.panels import Panels
 from mha_gui.ui.shell.saving import Saver
+from mha_gui.ui.shell.stage import Stage
 from mha_gui.ui.shell.toolbar import Controls
 from mha_gui.ui.shell.variants_panel import VariantsPanel
 from mha_gui.ui.state.history import Sheet
@@ -72,7 +73,8 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 65, self.results: 35})
-        self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self._rows: 55})
+        self.stage = Stage(self._rows, self.inputs)
+        self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self.stage: 55})
         self._sides = Splitter(Qt.Orientation.Horizontal, "sides", {self._columns: 1, self.panels: 0})
         self.bars = QVBoxLayout()
         """Under the description, for a bar that a feature shows while it is in use."""
@@ -199,6 +201,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.is_closed = True
+        self.stage.withdraw(self.stage.currentWidget())  # the layout to remember is the usual one
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         for splitter in (self._rows, self._columns):
