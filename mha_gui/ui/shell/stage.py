@@ -21,9 +21,9 @@ class Stage(QStackedWidget):
         self._inputs.hide()
         self.setCurrentIndex(self.addWidget(view))
 
-    def withdraw(self, view: QWidget) -> None:
+    def withdraw(self, view: QWidget | None) -> None:
         """Nothing happens unless this view is the one presented."""
-        if self.indexOf(view) > 0:
+        if view is not None and self.indexOf(view) > 0:
             self.removeWidget(view)
             self._inputs.setVisible(self._hid_inputs or not self._inputs.isHidden())
 
