@@ -30,7 +30,6 @@ class GradientPanel(Follower):
         self._input = named(QComboBox(), "gradient_of", "Input whose gradient is shown")
         self._loss = named(plain_label(wrap=True), "gradient_loss")
         self.table = MatrixTable(session, "gradient")
-        self.table.trims_zeros = True  # so that a tiny gradient never passes for none
         self._cell = plain_label(_PROMPT, wrap=True)
         self._check = Figures("gradient_check", "The selected cell's gradient by both routes")
         self._backward, self._numerical = Worker(self), Worker(self)

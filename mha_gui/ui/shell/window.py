@@ -8,6 +8,8 @@ from mha_gui.ui.commands.menus import Menus
 from mha_gui.ui.explaining.strip import Strip
 from mha_gui.ui.explaining.walk_bar import WalkBar
 from mha_gui.ui.heatmaps.pane import AttentionPane
+from mha_gui.ui.panes.inputs import InputsPane
+from mha_gui.ui.panes.results import ResultsPane
 from mha_gui.ui.shell.notice import Notice
 from mha_gui.ui.shell.panels import Panels
 from mha_gui.ui.shell.saving import Saver
@@ -19,8 +21,6 @@ from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.preferences import settings
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.input_table import InputTable
-from mha_gui.ui.tables.inputs_pane import InputsPane
-from mha_gui.ui.tables.results_pane import ResultsPane
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.tables.token_table import TokenTable
 from mha_gui.ui.widgets.labels import plain_label

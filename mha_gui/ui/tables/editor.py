@@ -1,13 +1,20 @@
 """Typing in a cell: every keystroke previews, Enter keeps, Esc puts the old value back."""
 
+import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+import numpy as np
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from mha_gui.basics.errors import InputError
+from mha_gui.basics.cells import Cell, Region
+from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.numbers import exact_text, parse_number
+from mha_gui.document import edits
+from mha_gui.document.document import Document
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.model import Index
 from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.settings import claims_undo
@@ -16,113 +23,154 @@ if TYPE_CHECKING:
     from mha_gui.ui.tables.input_table import InputTable
 
 _KEY = Qt.Key
+_MOVES_ON = (_KEY.Key_Tab, _KEY.Key_Backtab, _KEY.Key_Return, _KEY.Key_Enter)
+_BETWEEN_NUMBERS = re.compile(r"(?<![/\s]),?\s+(?![/\s])")
+_THOUSANDS_GROUP = re.compile(r"\s0\d\d\b")
+
+
+def typed_into(cell: Cell, text: str) -> Callable[[Document], Document]:
+    """The edit that typing makes. Several numbers fill along the row."""
+
+    def change(document: Document) -> Document:
+        numbers = _numbers(text)
+        room = edits.input_matrix(document, cell.step).shape[1] - cell.column
+        if len(numbers) > room:
+            raise InputError(f"That is {len(numbers)} numbers, but from here the row has room for {room}.")
+        columns = range(cell.column, cell.column + len(numbers))
+        region = Region(cell.step, range(cell.row, cell.row + 1), columns, cell.head)
+        return edits.with_values(document, region, np.array(numbers))
+
+    return change
+
+
+class CellEditor(QLineEdit):
+    """For any view of cells. Settle the session before making one, and delete it once it has `closed`."""
+
+    closed = Signal(object)
+    """With the `QKeyEvent` that should move the view's cursor on, or None."""
+
+    def __init__(self, session: Session, cell: Cell, value: float, parent: QWidget, typed_over: bool) -> None:
+        """If a character `typed_over` the cell, Left and Right move on, as in a spreadsheet."""
+        super().__init__(exact_text(value), parent)
+        self._session, self._cell, self._typed_over = session, cell, typed_over
+        self._previewed: str | None = self.text()  # the text whose value the document now holds
+        self._box = QRect()
+        self._is_open = True
+        self.setAccessibleName(f"{cell.step} row {cell.row}, column {cell.column}")
+        self.textEdited.connect(self._follow_typing)
+        session.settling.connect(self.finish)
+
+    def place(self, box: QRect) -> None:
+        """Over the cell, and wider if the text needs it."""
+        self._box = box
+        room = (self.parentWidget() or self).width()
+        width = min(room, max(box.width(), self.fontMetrics().horizontalAdvance(self.text()) + 14))
+        self.setGeometry(min(box.left(), room - width), box.top(), width, box.height())
+
+    def finish(self) -> None:
+        """Keep what was typed, if it can be kept, and close."""
+        if self._is_open:
+            self._keep()
+            self._close(None)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and self._is_open:
+            is_press = event.type() == QEvent.Type.KeyPress
+            if claims_undo(event) or (is_press and self._handle_key(event)):
+                return True
+        return super().event(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.finish()
+
+    def _handle_key(self, event: QKeyEvent) -> bool:
+        key = _KEY(event.key())
+        is_arrow = key in ARROWS and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if key == _KEY.Key_Escape:
+            self._session.cancel_preview()
+            self._close(None)
+            self._session.tell("")
+        elif key in _MOVES_ON or (is_arrow and (self._typed_over or ARROWS[key][0])):
+            if self._keep():  # otherwise the editor stays open, with the reason beside it
+                self._close(event)
+        else:
+            return False
+        return True
+
+    def _follow_typing(self, text: str) -> None:
+        self.place(self._box)
+        if _is_readable(text):
+            self._preview(text)
+        elif not text or not _is_readable(text + "1"):  # "1/" and "-" are on their way to a number
+            self._previewed = None
+            self._session.cancel_preview()
+
+    def _preview(self, text: str) -> bool:
+        accepted = self._session.preview(
+            f"Edit {self._cell.step}", typed_into(self._cell, text.strip() or "0")
+        )
+        self._previewed = text if accepted else None
+        return accepted
+
+    def _keep(self) -> bool:
+        accepted = self.text() == self._previewed or self._preview(self.text())
+        self._session.commit()
+        return accepted
+
+    def _close(self, key: QKeyEvent | None) -> None:
+        self._is_open = False
+        self.closed.emit(key)
 
 
 class CellDelegate(QStyledItemDelegate):
+    """Opens a `CellEditor` in a table. The editor reads its own keys, and writes to the session itself."""
+
     def __init__(self, table: "InputTable") -> None:
         super().__init__(table)
         self._table = table
-        self._editor: QLineEdit | None = None
-        self._cell = (0, 0)
-        self._previewed: str | None = None  # the text whose value the document now holds
         self.is_typing_over = False  # set while a typed character opens the editor
-        self._arrows_move_on = False
-        table.session.settling.connect(self.finish)
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        self._table.session.settle()
-        self._cell, self._arrows_move_on = (index.row(), index.column()), self.is_typing_over
-        self._editor = QLineEdit(exact_text(self._table.grid.values[self._cell]), parent)
-        self._editor.setAccessibleName(f"{self._table.step} row {index.row()}, column {index.column()}")
-        self._previewed = self._editor.text()
-        self._editor.textEdited.connect(self._preview)
-        return self._editor
+        table = self._table
+        table.session.settle()
+        table.zoom(True)
+        value = table.grid.values[index.row(), index.column()]
+        editor = CellEditor(table.session, table.cell_at(index), value, parent, self.is_typing_over)
+        editor.closed.connect(self._move_on)
+        return editor
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         """The editor keeps what was typed while its own previews change the cell."""
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        self._keep()
+        self._table.session.settle()
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        self._place()
-
-    def destroyEditor(self, editor: QWidget, index: Index) -> None:
-        if editor is self._editor:
-            self._editor = None
-        super().destroyEditor(editor, index)
-
-    def finish(self) -> None:
-        """Keep what was typed, if it is a number, and close the editor."""
-        if self._editor is not None:
-            self._keep()
-            self._close()
+        assert isinstance(editor, CellEditor)
+        editor.place(self._table.visualRect(index).adjusted(0, 0, 1, 1))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched is self._editor and isinstance(event, QKeyEvent):
-            is_press = event.type() == QEvent.Type.KeyPress
-            if claims_undo(event) or (is_press and self._handle_key(event)):
-                return True
-        return super().eventFilter(watched, event)
+        return False
 
-    def _handle_key(self, event: QKeyEvent) -> bool:
-        key, table = _KEY(event.key()), self._table
-        shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        if key == _KEY.Key_Escape:
-            table.session.cancel_preview()
-            self._close()
-            table.session.tell("")
-            return True
-        if key in ARROWS and not shift and (self._arrows_move_on or ARROWS[key][0]):
-            move = ARROWS[key]
-        elif key in (_KEY.Key_Tab, _KEY.Key_Backtab, _KEY.Key_Return, _KEY.Key_Enter):
-            move = None
-        else:
-            return False
-        if self._keep():  # otherwise the editor stays open, with the reason beside it
-            self._close()
-            if move:
-                table.step_cursor(*move)
-            else:
-                QApplication.sendEvent(table, event)
-        return True
-
-    def _preview(self, text: str) -> None:
-        self._place()
-        if _is_number(text):
-            self._previewed = text if self._table.preview_text(*self._cell, text) else None
-        elif not text or not _is_number(text + "1"):  # "1/" and "-" are on their way to a number
-            self._previewed = None
-            self._table.session.cancel_preview()
-
-    def _keep(self) -> bool:
-        if self._editor is None:
-            return True
-        text = self._editor.text()
-        accepted = text == self._previewed or self._table.preview_text(*self._cell, text.strip() or "0")
-        self._previewed = text if accepted else None
-        self._table.session.commit()
-        return accepted
-
-    def _close(self) -> None:
-        editor, self._editor = self._editor, None
-        if editor is not None:
-            self.closeEditor.emit(editor, QStyledItemDelegate.EndEditHint.NoHint)
-
-    def _place(self) -> None:
-        """Over the cell, and wider if the text needs it."""
-        if (editor := self._editor) is None:
-            return
-        box = self._table.visualRect(self._table.matrix_model.index(*self._cell)).adjusted(0, 0, 1, 1)
-        room = self._table.viewport().width()
-        box.setWidth(min(room, max(box.width(), editor.fontMetrics().horizontalAdvance(editor.text()) + 14)))
-        box.moveLeft(min(box.left(), room - box.width()))
-        editor.setGeometry(box)
+    def _move_on(self, key: QKeyEvent | None) -> None:
+        self.closeEditor.emit(self.sender(), QStyledItemDelegate.EndEditHint.NoHint)
+        if key is not None and key.key() in ARROWS:
+            self._table.step_cursor(*ARROWS[_KEY(key.key())])
+        elif key is not None:
+            QApplication.sendEvent(self._table, key)
 
 
-def _is_number(text: str) -> bool:
+def _numbers(text: str) -> list[float]:
+    if _THOUSANDS_GROUP.search(text):
+        raise InputError(f"{quoted(text)} could be one number or several. Type one without spaces.")
+    return [parse_number(part) for part in _BETWEEN_NUMBERS.split(text.strip())]
+
+
+def _is_readable(text: str) -> bool:
     try:
-        parse_number(text)
+        _numbers(text)
     except InputError:
         return False
     return True

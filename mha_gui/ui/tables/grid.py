@@ -1,9 +1,10 @@
 """What a table shows of one matrix: its numbers, its labels, and which head owns what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtGui import QImage
 
 from mha_gui.basics.arrays import Array, peak
 from mha_gui.document.document import Document
@@ -31,6 +32,8 @@ class Grid:
     column_labels: tuple[str, ...] | None = None
     row_bands: Bands | None = None
     column_bands: Bands | None = None
+    is_typed: bool = False  # shown as typed: no trailing zeros, and a tiny number never passes for 0
+    pictures: dict[object, QImage] = field(default_factory=dict, init=False)  # kept by `paint_colours`
 
 
 def grid_of(document: Document, step: str, values: Array, head: int | None = None) -> Grid:
@@ -54,4 +57,5 @@ def grid_of(document: Document, step: str, values: Array, head: int | None = Non
         document.key_labels if step == "mask" else None,
         Bands(document.d_v) if step == "w_o" else None,
         column_bands,
+        step in document.peaks or step == "mask",
     )

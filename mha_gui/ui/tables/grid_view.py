@@ -1,34 +1,37 @@
-"""A table view that sizes and paints itself from a grid."""
+"""A table view that sizes and paints itself from a grid: as numbers, or whole, as a picture."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
     QPainter,
     QPaintEvent,
     QPalette,
     QResizeEvent,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QTableView, QWidget
 
 from mha_gui.basics.cells import block_of
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.tables import header, painting
+from mha_gui.ui.tables.controls import SlimScrollBar, ZoomButton
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.tables.header import Header
 from mha_gui.ui.tables.model import Index, MatrixModel
-from mha_gui.ui.tables.scroll_bar import SlimScrollBar
 from mha_gui.ui.widgets.digits import digits_of, number_text, places_needed
 from mha_gui.ui.widgets.theme import theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
+_LEAST_IN_VIEW = 0.4  # of the cells; a table that would show less becomes a picture
+_ALWAYS_NUMBERS = 64  # cells
+
 
 class GridView(QTableView):
     measured = Signal()
-    trims_zeros = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,6 +47,8 @@ class GridView(QTableView):
         self.setFrameShape(QFrame.Shape.NoFrame)
         for corner in self.findChildren(QAbstractButton):  # Qt paints it grey even when it is disabled
             corner.setFixedSize(0, 0)
+        self._zoom = ZoomButton(self)
+        self._zoom.clicked.connect(self.zoom)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
@@ -59,6 +64,22 @@ class GridView(QTableView):
     def grid(self) -> Grid:
         return self.matrix_model.grid
 
+    @property
+    def is_picture(self) -> bool:
+        return bool(self._rows.squeezed)
+
+    @property
+    def can_zoom(self) -> bool:
+        return not self._zoom.isHidden()
+
+    def zoom(self, to_numbers: bool, index: Index | None = None) -> None:
+        """Between the whole picture and the numbers around a cell, by default the current one."""
+        was_picture = self.is_picture
+        self._zoom.setChecked(to_numbers)
+        self._stretch()
+        if was_picture:
+            self.scrollTo(index or self.currentIndex(), QTableView.ScrollHint.PositionAtCenter)
+
     def show_grid(self, grid: Grid) -> None:
         model, old, current = self.matrix_model, self.grid, self.currentIndex()
         rows, columns = grid.values.shape
@@ -68,6 +89,7 @@ class GridView(QTableView):
             model.beginResetModel()
             model.grid = grid
             model.endResetModel()
+            self._zoom.setChecked(self._zoom.isChecked() and self.hasFocus())
             self.measure()
             if current.isValid() and rows and self.hasFocus():
                 self.go_to(min(current.row(), rows - 1), min(current.column(), columns - 1))
@@ -78,16 +100,19 @@ class GridView(QTableView):
 
     def _redraw(self, old: Grid, relabelled: bool) -> None:
         """Only the cells that changed, if the rest still look the same."""
-        rows, columns = self._cells_under(self.viewport().rect())
-        block = block_of(rows, columns)
-        changed = np.argwhere(old.values[block] != self.grid.values[block])
         if relabelled or self._has_outgrown_columns():
             self.measure()
-        elif self.grid.peak != old.peak or len(changed) > 1:
+        elif self.is_picture or self.grid.peak != old.peak:
             self.viewport().update()
-        elif len(changed):
-            row, column = changed[0].tolist()
-            self.viewport().update(self._box(rows[row : row + 1], columns[column : column + 1]))
+        else:
+            rows, columns = self._cells_under(self.viewport().rect())
+            block = block_of(rows, columns)
+            changed = np.argwhere(old.values[block] != self.grid.values[block])
+            if len(changed) > 1:
+                self.viewport().update()
+            elif len(changed):
+                row, column = changed[0].tolist()
+                self.viewport().update(self._box(rows[row : row + 1], columns[column : column + 1]))
 
     def dataChanged(self, first: Index, last: Index, roles: Sequence[int] = ()) -> None:
         if QAccessible.isActive():  # otherwise Qt would only repaint what `_redraw` left alone
@@ -135,7 +160,7 @@ class GridView(QTableView):
 
     def _width_for_numbers(self) -> int:
         digits, decimals, grid = digits_of(self.font()), preferences().decimals, self.grid
-        if self.trims_zeros:
+        if grid.is_typed:
             # A few columns may give up a last decimal, if that saves scrolling.
             spare = decimals > 3 and grid.values.shape[1] <= 8
             places = places_needed(grid.values, decimals - spare)
@@ -158,6 +183,32 @@ class GridView(QTableView):
         if width != self._columns.defaultSectionSize():
             self._columns.setDefaultSectionSize(width)
         self.horizontalScrollBar().setSingleStep(width // 2)
+        self._squeeze()
+
+    def _squeeze(self) -> None:
+        """Become a picture if the numbers would be mostly out of sight, unless the user has zoomed in."""
+        rows, columns = self.grid.values.shape
+        top = 0 if self._columns.isHidden() else self._columns.thickness
+        width, height = self._columns.defaultSectionSize(), self._rows.defaultSectionSize()
+        across = min(width, max(self.width() - self._rows.thickness, 1) / max(columns, 1))
+        down = min(height, max(self.height() - top, 1) / max(rows, 1))
+        is_large = rows * columns > _ALWAYS_NUMBERS and across * down < _LEAST_IN_VIEW * width * height
+        self._zoom.setVisible(is_large)
+        self._zoom.setGeometry(0, 0, self._rows.thickness, self._columns.thickness)
+        is_editing = self.state() == QTableView.State.EditingState
+        is_picture = is_large and not self._zoom.isChecked() and not is_editing
+        sizes = (across, down) if is_picture else (0, 0)
+        if sizes == (self._columns.squeezed, self._rows.squeezed):
+            return
+        self._columns.squeezed, self._rows.squeezed = sizes
+        for each in (self._rows, self._columns):
+            each.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, is_picture)
+            each.viewport().update()
+        bars = Qt.ScrollBarPolicy.ScrollBarAlwaysOff if is_picture else Qt.ScrollBarPolicy.ScrollBarAsNeeded
+        self.setHorizontalScrollBarPolicy(bars)
+        self.setVerticalScrollBarPolicy(bars)
+        self.updateGeometries()
+        self.viewport().update()
 
     def _size_for(self, rows: int, columns: int) -> QSize:
         width = self._rows.thickness + columns * self._needed_width
@@ -184,34 +235,51 @@ class GridView(QTableView):
         if event.type() == QEvent.Type.FontChange:
             self.measure()
 
-    def _cells_under(self, area: QRect) -> tuple[range, range]:
-        def span(start: int, end: int, offset: int, size: int, count: int) -> range:
-            return range(max(0, (start + offset) // size), min(count, (end + offset) // size + 1))
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.can_zoom and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(event.angleDelta().y() >= 0, self.indexAt(event.position().toPoint()))
+        elif self.is_picture:
+            event.ignore()
+        else:
+            super().wheelEvent(event)
 
-        rows, columns = self.grid.values.shape
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if self.is_picture:  # Qt has shifted the pixels, but a picture stays where it is
+            for each in (self, self._rows, self._columns):
+                each.viewport().update()
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        rows, columns = self._cells_under(QRect(point, point))
+        return self.matrix_model.index(rows[0], columns[0]) if rows and columns else QModelIndex()
+
+    def visualRect(self, index: Index) -> QRect:
+        if not self.is_picture or not index.isValid():
+            return super().visualRect(index)
+        box = self._box(range(index.row(), index.row() + 1), range(index.column(), index.column() + 1))
+        return QRect(box.topLeft(), box.size().expandedTo(QSize(1, 1)))
+
+    def _cells_under(self, area: QRect) -> tuple[range, range]:
         return (
-            span(area.top(), area.bottom(), self._rows.offset(), self._rows.defaultSectionSize(), rows),
-            span(
-                area.left(), area.right(), self._columns.offset(), self._columns.defaultSectionSize(), columns
-            ),
+            self._rows.sections_between(area.top(), area.bottom()),
+            self._columns.sections_between(area.left(), area.right()),
         )
 
     def _box(self, rows: range, columns: range) -> QRect:
-        width, height = self._columns.defaultSectionSize(), self._rows.defaultSectionSize()
-        left, top = columns.start * width - self._columns.offset(), rows.start * height - self._rows.offset()
-        return QRect(left, top, len(columns) * width, len(rows) * height)
+        (top, height), (left, width) = self._rows.span(rows), self._columns.span(columns)
+        return QRect(left, top, width, height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, grid = theme_of(self), self.grid
         rows, columns = self._cells_under(event.rect())
         with QPainter(self.viewport()) as painter:
             if rows and columns:
-                box = self._box(rows, columns)
-                block = grid.values[block_of(rows, columns)]
-                painting.paint_tints(painter, box, block, grid.peak, theme)
-                painting.paint_rules(painter, box, rows, columns, grid, theme)
-                digits, decimals = digits_of(self.font()), preferences().decimals
-                painting.paint_numbers(painter, box, block, digits, decimals, self.trims_zeros, theme)
+                if self.is_picture:
+                    whole = self._box(range(grid.values.shape[0]), range(grid.values.shape[1]))
+                    painting.paint_colours(painter, QRectF(whole), grid, theme)
+                else:
+                    box = QRectF(self._box(rows, columns))
+                    painting.paint_numbers(painter, box, grid, rows, columns, preferences().decimals, theme)
                 self._paint_marks(painter)
             if self.matrix_model.stale:
                 paint_veil(painter, self.viewport().rect(), theme)

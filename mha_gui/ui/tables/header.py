@@ -1,5 +1,7 @@
 """Row and column headers, painted straight from the grid and banded in each head's colour."""
 
+import math
+
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QWidget
@@ -10,6 +12,7 @@ from mha_gui.ui.widgets.theme import Theme, faded, theme_of
 
 PADDING = 5
 _STRIPE = 3
+_ALIGN = Qt.AlignmentFlag
 
 
 class Header(QHeaderView):
@@ -19,6 +22,7 @@ class Header(QHeaderView):
         self._labels: tuple[str, ...] | None = None
         self._bands: Bands | None = None
         self.thickness = 0
+        self.squeezed = 0.0  # pixels to a section while the table is a picture, and otherwise 0
         self.setSectionsClickable(True)
         self.setMinimumSectionSize(1)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -42,41 +46,81 @@ class Header(QHeaderView):
         return QSize(self.thickness, self.thickness)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, metrics = theme_of(self), self.fontMetrics()
-        size, offset = self.defaultSectionSize(), self.offset()
-        length = self.height() if self._is_rows else self.width()
+        theme = theme_of(self)
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme.paper)
-            for section in range(offset // size, min(self.count(), (offset + length) // size + 1)):
-                start = section * size - offset
-                box = (
-                    QRect(0, start, self.width(), size)
-                    if self._is_rows
-                    else QRect(start, 0, size, self.height())
-                )
-                if self._bands:
-                    self._paint_band(painter, box, self._bands, section, theme)
-                text = str(section)
-                if self._is_rows:
-                    box.adjust(0, 0, -PADDING - 1, 0)
-                if self._labels:
-                    text = token_text(self._labels[section])
-                    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width() - 2)
-                painter.setPen(theme.ink if self._labels else theme.quiet)
-                side = Qt.AlignmentFlag.AlignRight if self._is_rows else Qt.AlignmentFlag.AlignHCenter
-                painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, text)
+            if self._bands:
+                self._paint_bands(painter, self._bands, theme)
+            if not (self._bands and self.squeezed):
+                self._paint_labels(painter, theme)
 
-    def _paint_band(self, painter: QPainter, box: QRect, bands: Bands, section: int, theme: Theme) -> None:
-        heads = bands.heads(section)
-        if len(heads) == 1:
-            painter.fillRect(box, faded(theme.accent(heads[0]), 0.14))
+    def span(self, sections: range) -> tuple[int, int]:
+        """Where they start, and their length, in pixels."""
+        size, offset = self._pitch()
+        start = round(sections.start * size)
+        return start - offset, round(sections.stop * size) - start
+
+    def sections_between(self, start: int, end: int) -> range:
+        size, offset = self._pitch()
+        first, last = (math.floor((pixel + 0.5 + offset) / size) for pixel in (start, end))
+        return range(max(0, first), min(self.count(), last + 1))
+
+    def _pitch(self) -> tuple[float, int]:
+        return (self.squeezed, 0) if self.squeezed else (self.defaultSectionSize(), self.offset())
+
+    def _in_view(self) -> range:
+        if self.squeezed:
+            return range(self.count())
+        return self.sections_between(0, self.height() if self._is_rows else self.width())
+
+    def _box(self, first: int, count: int) -> QRect:
+        start, length = self.span(range(first, first + count))
         if self._is_rows:
-            stripe = QRect(box.right() + 1 - _STRIPE, box.top(), _STRIPE, box.height())
-            painter.fillRect(stripe, theme.accent(heads[0]))
-            return
-        # A shared column carries the colour of every head that reads it.
-        shown = heads[:8]
-        for place, head in enumerate(shown):
-            left = box.left() + place * box.width() // len(shown)
-            stripe = QRect(left, box.bottom() + 1 - _STRIPE, box.right() + 1 - left, _STRIPE)
-            painter.fillRect(stripe, theme.accent(head))
+            return QRect(0, start, self.width(), length)
+        return QRect(start, 0, length, self.height())
+
+    def _paint_labels(self, painter: QPainter, theme: Theme) -> None:
+        """Every label, or in a picture as many as have room."""
+        metrics, stride = self.fontMetrics(), 1
+        if self.squeezed:
+            needed = metrics.ascent() if self._is_rows else self.text_width() + 2 * PADDING
+            stride = math.ceil(needed / self.squeezed)
+            stride = stride if self._labels else 1 << (stride - 1).bit_length()
+        side = _ALIGN.AlignRight if self._is_rows else _ALIGN.AlignHCenter
+        if stride > 1:  # the text starts at its own section, and runs on past the unlabelled ones
+            side = side | _ALIGN.AlignTop if self._is_rows else _ALIGN.AlignLeft | _ALIGN.AlignVCenter
+        else:
+            side |= _ALIGN.AlignVCenter
+        painter.setPen(theme.ink if self._labels else theme.quiet)
+        sections = self._in_view()
+        for section in range(sections.start, sections.stop - stride // 2, stride):
+            box, text = self._box(section, stride), str(section)
+            if self._is_rows:
+                box.adjust(0, -3, -PADDING - 1, 3)
+            if self._labels:
+                text = token_text(self._labels[section])
+                text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width() - 2)
+            painter.drawText(box, side, text)
+
+    def _paint_bands(self, painter: QPainter, bands: Bands, theme: Theme) -> None:
+        sections, metrics = self._in_view(), self.fontMetrics()
+        for first in range(sections.start - sections.start % bands.size, sections.stop, bands.size):
+            box, heads = self._box(first, bands.size), bands.heads(first)
+            if len(heads) == 1:
+                painter.fillRect(box, faded(theme.accent(heads[0]), 0.14))
+            if self._is_rows:
+                stripe = QRect(box.right() + 1 - _STRIPE, box.top(), _STRIPE, box.height())
+                painter.fillRect(stripe, theme.accent(heads[0]))
+            else:
+                # Shared columns carry the colour of every head that reads them.
+                for place, head in enumerate(shown := heads[:8]):
+                    left = box.left() + place * box.width() // len(shown)
+                    stripe = QRect(left, box.bottom() + 1 - _STRIPE, box.right() + 1 - left, _STRIPE)
+                    painter.fillRect(stripe, theme.accent(head))
+            if self.squeezed and len(heads) == 1 and box.height() >= metrics.capHeight() + 2:
+                last = bands.heads(self.count() - 1)[0]
+                for prefix in ("head ", ""):
+                    if metrics.horizontalAdvance(f"{prefix}{last}") + 2 <= box.width():
+                        painter.setPen(theme.accent(heads[0]))
+                        painter.drawText(box, _ALIGN.AlignCenter, f"{prefix}{heads[0]}")
+                        break

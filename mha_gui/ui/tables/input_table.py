@@ -1,18 +1,15 @@
 """An editable table of one input: type, sweep or nudge its numbers."""
 
 from decimal import Decimal
-from functools import partial
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QWidget
 
-from mha_gui.basics.cells import Cell, Region, region_of
-from mha_gui.basics.numbers import parse_number
+from mha_gui.basics.cells import Cell, Region
 from mha_gui.document import edits
-from mha_gui.document.document import Document
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.tables.editor import CellDelegate
+from mha_gui.ui.tables.editor import CellDelegate, typed_into
 from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
@@ -25,8 +22,6 @@ _TRIGGER = QAbstractItemView.EditTrigger
 
 
 class InputTable(MatrixTable):
-    trims_zeros = True
-
     def __init__(self, session: Session, step: str) -> None:
         super().__init__(session, step)
         self._values: object = None
@@ -75,14 +70,8 @@ class InputTable(MatrixTable):
         if region := self.selected_region():
             self.session.edit(f"Clear {self.step}", lambda document: edits.filled(document, region, "zeros"))
 
-    def preview_text(self, row: int, column: int, text: str) -> bool:
-        return self.session.preview(f"Edit {self.step}", partial(self._with_text, row, column, text))
-
     def _write(self, row: int, column: int, text: str) -> bool:
-        return self.session.edit(f"Edit {self.step}", partial(self._with_text, row, column, text))
-
-    def _with_text(self, row: int, column: int, text: str, document: Document) -> Document:
-        return edits.with_values(document, region_of(Cell(self.step, row, column)), parse_number(text))
+        return self.session.edit(f"Edit {self.step}", typed_into(Cell(self.step, row, column), text))
 
     def keyboardSearch(self, search: str) -> None:
         """Typing edits; it never searches."""
@@ -92,7 +81,8 @@ class InputTable(MatrixTable):
         self._swept = distance
         start = edits.input_matrix(self.session.sheet.document, self.step)[index.row(), index.column()]
         # In decimal, so that ten nudges of 0.1 make exactly 1.
-        self.preview_text(index.row(), index.column(), str(Decimal(repr(float(start))) + distance))
+        cell, text = self.cell_at(index), str(Decimal(repr(float(start))) + distance)
+        self.session.preview(f"Edit {self.step}", typed_into(cell, text))
 
     def _end_sweep(self) -> None:
         if self._swept is not None:

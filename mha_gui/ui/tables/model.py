@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.tables.grid import Grid
-from mha_gui.ui.widgets.digits import number_text
+from mha_gui.ui.widgets.digits import cell_text
 from mha_gui.ui.widgets.labels import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -43,7 +43,7 @@ class MatrixModel(QAbstractTableModel):
             return None
         value = float(self.grid.values[index.row(), index.column()])
         if role == _ROLE.DisplayRole:
-            return number_text(value, preferences().decimals, trim=self.write is not None)
+            return cell_text(value, preferences().decimals, trim=self.grid.is_typed)
         return value if role == _ROLE.EditRole else repr(value)
 
     def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:

@@ -1,59 +1,116 @@
-"""Drawing a block of cells straight from the array, which is many times faster than a delegate."""
+"""Drawing cells straight from the array, which is many times faster than a delegate. It needs no widget."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QLine, QRect
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QLine, QRectF
+from PySide6.QtGui import QImage, QPainter
 
 from mha_gui.basics.arrays import Array
-from mha_gui.ui.tables.grid import Grid
-from mha_gui.ui.widgets.digits import Digits
-from mha_gui.ui.widgets.theme import Theme, coloured
+from mha_gui.basics.cells import block_of
+from mha_gui.ui.tables.grid import Bands, Grid
+from mha_gui.ui.widgets.digits import digits_of
+from mha_gui.ui.widgets.theme import Ramp, Theme, coloured
 
 PADDING = 4
-
-
-def paint_tints(painter: QPainter, box: QRect, block: Array, peak: float, theme: Theme) -> None:
-    shades = np.where(np.isfinite(block), block / (peak or 1), 0).clip(-1, 1) * 127 + 127.5
-    painter.drawImage(box, coloured(shades.astype(np.uint8), theme.tint))
-
-
-def paint_rules(painter: QPainter, box: QRect, rows: range, columns: range, grid: Grid, theme: Theme) -> None:
-    """Thin lines between cells, and stronger ones between heads."""
-    width, height = box.width() // len(columns), box.height() // len(rows)
-    left, top, right, bottom = box.left(), box.top(), box.right(), box.bottom()
-    lines: tuple[list[QLine], list[QLine]] = ([], [])
-    for row, y in zip(rows, range(top + height - 1, bottom + 1, height), strict=True):
-        ends_head = grid.row_bands and (row + 1) % grid.row_bands.size == 0 and row + 1 < len(grid.values)
-        lines[bool(ends_head)].append(QLine(left, y, right, y))
-    for column, x in zip(columns, range(left + width - 1, right + 1, width), strict=True):
-        bands = grid.column_bands
-        ends_head = bands and (column + 1) % bands.size == 0 and column + 1 < grid.values.shape[1]
-        lines[bool(ends_head)].append(QLine(x, top, x, bottom))
-    if rows.start == 0:
-        lines[0].append(QLine(left, top, right, top))
-    if columns.start == 0:
-        lines[0].append(QLine(left, top, left, bottom))
-    for colour, group in zip((theme.rule, theme.quiet), lines, strict=True):
-        painter.setPen(colour)
-        painter.drawLines(group)
+_SMALLEST_RULED_CELL = 9
+_OUTLIER = 5  # times the mean magnitude
 
 
 def paint_numbers(
-    painter: QPainter, box: QRect, block: Array, digits: Digits, decimals: int, trim: bool, theme: Theme
+    painter: QPainter, box: QRectF, grid: Grid, rows: range, columns: range, decimals: int, theme: Theme
 ) -> None:
-    width, height = box.width() // block.shape[1], box.height() // block.shape[0]
+    """Fill `box` with these cells of the grid, as tinted and ruled numbers in the painter's font."""
+    block = grid.values[block_of(rows, columns)]
+    painter.drawImage(box, _shaded(block, grid.peak, theme.tint))
+    _paint_rules(painter, box, grid, rows, columns, theme)
+    digits = digits_of(painter.font())
+    width, height = box.width() / len(columns), box.height() / len(rows)
     room = width - 2 * PADDING + 2
-    rights: Iterable[int] = range(box.left() + width - PADDING - 1, box.right() + 1, width)
-    y = round(box.top() + height / 2 + digits.baseline_below_middle)
-    draw, fitted = painter.drawText, digits.fitted
+    rights = [box.left() + width * (place + 1) - PADDING - 1 for place in range(len(columns))]
+    draw, fitted, trim = painter.drawText, digits.fitted, grid.is_typed
     was_zero = None
-    for values in block.tolist():
+    for place, values in enumerate(block.tolist()):
+        y = round(box.top() + height * (place + 0.5) + digits.baseline_below_middle)
         for right, value in zip(rights, values, strict=True):
             if was_zero is not (value == 0):  # zeros recede, so that a matrix's pattern stands out
                 was_zero = value == 0
                 painter.setPen(theme.quiet if was_zero else theme.ink)
             text, text_width = fitted(value, decimals, room, trim=trim)
-            draw(right - round(text_width), y, text)
-        y += height
+            draw(round(right - text_width), y, text)
+
+
+def paint_colours(painter: QPainter, box: QRectF, grid: Grid, theme: Theme) -> None:
+    """Fill `box` with the whole grid as a picture, which is kept for as long as the grid is."""
+    key = (max(int(box.height()), 1), max(int(box.width()), 1), theme)
+    if key not in grid.pictures:
+        grid.pictures.clear()
+        grid.pictures[key] = _picture(grid, *key)
+    painter.drawImage(box, grid.pictures[key])
+    rows, columns = grid.values.shape
+    _paint_rules(painter, box, grid, range(rows), range(columns), theme)
+
+
+def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:
+    """Where cells share a pixel it shows the strongest, so that thin lines survive."""
+    values = grid.values
+    if values.shape[0] > height or values.shape[1] > width:
+        high, low = (
+            _pooled(_pooled(values, height, pick).T, width, pick).T for pick in (np.maximum, np.minimum)
+        )
+        values = np.where(high >= -low, high, low)
+    # Trained weights have a few huge values, which would leave all the others white.
+    sample = np.abs(values[:: max(len(values) // 16, 1)])
+    sample = sample[(sample > 0) & (sample < 1e300)]
+    top = min(grid.peak, _OUTLIER * float(sample.mean())) if sample.size else grid.peak
+    return _shaded(values, top, theme.diverging)
+
+
+def _pooled(values: Array, count: int, pick: Callable[..., Array]) -> Array:
+    """At most `count` rows, each picked from an equal run of rows."""
+    run = math.ceil(len(values) / count)
+    if run == 1:
+        return values
+    result = values[::run].copy(order="K")
+    for offset in range(1, run):
+        rows = values[offset::run]
+        pick(result[: len(rows)], rows, out=result[: len(rows)])
+    return result
+
+
+def _shaded(values: Array, top: float, ramp: Ramp) -> QImage:
+    top = top or 1
+    shades = np.where(np.isfinite(values), values, 0).clip(-top, top) / top * 127 + 127.5
+    return coloured(shades.astype(np.uint8), ramp)
+
+
+def _paint_rules(
+    painter: QPainter, box: QRectF, grid: Grid, rows: range, columns: range, theme: Theme
+) -> None:
+    """Thin lines between cells, and stronger ones between heads, where there is room for them."""
+    left, top = round(box.left()), round(box.top())
+    right, bottom = round(box.right()) - 1, round(box.bottom()) - 1
+    width, height = box.width() / len(columns), box.height() / len(rows)
+    has_room = min(width, height) >= _SMALLEST_RULED_CELL
+
+    def edges(cells: range, count: int, size: float, bands: Bands | None) -> tuple[list[int], list[int]]:
+        """In pixels from the box's corner: the cells' edges, and the heads'."""
+        shown = range(cells.start + bool(cells.start), cells.stop + 1)
+        thin = shown if has_room else (0, count)
+        is_banded = bands and bands.size * size >= _SMALLEST_RULED_CELL
+        strong = range(bands.size, count, bands.size) if bands and is_banded else ()
+        thin_edges, strong_edges = (
+            [max(round((i - cells.start) * size) - 1, 0) for i in group if i in shown]
+            for group in (thin, strong)
+        )
+        return thin_edges, strong_edges
+
+    across = edges(rows, grid.values.shape[0], height, grid.row_bands)
+    down = edges(columns, grid.values.shape[1], width, grid.column_bands)
+    for colour, ys, xs in zip((theme.rule, theme.quiet), across, down, strict=True):
+        painter.setPen(colour)
+        painter.drawLines(
+            [QLine(left, top + y, right, top + y) for y in ys]
+            + [QLine(left + x, top, left + x, bottom) for x in xs]
+        )

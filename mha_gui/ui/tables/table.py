@@ -7,6 +7,7 @@ from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
     QKeySequence,
+    QMouseEvent,
     QPainter,
     QPen,
 )
@@ -75,6 +76,7 @@ class MatrixTable(GridView):
         super().currentChanged(current, previous)
         self._tabbed_from = None
         self._announce()
+        self.viewport().update()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -91,7 +93,10 @@ class MatrixTable(GridView):
 
     def _announce(self) -> None:
         if (index := self.currentIndex()).isValid() and self.selectionModel().hasSelection():
-            self.session.select(Cell(self.step, index.row(), index.column(), self.head))
+            self.session.select(self.cell_at(index))
+
+    def cell_at(self, index: Index) -> Cell:
+        return Cell(self.step, index.row(), index.column(), self.head)
 
     def holds(self, cell: Cell | None) -> bool:
         rows, columns = self.grid.values.shape
@@ -121,6 +126,10 @@ class MatrixTable(GridView):
         key, shift = event.key(), Qt.KeyboardModifier.ShiftModifier
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.is_picture:
+            self.zoom(True)
+        elif key == Qt.Key.Key_Escape and self.can_zoom and not self.is_picture:
+            self.zoom(False)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._enter(-1 if event.modifiers() & shift else 1)
         elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
@@ -129,6 +138,12 @@ class MatrixTable(GridView):
             event.ignore()  # Qt would search every row for the typed text
         else:
             super().keyPressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.is_picture:
+            self.zoom(True)
+        else:
+            super().mouseDoubleClickEvent(event)
 
     def _enter(self, down: int) -> None:
         """After a run of tabs, back to the column where it began, as in a spreadsheet."""
@@ -152,12 +167,13 @@ class MatrixTable(GridView):
     def _paint_marks(self, painter: QPainter) -> None:
         theme = theme_of(self)
         join = Qt.PenJoinStyle.MiterJoin
+        inset = -1 if self.is_picture else 1  # a picture's cells are too small to draw inside
         painter.setPen(QPen(theme.lit, 2, j=join))
         for region in self._lit:
-            painter.drawRect(self._box(region.rows, region.columns).adjusted(1, 1, -1, -1))
+            painter.drawRect(self._box(region.rows, region.columns).adjusted(inset, inset, -inset, -inset))
         selected, index = self.selected_region(), self.currentIndex()
         if selected and len(selected.rows) * len(selected.columns) > 1:
             painter.fillRect(self._box(selected.rows, selected.columns), faded(theme.selected, 0.2))
         if index.isValid() and (selected or self.hasFocus()):
             painter.setPen(QPen(theme.selected, 2, j=join))
-            painter.drawRect(self.visualRect(index).adjusted(1, 1, 0, 0))
+            painter.drawRect(self.visualRect(index).adjusted(inset, inset, 1 - inset, 1 - inset))

@@ -1,42 +1,35 @@
 """The table of x or context, whose rows are tokens that can be renamed, added, removed and moved."""
 
-from PySide6.QtCore import QEvent, QObject, QRect, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import QSignalBlocker, Qt
 
 from mha_gui.document import edits, resizing
+from mha_gui.document.document import Document
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.tables.label_editor import LabelEditor
 
 
 class TokenTable(InputTable):
     def __init__(self, session: Session, step: str) -> None:
         super().__init__(session, step)
-        self._renaming: int | None = None
-        self._label_editor = QLineEdit(self)
-        self._label_editor.setAccessibleName("Token label")
-        self._label_editor.hide()
-        self._label_editor.installEventFilter(self)
         labels = self.verticalHeader()
         labels.setSectionsMovable(True)
         labels.sectionDoubleClicked.connect(self.rename)
         labels.sectionMoved.connect(self._dragged)
-        session.settling.connect(self._finish_renaming)
 
     def rename(self, row: int | None = None) -> None:
         self.session.settle()
         row = self._selected_rows().start if row is None else row
         self.go_to(row, max(self.currentIndex().column(), 0))
-        labels, editor = self.verticalHeader(), self._label_editor
-        width = max(labels.width(), 8 * self.fontMetrics().height())
-        top = labels.y() + labels.sectionViewportPosition(row)
-        editor.setGeometry(QRect(0, top, width, labels.defaultSectionSize()))
-        editor.setText((self.grid.row_labels or ())[row])
-        editor.selectAll()
-        editor.show()
-        editor.raise_()
-        editor.setFocus()
-        self._renaming = row
+        self.zoom(True)
+        LabelEditor(self, Qt.Orientation.Vertical, row, "token", self._with_labels)
+
+    def _with_labels(self, document: Document, row: int, labels: list[str]) -> Document:
+        if row + len(labels) > len(self.grid.values):
+            document = resizing.with_token_count(document, row + len(labels), self.step)
+        for place, label in enumerate(labels, row):
+            document = edits.with_label(document, self.step, place, label)
+        return document
 
     def insert_token(self) -> None:
         """Below the selection."""
@@ -78,34 +71,3 @@ class TokenTable(InputTable):
         column = max(self.currentIndex().column(), 0)
         if self.session.edit(text, lambda document: resizing.with_tokens(document, order, self.step)):
             self.go_to(then_row, column)
-
-    def _finish_renaming(self, keep: bool = True) -> None:
-        row, self._renaming = self._renaming, None
-        if row is None:
-            return
-        editor = self._label_editor
-        if editor.hasFocus():
-            self.setFocus()
-        editor.hide()
-        if keep and editor.text() != (self.grid.row_labels or ())[row]:
-            label = editor.text()
-            self.session.edit(
-                "Rename Token", lambda document: edits.with_label(document, self.step, row, label)
-            )
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(watched, QLineEdit) and self._renaming is not None and watched is self._label_editor:
-            if event.type() == QEvent.Type.FocusOut:
-                self._finish_renaming()
-            elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-                return self._handle_label_key(event, self._renaming)
-        return super().eventFilter(watched, event)
-
-    def _handle_label_key(self, event: QKeyEvent, row: int) -> bool:
-        key = event.key()
-        if key not in (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab):
-            return False
-        self._finish_renaming(keep=key != Qt.Key.Key_Escape)
-        if key == Qt.Key.Key_Tab and row + 1 < len(self.grid.values):
-            self.rename(row + 1)
-        return True

@@ -25,7 +25,7 @@ class Digits:
     def fitted(self, value: float, decimals: int, room: float, *, trim: bool) -> tuple[str, float]:
         """The value and its width, with fewer decimals if that is what fits, as in a spreadsheet."""
         for places in range(decimals, -1, -1):
-            text = number_text(value, places, trim=trim)
+            text = cell_text(value, places, trim=trim)
             if (width := self.width(text)) <= room:
                 return text, width
         return "…", self.width("…")
@@ -43,6 +43,13 @@ def number_text(value: float, decimals: int, *, trim: bool) -> str:
         return f"{value:z.{decimals}f}"
     text = rounded_text(value, decimals)
     return _scientific(value, 2).replace(".0e", "e") if text == "0" and value else text
+
+
+def cell_text(value: float, decimals: int, *, trim: bool) -> str:
+    """As `number_text`, but trailing zeros stay only where they show that a number was rounded."""
+    text = number_text(value, decimals, trim=trim)
+    is_exact = not trim and text[-1] == "0" and abs(float(text) - value) < 1e-12
+    return rounded_text(value, decimals) if is_exact else text
 
 
 def telling_text(value: float, decimals: int) -> str:

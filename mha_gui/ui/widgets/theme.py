@@ -23,7 +23,7 @@ class Theme:
     quiet: QColor
     rule: QColor
     selected: QColor
-    lit: QColor
+    lit: QColor  # what the selection is related to; no colour scale uses its hue
     good: QColor
     problem: QColor
     accents: tuple[str, ...]
@@ -55,7 +55,7 @@ LIGHT = Theme(
     quiet=QColor("#5f6874"),
     rule=QColor("#d5d9df"),
     selected=QColor("#1667d9"),
-    lit=QColor("#bf6a00"),
+    lit=QColor("#c4148c"),
     good=QColor("#15743a"),
     problem=QColor("#b3261e"),
     accents=("#00836a", "#a23fb0", "#b85c00", "#2b62c9", "#c22e5b", "#6e7600", "#0a7f9e", "#7a5742"),
@@ -70,7 +70,7 @@ DARK = Theme(
     quiet=QColor("#9aa3ae"),
     rule=QColor("#3b4048"),
     selected=QColor("#6cb0ff"),
-    lit=QColor("#ffc247"),
+    lit=QColor("#ff7ad5"),
     good=QColor("#6fd394"),
     problem=QColor("#ff8f85"),
     accents=("#3fd0ae", "#dc92ea", "#f5a352", "#86aeff", "#ff85a9", "#c6d04f", "#5ccbe8", "#cfaa90"),

@@ -1,5 +1,6 @@
 """The output table, with every other computed matrix in a tab beside it."""
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
@@ -10,11 +11,11 @@ from mha_gui.document.trace import HEAD_MAPS, Trace
 from mha_gui.explaining.lookup import applies
 from mha_gui.explaining.naming import step_title
 from mha_gui.formats.presets import Preset
+from mha_gui.ui.panes.verdict import Verdict
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
-from mha_gui.ui.tables.verdict import Verdict
 from mha_gui.ui.widgets.choices import number_heads
 from mha_gui.ui.widgets.labels import named
 from mha_gui.ui.widgets.theme import theme_of
@@ -121,6 +122,11 @@ class ResultsPane(QWidget):
             colour = theme_of(self).lit if step in lit else QColor()
             if colour != self.tabs.tabTextColor(index):
                 self.tabs.setTabTextColor(index, colour)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self._tables:
+            self._mark_lit_tabs()
 
     def _reveal(self, cell: Cell) -> None:
         """The cell's own table, or for a cell of a heatmap, the table that it was made from."""

@@ -1,0 +1,99 @@
+"""Large matrices as pictures, and typing several things at once."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from mha_gui.document.document import Document
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.widgets.theme import DARK
+from tests.examples import cases, plain_document
+from tests.ui.driving import LEFT, cell_point, click_cell, press, settled, shown, table, type_into, type_text
+
+
+@pytest.fixture
+def three_words(open_window):
+    return open_window(Document.create(**cases("documented")[2]))
+
+
+def colour_at(view, row, column):
+    return view.viewport().grab().toImage().pixelColor(cell_point(view, row, column))
+
+
+def test_a_large_matrix_shows_whole_and_zooms_in_to_editable_numbers(open_window):
+    window = open_window(plain_document(4, 32, 2, w_q=np.eye(32)))
+    w_q = table(window, "w_q")
+    assert w_q.viewport().rect().contains(w_q.visualRect(w_q.model().index(31, 31)))
+    assert colour_at(w_q, 29, 29).lightness() < 100 < colour_at(w_q, 29, 3).lightness()
+    click_cell(w_q, 29, 3)
+    assert window.session.selection[:3] == ("w_q", 29, 3)
+    QTest.mouseDClick(w_q.viewport(), LEFT, pos=cell_point(w_q, 29, 3))
+    cell = w_q.visualRect(w_q.currentIndex())
+    assert cell.height() > w_q.fontMetrics().height()
+    assert w_q.viewport().rect().contains(cell)
+    press("Escape")
+    assert w_q.is_picture
+    type_text("-1")
+    assert not w_q.is_picture
+    press("Return", "Escape")
+    assert window.session.document.w_q[29, 3] == -1
+    assert colour_at(w_q, 29, 3).red() > colour_at(w_q, 29, 3).blue()
+
+
+def test_one_cell_among_more_cells_than_pixels_is_seen(open_window):
+    w_k = table(open_window(plain_document(2, 600, 1, w_k=np.zeros((600, 600)))), "w_k")
+    assert w_k.model().setData(w_k.model().index(301, 302), "-1")
+    image = w_k.viewport().grab().toImage()
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+    marked = np.argwhere(pixels[..., 2].astype(int) - pixels[..., 0] > 100)
+    assert len(marked)
+    assert np.abs(marked - cell_point(w_k, 301, 302).toTuple()[::-1]).max() <= 2
+
+
+def test_only_rounded_results_keep_trailing_zeros(open_window):
+    eye = np.eye(4)
+    document = Document.create(x=[[2, 0.5, 1.99999, 1 / 3]], w_q=eye, w_k=eye, w_v=eye, num_heads=1)
+    model = table(open_window(document), "output").model()
+    assert [model.index(0, column).data() for column in range(4)] == ["2", "0.5", "2.0000", "0.3333"]
+
+
+@pytest.mark.parametrize("text", ["5 1/2 -3", "5, 0,5, -3", " 5  1 / 2 -3 "])
+def test_several_numbers_fill_along_the_row(three_words, text):
+    x = table(three_words, "x")
+    type_into(x, 0, 1, text.lstrip())
+    assert shown(x)[0].tolist() == [1, 5, 0.5, -3]
+    assert (x.currentIndex().row(), x.currentIndex().column()) == (1, 1)
+    assert three_words.session.undo_stack.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"), [("1 2 3", "room for 2"), ("1 000", "one number"), ("1 a", "'a'")]
+)
+def test_a_row_that_cannot_be_typed_changes_nothing(three_words, text, reason):
+    type_into(table(three_words, "x"), 0, 2, text)
+    assert reason in three_words.notice.text().replace('"', "'")
+    assert not three_words.isWindowModified()
+
+
+@pytest.mark.parametrize(
+    ("answer", "tokens"),
+    [(Qt.Key.Key_Return, ("cat", "the", "dog", "sat")), (Qt.Key.Key_Escape, ("cat", "the dog sat", "ate"))],
+)
+def test_several_words_offer_to_name_as_many_tokens(three_words, answer, tokens):
+    click_cell(table(three_words, "x"), 1, 0)
+    press("Shift+F2")
+    type_text("the dog sat")
+    press("Return")
+    QTest.keyClick(QApplication.activePopupWidget(), answer)
+    assert settled(three_words).session.document.tokens == tokens
+
+
+def test_a_lit_tab_follows_the_theme(three_words):
+    click_cell(table(three_words, "x"), 0, 0)
+    preferences().set("appearance", "dark")
+    tabs = settled(three_words).results.tabs
+    lit = [colour for index in range(tabs.count()) if (colour := tabs.tabTextColor(index)).isValid()]
+    assert lit
+    assert all(colour == DARK.lit for colour in lit)
