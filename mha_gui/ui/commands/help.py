@@ -9,7 +9,8 @@ from mha_gui.ui.shell.window import MainWindow
 
 _GESTURES = {
     "In a table": {
-        "Type": "replace a cell: 0.5, -1e-3 or 1/3",
+        "Type": "replace a cell: 0.5, -1e-3 or 1/3; 1 0 1 fills along the row",
+        "Enter, double-click": "zoom in on a large matrix; Esc zooms out",
         "F2": "edit a cell in place",
         "Esc": "put the old value back",
         "Delete": "set the selection to 0",
