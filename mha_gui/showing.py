@@ -38,9 +38,10 @@ def show(
 def show_layer(layer: Any, x: ArrayLike, *, block: bool = True, **options: Any) -> "MainWindow":
     """Open the window on a live PyTorch or Keras attention layer and its input.
 
-    `options` are `context`, `tokens`, `num_heads` where the layer does not tell, and those of `trace`.
+    The layer is run, to find the layout and options that reproduce it. `options` are `context`, `tokens`,
+    `num_heads`, `call` for a layer that needs more arguments than x, and those of `trace`, which apply last.
     """
-    from mha_gui.formats.weights.live import layer_document
+    from mha_gui.trained.matching import layer_document
     from mha_gui.ui.launch import launch
 
     return launch(layer_document(layer, x, **options), block=block)

@@ -1,6 +1,7 @@
 """A model's files, in a local folder or on the Hugging Face Hub."""
 
 import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -9,6 +10,7 @@ import msgspec
 
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.progress import Progress
+from mha_gui.formats import weights
 from mha_gui.pretrained import hub
 
 T = TypeVar("T")
@@ -77,6 +79,15 @@ def _folder(name: str) -> Path | None:
         path = Path(name).expanduser()
         if path.is_dir():
             return path
-        return path.parent if path.is_file() and path.suffix in (".json", ".safetensors") else None
+        is_file = path.is_file()
     except (OSError, RuntimeError):  # too long for a path, or an unknown ~user
         return None
+    if is_file and re.fullmatch(r"config\.json|model\b.*\.(safetensors|json)", path.name):
+        return path.parent
+    if is_file or path.suffix.lower() in (*weights.SUFFIXES, *weights.PICKLE_SUFFIXES):
+        problem = "is one file" if is_file else "does not exist"
+        raise InputError(
+            f"{name} {problem}. A model is a folder with config.json, model.safetensors and tokenizer.json. "
+            f"To open one layer from a file of weights, run: mha-gui {shlex.quote(name)}"
+        )
+    return None

@@ -30,8 +30,6 @@ def download(
     name: str, filename: str, revision: str | None, progress: Progress, *, again: bool = False
 ) -> Path | None:
     """The file's place in the cache, or None if the model has no such file."""
-    if huggingface_hub.try_to_load_from_cache(name, filename, revision=revision) and not again:
-        return cached(name, filename, revision)  # the cache also remembers which files do not exist
     transfer = _Transfer(name, filename, revision, again)
     with _hub_settings(_INTERRUPTIBLE):
         # On its own thread, so that a silent server cannot hold up a cancel or an exit.

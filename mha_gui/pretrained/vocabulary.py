@@ -80,7 +80,7 @@ def read_vocabulary(files: ModelFiles) -> Vocabulary:
 
 def _whole_text_tokenizer(description: str) -> Any:
     """One that neither pads nor silently cuts the text, whatever the file asks."""
-    tokenizer = Tokenizer.from_str(description)
+    tokenizer: Any = Tokenizer.from_str(description)
     if hasattr(tokenizer, "compile"):
         tokenizer.padding = tokenizer.truncation = None
         return tokenizer.compile()

@@ -7,8 +7,10 @@ from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.document.placing import completed
 from mha_gui.document.trace import compute
+from mha_gui.formats.account import settle
 from mha_gui.formats.sources import layer_names, read_fields
-from mha_gui.formats.weights.live import layer_document
+from mha_gui.formats.weights import open_questions, settled
+from mha_gui.trained.matching import layer_document
 from tests.examples import DATA, cases
 
 X = np.loadtxt(DATA / "layers" / "x.csv", delimiter=",", dtype=np.float32)
@@ -27,7 +29,8 @@ def separate(*modules):
 
 
 def file_output(path, layer=None, **additions):
-    return compute(Document.create(**completed(read_fields(path, layer), {"x": X, **additions}))).output
+    values = settled(completed(read_fields(path, layer), {"x": X, **additions}))
+    return compute(Document.create(**values)).output
 
 
 @pytest.mark.parametrize(
@@ -39,12 +42,19 @@ def file_output(path, layer=None, **additions):
         separate("W_query", "W_key", "W_value", "out_proj"),
         separate("a.wq", "a.wk", "a.wv", "a.wo"),
         separate("w_qs", "w_ks", "w_vs", "fc"),
-        separate("query", "key", "value", "fc_out") | {"norm.weight": np.ones(8), "mask": np.eye(5)},
+        separate("query", "key", "value", "fc_out") | {"mask": np.tri(5), "rope.inv_freq": np.ones(2)},
         separate("to_q", "to_k", "to_v", "to_out.0"),
         separate("attn.linears.0", "attn.linears.1", "attn.linears.2", "attn.linears.3"),
         separate(
             *(f"0.attention.{name}" for name in ("self.query", "self.key", "self.value", "output.dense"))
         ),
+        {
+            "qkv.weight": PACKED["in_proj_weight"],
+            **dict(zip(("q_bias", "k_bias", "v_bias"), np.split(PACKED["in_proj_bias"], 3), strict=True)),
+            "proj.weight_orig": 2 * PACKED["out_proj.weight"],
+            "proj.weight_mask": np.full((8, 8), 0.5),
+            "proj.bias": PACKED["out_proj.bias"],
+        },
         {
             "c_attn.weight": PACKED["in_proj_weight"].T.copy(),
             "c_attn.bias": PACKED["in_proj_bias"],
@@ -58,6 +68,24 @@ def test_usual_names_give_pytorchs_output(tensors, tmp_path):
     np.savez(tmp_path / "layer.npz", **tensors)
     for name in ("layer.safetensors", "layer.npz"):
         np.testing.assert_allclose(file_output(tmp_path / name, num_heads=2), TORCH_OUTPUT, atol=1e-5)
+
+
+def test_what_a_file_does_not_record_is_stated_or_given(tmp_path):
+    by_head = {
+        name: array.reshape(3, 2, 4, -1).swapaxes(0, 1).reshape(array.shape) if "in_proj" in name else array
+        for name, array in PACKED.items()
+    }
+    save_file(by_head, path := tmp_path / "model.safetensors")
+    _, notes = settle(lambda: file_output(path, num_heads=2))
+    assert "no causal mask, no RoPE or other positions and Q, K and V packed as three blocks" in notes[-1]
+    output, notes = settle(
+        lambda: file_output(path, num_heads=2, packing="per_head", causal=False, positions=None)
+    )
+    np.testing.assert_allclose(output, TORCH_OUTPUT, atol=1e-5)
+    assert not any("Assumed" in note for note in notes)
+    (tmp_path / "config.json").write_text('{"model_type": "swinv2"}')
+    with pytest.raises(InputError, match="model_type 'swinv2'"):
+        read_fields(path)
 
 
 def test_bfloat16(tmp_path):
@@ -75,6 +103,13 @@ def test_bfloat16(tmp_path):
         (PACKED | {"in_proj_weight": np.ones((24, 8), np.int8)}, "I8"),
         (separate("q", "k", "v", "merge"), "merge.weight may or may not be the output projection"),
         (separate("q", "k", "v", "fc") | {"dense.weight": np.eye(8)}, "may or may not be"),
+        (PACKED | {"logit_scale": np.ones((2, 1, 1))}, "holds logit_scale"),
+        (PACKED | {"norm.weight": np.ones(8)}, "holds norm.weight"),
+        (PACKED | {"bias": np.arange(25.0).reshape(5, 5)}, "holds bias"),
+        (
+            separate(*(f"1.{name}" for name in "qkvo")) | {"0.relative_attention_bias.weight": np.eye(2)},
+            "relative position terms",
+        ),
         ({"embedding.weight": np.eye(2)}, "no attention layer"),
     ],
 )
@@ -119,10 +154,13 @@ class TestAgainstFrameworks:
         with pytest.raises(InputError, match="such as its self_attn"):
             layer_document(torch.nn.TransformerEncoderLayer(8, 2), X)
 
-    def test_the_line_that_converts_a_pickle(self, tmp_path):
+    @pytest.mark.parametrize("key", [None, "model", "state_dict"])
+    def test_the_line_that_converts_a_pickle(self, key, tmp_path):
         import torch
 
-        torch.save({name: torch.tensor(value) for name, value in PACKED.items()}, tmp_path / "it's.pt")
+        state = {name: torch.tensor(value) for name, value in PACKED.items()}
+        checkpoint = {key: state, "epoch": 3, "loss": torch.ones(1), "optimizer": {"state": {}}}
+        torch.save(checkpoint if key else state, tmp_path / "it's.pt")
         with pytest.raises(InputError, match="pickle") as refusal:
             read_fields(tmp_path / "it's.pt")
         exec(str(refusal.value).splitlines()[-1], {})
@@ -153,11 +191,27 @@ class TestAgainstFrameworks:
                 np.testing.assert_allclose(output, batch[0].detach(), atol=1e-4)
 
     @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-    @pytest.mark.parametrize("setting", [{"use_gate": True}, {"sliding_window": 2}])
-    def test_keras_refusals(self, keras, setting, tmp_path):
-        layer, tokens = keras.layers.MultiHeadAttention(2, 3, **setting), keras.Input((None, 8))
+    def test_keras_masks_are_read_where_recorded_and_asked_about_elsewhere(self, keras, tmp_path):
+        class Block(keras.layers.Layer):
+            def build(self, shape):
+                self.attention = keras.layers.MultiHeadAttention(2, 3, name="inner")
+
+            def call(self, x):
+                return self.attention(x, x, use_causal_mask=True)
+
+        layer = keras.layers.MultiHeadAttention(2, 3, sliding_window=2, name="outer")
+        tokens = keras.Input((5, 8))
+        model = keras.Model(tokens, [layer(tokens, tokens, use_causal_mask=True), Block()(tokens)])
+        model.save(path := tmp_path / "m.keras")
+        np.testing.assert_allclose(file_output(path, "outer"), model(X[None])[0][0].detach(), atol=1e-5)
+        assert open_questions(read_fields(path, "outer")) == []
+        assert open_questions(read_fields(path, "inner")) == ["causal", "window", "positions"]
+
+    @pytest.mark.filterwarnings("ignore::DeprecationWarning")
+    def test_keras_refusals(self, keras, tmp_path):
+        layer, tokens = keras.layers.MultiHeadAttention(2, 3, use_gate=True), keras.Input((None, 8))
         keras.Model(tokens, layer(tokens, tokens)).save(tmp_path / "m.keras")
-        with pytest.raises(InputError, match=next(iter(setting))):
+        with pytest.raises(InputError, match="use_gate"):
             layer_document(layer, X)
-        with pytest.raises(InputError, match=next(iter(setting))):
+        with pytest.raises(InputError, match="use_gate"):
             read_fields(tmp_path / "m.keras")

@@ -2,18 +2,34 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
+import msgspec
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, counted, quoted
-from mha_gui.formats import documents
+from mha_gui.formats import account, documents
 from mha_gui.formats.extras import needing
-from mha_gui.formats.weights import keras, linear
+from mha_gui.formats.weights import keras
+from mha_gui.trained import linear, settling
+from mha_gui.trained.config import Config, read_config
+from mha_gui.trained.linear import Tensors
+from mha_gui.trained.packing import PACKINGS
+from mha_gui.trained.settling import open_questions
+
+__all__ = [
+    "PACKINGS",
+    "PICKLE_SUFFIXES",
+    "SUFFIXES",
+    "holds_layers",
+    "layer_names",
+    "open_questions",
+    "read_layer",
+    "settled",
+]
 
 SUFFIXES = (".safetensors", ".h5", ".keras")
 PICKLE_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".pkl")
@@ -23,25 +39,6 @@ class Weights(Protocol):
     def names(self) -> list[str]: ...
 
     def fields(self, layer: str) -> dict[str, Any]: ...
-
-
-class Tensors:
-    """PyTorch's tensors by name, each loaded only if it is needed."""
-
-    def __init__(self, names: Collection[str], load: Callable[[str], Any]) -> None:
-        self._names, self._load = names, load
-
-    def names(self) -> list[str]:
-        return list(linear.find_layers(self._names))
-
-    def fields(self, layer: str) -> dict[str, Any]:
-        return linear.layer_fields(self._names, layer, self._floats)
-
-    def _floats(self, name: str) -> Any:
-        array = self._load(name)
-        if array.dtype.name == "int8" or not np.can_cast(array.dtype, np.float64):
-            raise InputError(f"{name} holds {array.dtype.name} values. Save the weights as floats.")
-        return np.asarray(array, dtype=np.float64)
 
 
 def holds_layers(path: Path) -> bool:
@@ -59,6 +56,14 @@ def read_layer(path: Path, layer: str | None) -> dict[str, Any]:
     with _opened(path) as weights:
         name = chosen_layer(weights.names(), layer)
         return {"title": f"{path.name}: {name}" if name else path.name, **weights.fields(name)}
+
+
+def settled(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's completed keys, ready for `Document.create`. What had to be assumed is noted."""
+    fields, assumed = settling.settled(values)
+    if assumed:
+        account.note(assumed)
+    return fields
 
 
 def chosen_layer(names: list[str], wanted: str | None) -> str:
@@ -82,6 +87,18 @@ def chosen_layer(names: list[str], wanted: str | None) -> str:
     raise InputError(f"{problem}It holds {counted(len(names), 'attention layer')}: {listing}.", "layer")
 
 
+def pickle_refusal(path: Path) -> InputError:
+    """Its line finds the weights at the top of a checkpoint, or in whichever entry holds most tensors."""
+    return InputError(
+        "This is a pickle, which can run code, so it is never opened. Convert it with this line of "
+        "Python, and open the result:\n"
+        f"import torch, safetensors.torch as st; c = torch.load({str(path)!r}, 'cpu', weights_only=True); "
+        "st.save_file(max(({k.removeprefix('_orig_mod.'): v.contiguous().clone() for k, v in d.items() "
+        "if torch.is_tensor(v)} for d in (c, *c.values()) if isinstance(d, dict)), key=len), "
+        f"{str(path.with_suffix('.safetensors'))!r})"
+    )
+
+
 def _in_order(names: list[str]) -> list[str]:
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
 
@@ -99,13 +116,7 @@ def _opened(path: Path) -> Iterator[Weights]:
     suffix = path.suffix.lower()
     path.open("rb").close()  # for the system's own words on a file that cannot be read
     if suffix in PICKLE_SUFFIXES:
-        raise InputError(
-            "This is a pickle, which can run code, so it is never opened. Convert it with this line of "
-            "Python, and open the result:\n"
-            "import torch, safetensors.torch as st; st.save_file({k: v.contiguous().clone() for k, v in "
-            f"torch.load({str(path)!r}, 'cpu', weights_only=True).items()}}, "
-            f"{str(path.with_suffix('.safetensors'))!r})"
-        )
+        raise pickle_refusal(path)
     if suffix == ".npz":
         arrays = documents.npz_arrays(path)
         yield Tensors(arrays, arrays.__getitem__)
@@ -124,16 +135,33 @@ def _safetensors(path: Path) -> Iterator[Tensors]:
         from safetensors import SafetensorError, safe_open
 
     def load(name: str) -> Any:
-        stored = file.get_slice(name)
-        limits.check_width(
-            max(min(stored.get_shape(), default=0), max(stored.get_shape(), default=0) // 3), name
-        )
-        if stored.get_dtype() not in ("F64", "F32", "F16", "BF16"):
+        stored = files[name].get_slice(name)
+        shape = stored.get_shape()
+        limits.check_width(max(min(shape, default=0), max(shape, default=0) // 3), name)
+        if stored.get_dtype() not in ("F64", "F32", "F16", "BF16", "BOOL", "U8", "I64"):
             raise InputError(f"{name} holds {stored.get_dtype()} values. Save the weights as floats.")
-        return file.get_tensor(name)
+        return files[name].get_tensor(name)
 
+    # A layer may lie across two shards.
+    shard = re.fullmatch(r"(\w+)-\d+(-of-\d+\.safetensors)", path.name)
     try:
-        with safe_open(path, "numpy") as file:
-            yield Tensors(set(file.keys()), load)
+        with ExitStack() as stack:
+            files: dict[str, Any] = {}
+            for part in sorted(path.parent.glob(f"{shard[1]}-*{shard[2]}")) if shard else [path]:
+                file = stack.enter_context(safe_open(part, "numpy"))
+                files |= dict.fromkeys(file.keys(), file)
+            yield Tensors(files, load, _config_beside(path))
     except SafetensorError as error:
         raise InputError(f"This is not a whole .safetensors file; it may be cut short ({error}).") from error
+
+
+def _config_beside(path: Path) -> Config | None:
+    """The config.json of a transformers model, which describes only the files that transformers names."""
+    beside = path.with_name("config.json")
+    if not re.fullmatch(r"(pytorch_)?model(\W.*)?", path.stem) or not beside.is_file():
+        return None
+    try:
+        settings = msgspec.json.decode(beside.read_text("utf-8-sig"), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"The config.json beside it is damaged ({error}).") from error
+    return read_config(settings) if "model_type" in settings else None

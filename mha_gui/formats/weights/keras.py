@@ -1,9 +1,9 @@
-"""Keras MultiHeadAttention and GroupQueryAttention, whose kernels have a head axis."""
+"""The attention layers in a .keras or .weights.h5 file."""
 
 import json
 import re
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -12,43 +12,17 @@ from typing import Any
 import numpy as np
 
 from mha_gui.basics import limits
-from mha_gui.basics.errors import InputError, shape_text
+from mha_gui.basics.errors import InputError
 from mha_gui.formats.extras import needing
-
-PARTS = {"q": "query_dense", "k": "key_dense", "v": "value_dense", "o": "output_dense"}
-
-
-def check_config(config: Mapping[str, Any]) -> None:
-    for setting in ("use_gate", "sliding_window"):
-        if config.get(setting):
-            raise InputError(f"The layer has {setting}={config[setting]}, which mha-gui does not compute.")
-    if (axes := config.get("attention_axes")) is not None and np.ravel(axes).tolist() not in ([1], [-2]):
-        raise InputError(f"The layer has attention_axes={axes}; mha-gui attends along one axis of tokens.")
-
-
-def layer_fields(variables: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
-    """From the kernel, and perhaps the bias, of each of `PARTS`."""
-    values: dict[str, Any] = {}
-    for letter, arrays in variables.items():
-        if len(arrays) not in (1, 2) or "float" not in arrays[0].dtype.name:
-            raise InputError(f"{PARTS[letter]} is quantised or has adapters, which mha-gui does not compute.")
-        kernel, *bias = (np.asarray(array, dtype=np.float64) for array in arrays)
-        if kernel.ndim != 3 or not kernel.size:
-            raise InputError(
-                f"The kernel of {PARTS[letter]} is {shape_text(kernel.shape)}; it should have three axes. "
-                "An output_shape of several axes is not supported."
-            )
-        values[f"w_{letter}"] = kernel.reshape((-1, kernel.shape[2]) if letter == "o" else (len(kernel), -1))
-        values.update({f"b_{letter}": array.ravel() for array in bias})
-    heads, kv_heads = (variables[letter][0].shape[1] for letter in "qk")
-    return {**values, "num_heads": heads, **({"num_kv_heads": kv_heads} if kv_heads != heads else {})}
+from mha_gui.trained import keras_layers
+from mha_gui.trained.keras_layers import PARTS
 
 
 class KerasFile:
     def __init__(self, weights: Any, configs: Mapping[str, Any]) -> None:
         self._weights, self._configs = weights, configs
         self._paths: dict[str, list[str]] = {}  # for each layer, the groups that hold its parts
-        paths: list[str] = []
+        self._all = paths = list[str]()
         weights.visit(paths.append)
         for path in paths:
             if found := re.fullmatch(r"(.*?_?)query_dense/vars", path):
@@ -69,14 +43,40 @@ class KerasFile:
 
     def fields(self, layer: str) -> dict[str, Any]:
         paths = self._paths[layer]
-        check_config({"use_gate": "gate" in paths, **self._configs.get(layer, {})})
+        entry = self._configs.get(layer, {})
+        options = keras_layers.options({"use_gate": "gate" in paths, **entry.get("config", {})})
+        root = paths[0].removesuffix("query_dense/vars").removesuffix("_")
+        for path in self._all:
+            is_other = path.startswith(root) and path.rpartition("/")[0] not in paths
+            if is_other and getattr(self._weights[path], "dtype", np.dtype(int)).kind in "fV":
+                raise InputError(
+                    f"The layer holds {path.removeprefix(root)}, which is no part of the attention that "
+                    "mha-gui computes."
+                )
         variables = {}
         for letter, path in zip(PARTS, paths, strict=True):
             datasets = [dataset for _, dataset in sorted(self._weights[path].items())]
             for dataset in datasets:
                 limits.check_width(int(dataset.size**0.5), f"w_{letter}")
             variables[letter] = [_array(dataset) for dataset in datasets]
-        return layer_fields(variables)
+        return keras_layers.layer_fields(variables) | options | _call_options(entry)
+
+
+def _call_options(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """How the layer is called. Only a functional model records that, for the layers directly in it."""
+    calls = entry.get("inbound_nodes", [])
+    if entry.get("module") != "keras.layers" or len(calls) != 1:
+        return {"unrecorded": ("causal", "positions") + (() if entry else ("window",))}
+    arguments, named = calls[0]["args"], calls[0]["kwargs"]
+    inputs = [*arguments[:3], *(named[key] for key in ("query", "value", "key") if named.get(key))]
+    unrecorded = {
+        "mask": named.get("attention_mask"),
+        "context": any(each != inputs[0] for each in inputs if each),
+    }
+    return {
+        "causal": bool(named.get("use_causal_mask")),
+        "unrecorded": tuple(key for key, is_passed in unrecorded.items() if is_passed),
+    }
 
 
 @contextmanager
@@ -99,8 +99,8 @@ def opened(path: Path) -> Iterator[KerasFile]:
 
 
 def _noted(entry: dict[str, Any], configs: dict[str, Any]) -> dict[str, Any]:
-    if "key_dim" in entry or "num_query_heads" in entry:
-        configs[str(entry.get("name"))] = entry
+    if isinstance(config := entry.get("config"), dict) and config.keys() & {"key_dim", "num_query_heads"}:
+        configs[str(config.get("name"))] = entry
     return entry
 
 

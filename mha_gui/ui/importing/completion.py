@@ -1,5 +1,7 @@
-"""Asking for what a file of weights does not hold: which layer, the head count, and x."""
+"""Asking for what a file of weights does not hold: which layer, the head count, x and the options."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,8 @@ from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError, counted, listed, shape_text
 from mha_gui.basics.progress import Cancelled
 from mha_gui.document import keys, placing
-from mha_gui.formats import pasted, sources
-from mha_gui.ui.importing.questions import MATRIX_FILTERS, Question, ask_files
+from mha_gui.formats import pasted, sources, weights
+from mha_gui.ui.importing.questions import MATRIX_FILTERS, Question, ask_files, read_asking
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.waiting import wait_for
@@ -20,6 +22,14 @@ Fields = dict[str, Any]
 
 _RANDOM_TOKENS = 6
 _FROM_FILE, _FROM_CLIPBOARD = "From a file…", "From the clipboard"
+_OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
+    "causal": ("&Mask", {False: "None: every token sees all", True: "Causal: no token sees a later one"}),
+    "positions": (
+        "&Positions",
+        {None: "None, or already in x", "rope": "RoPE, on halves", "rope_interleaved": "RoPE, on neighbours"},
+    ),
+    "packing": ("P&acking", weights.PACKINGS),
+}
 
 
 def ask_rest(
@@ -37,11 +47,13 @@ class _Completion(Question):
     ) -> None:
         missing = placing.missing_keys(values | parts)
         held = counted(len(layers), "attention layer") if len(layers) > 1 else "weights"
-        lacking = listed(
-            [{"x": "an input", "num_heads": "the number of heads"}[key] for key in missing], "or"
-        )
+        lacking = [{"x": "an input", "num_heads": "the number of heads"}[key] for key in missing]
+        if _OPTIONS.keys() & weights.open_questions(values | parts):
+            lacking.append("what the code around them does")
         super().__init__(
-            window, "Open", f"{path.name} holds {held}{f', but not {lacking}' if missing else ''}."
+            window,
+            "Open",
+            f"{path.name} holds {held}{', but not ' if lacking else ''}{listed(lacking, 'or')}.",
         )
         self.values, self._parts, self._path = values, parts, path
         self._document = window.session.document
@@ -49,6 +61,10 @@ class _Completion(Question):
         self._read: tuple[str, Fields] | None = None  # an x from a file or the clipboard, and its name
         self._layer = self.add_choice("&Layer", "layer")
         self._heads = self.add_choice("&Heads", "layer_heads")
+        self._options = {key: self.add_choice(label, f"layer_{key}") for key, (label, _) in _OPTIONS.items()}
+        for key, (_, answers) in _OPTIONS.items():
+            for value, text in answers.items():
+                self._options[key].addItem(text, value)
         self._x = self.add_choice("&Input x", "layer_x")
         self._problem = named(plain_label(wrap=True), "layer_problem")
         self.form.addRow(self._problem)
@@ -61,6 +77,7 @@ class _Completion(Question):
         ):
             self.form.setRowVisible(choice, asked)
         self._offer_heads()
+        self._offer_options()
         self._offer_inputs()
         self._layer.activated.connect(self._read_layer)
         self._heads.currentIndexChanged.connect(self._judge)
@@ -68,7 +85,9 @@ class _Completion(Question):
         self._say("")
 
     def answers(self) -> Fields:
-        answers: Fields = {}
+        answers = {
+            key: choice.currentData() for key, choice in self._options.items() if not choice.isHidden()
+        }
         if not self._heads.isHidden():
             answers["num_heads"] = self._heads.currentData()
         if not self._x.isHidden():
@@ -89,6 +108,11 @@ class _Completion(Question):
             if width % count == 0 and value_width % (count // group) == 0:
                 self._heads.addItem(f"{counted(count, 'head')} of width {width // count}", count)
         self._heads.setCurrentIndex(self._heads.findData(chosen))
+
+    def _offer_options(self) -> None:
+        unknown = weights.open_questions(self.values | self._parts)
+        for key, choice in self._options.items():
+            self.form.setRowVisible(choice, key in unknown)
 
     def _offer_inputs(self) -> None:
         width, document = len(self._matrix("w_q")), self._document
@@ -123,6 +147,7 @@ class _Completion(Question):
             return
         self._is_readable = True
         self._offer_heads()
+        self._offer_options()
         self._offer_inputs()
         self._say("")
 
@@ -131,31 +156,31 @@ class _Completion(Question):
             self._say("")
             return
         try:
-            name, values = (
-                self._from_file() if self._x.currentText() == _FROM_FILE else self._from_clipboard()
-            )
-            shape, width = keys.convert("x", values["x"]).shape, len(self._matrix("w_q"))
-            if shape[1] != width:
-                raise InputError(
-                    f"{name} is {shape_text(shape)}, but this layer needs {counted(width, 'column')}."
-                )
+            name, read = self._from_file() if self._x.currentText() == _FROM_FILE else self._from_clipboard()
+            values, notes = read_asking(self, "Opening", read, partial(self._check_x, name))
+            self._check_x(name, values)
         except (InputError, Cancelled) as error:
             self._say(str(error))
             return
-        self._read = (f"{name}, {counted(shape[0], 'token')}", values)
+        self._read = (f"{name}, {counted(len(values['x']), 'token')}", values)
         self._offer_inputs()
-        self._say("")
+        self._say(" ".join(notes))
 
-    def _from_file(self) -> tuple[str, Fields]:
+    def _check_x(self, name: str, values: Fields) -> None:
+        shape, width = keys.convert("x", values["x"]).shape, len(self._matrix("w_q"))
+        if shape[1] != width:
+            raise InputError(
+                f"{name} is {shape_text(shape)}, but this layer needs {counted(width, 'column')}."
+            )
+
+    def _from_file(self) -> tuple[str, Callable[[], Fields]]:
         if not (paths := ask_files(self, "Choose x", MATRIX_FILTERS)):
             raise Cancelled
-        return paths[0].name, wait_for(self, "Opening", lambda _: sources.read_input(paths[0], "x"))
+        return paths[0].name, partial(sources.read_input, paths[0], "x")
 
-    def _from_clipboard(self) -> tuple[str, Fields]:
+    def _from_clipboard(self) -> tuple[str, Callable[[], Fields]]:
         text = QApplication.clipboard().text()
-        return "The clipboard's matrix", wait_for(
-            self, "Pasting", lambda _: pasted.matrix_fields("x", pasted.read_matrix(text))
-        )
+        return "The clipboard's matrix", lambda: pasted.matrix_fields("x", pasted.read_matrix(text))
 
     def _say(self, problem: str) -> None:
         self._problem.setText(f"⚠ {problem}")

@@ -1,0 +1,28 @@
+"""T5's position bias: a learned number for each head and each range of distances from query to key."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class BucketBias:
+    table: NDArray[Any]  # (buckets, heads)
+    max_distance: int
+    both_ways: bool
+
+    def scores(self, queries: int, keys: int, offset: int = 0) -> NDArray[Any]:
+        """(heads, queries, keys). Near keys have a bucket each, and far ones share ever wider buckets."""
+        ahead = np.arange(keys) - np.arange(offset, offset + queries)[:, None]
+        buckets = len(self.table) // 2 if self.both_ways else len(self.table)
+        distance, near = np.abs(ahead) if self.both_ways else np.maximum(-ahead, 0), buckets // 2
+        # In float32, as the model was trained: some distances lie exactly on a bucket's edge.
+        share = np.log(np.maximum(distance, near).astype(np.float32) / near) / math.log(
+            self.max_distance / near
+        )
+        far = np.minimum(near + (share * (buckets - near)).astype(int), buckets - 1)
+        bucket = np.where(distance < near, distance, far) + self.both_ways * buckets * (ahead > 0)
+        return np.asarray(np.take(self.table.T, bucket, axis=1))

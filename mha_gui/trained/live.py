@@ -1,0 +1,178 @@
+"""A PyTorch or Keras attention layer in a running program. Neither library is imported here."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import permutations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.errors import InputError
+from mha_gui.document.placing import completed, sharing
+from mha_gui.trained import keras_layers
+from mha_gui.trained.linear import Tensors
+from mha_gui.trained.packing import PACKINGS, repacked
+
+_HEAD_COUNT_NAMES = ("num_heads", "n_heads", "n_head", "nhead", "num_attention_heads", "heads", "h")
+_CONTEXT_NAMES = ("context", "memory", "kv", "x_kv", "key", "value", "encoder_hidden_states")
+
+
+class Layout(NamedTuple):
+    """One reading of a layer's weights. `fields` are the keys of a document, without x."""
+
+    packing: str
+    order: str
+    fields: dict[str, Any]
+
+
+class LiveLayer:
+    """`call` takes x, and the context if there is one. It is for a layer that needs other arguments too."""
+
+    def __init__(self, module: Any, call: Callable[..., Any] | None = None) -> None:
+        self.module, self._call = module, call
+        self._is_keras = hasattr(module, "get_config") and hasattr(module, "get_weights")
+        if not self._is_keras and not hasattr(module, "state_dict"):
+            raise InputError(
+                f"layer is a {type(module).__name__}; it should be a PyTorch or Keras attention layer."
+            )
+        self.fields, self._is_packed = (
+            (_keras_fields(module), False) if self._is_keras else _torch_fields(module)
+        )
+        self.batch_first = bool(getattr(module, "batch_first", True))
+        self.dtype = str(module.compute_dtype if self._is_keras else self._weight.dtype).removeprefix(
+            "torch."
+        )
+
+    @property
+    def num_heads(self) -> int | None:
+        stated = (getattr(part, name, None) for part in self._parts for name in _HEAD_COUNT_NAMES)
+        counts = (self.fields.get("num_heads"), *stated)
+        return next((int(count) for count in counts if isinstance(count, int | np.integer)), None)
+
+    def layouts(self, num_heads: int | None = None) -> list[Layout]:
+        """The usual one comes first."""
+        if (count := num_heads or self.num_heads) is None:
+            raise InputError("The layer does not say how many heads it has. Pass num_heads.", "num_heads")
+        fields = completed(self.fields, {"num_heads": count})
+        if not self._is_packed:
+            return [Layout("blocks", "qkv", fields)]
+        orders = ["".join(order) for order in permutations("qkv")]
+        return [
+            Layout(packing, order, repacked(fields, packing, order))
+            for order, packing in product(orders, PACKINGS)
+        ]
+
+    def head_counts(self) -> list[int]:
+        """The count that the layer states, or else every one that its weights allow."""
+        width, group = self.fields["w_q"].shape[1], sharing(self.fields)
+        allowed = [count for count in range(group, width + 1, group) if width % count == 0]
+        return allowed if self.num_heads is None else [self.num_heads]
+
+    def numbers(self, names: str) -> list[float]:
+        """The positive numbers that the layer and its parts hold under names that match this pattern."""
+        found = (
+            value for part in self._parts for name, value in vars(part).items() if re.search(names, name)
+        )
+        return [float(value) for value in found if _is_positive(value)]
+
+    def frequencies(self) -> list[Array]:
+        """Its buffers of RoPE frequencies."""
+        buffers = [] if self._is_keras else self.module.named_buffers()
+        return [as_floats(buffer) for name, buffer in buffers if "freq" in name and buffer.ndim == 1]
+
+    def output(self, x: Any, context: Any = None) -> Array:
+        """The layer's result on inputs of exactly these shapes."""
+        inputs = [as_floats(each) for each in (x, context) if each is not None]
+        if self._is_keras:
+            result = self._call(*inputs) if self._call else self.module(inputs[0], inputs[-1])
+        else:
+            with sys.modules["torch"].no_grad():
+                result = (self._call or self._forward)(*map(self._weight.new_tensor, inputs))
+        return as_floats(result[0] if isinstance(result, tuple | list) else result)
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Without dropout, for a while."""
+        modes = {} if self._is_keras else {part: part.training for part in self.module.modules()}
+        try:
+            for part in modes:
+                part.training = False
+            yield
+        finally:
+            for part, mode in modes.items():
+                part.training = mode
+
+    @property
+    def _parts(self) -> list[Any]:
+        return [self.module] if self._is_keras else list(self.module.modules())
+
+    @property
+    def _weight(self) -> Any:
+        return next(self.module.parameters())
+
+    def _forward(self, x: Any, context: Any = None) -> Any:
+        """Its first argument is x. Other required ones are keys and values, or a mask that we leave out."""
+        _, *parameters = inspect.signature(self.module.forward).parameters.values()
+        arguments = {}
+        for parameter in parameters:
+            is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            if parameter.default is parameter.empty and not is_variadic:
+                is_option = re.search("mask|len|cache|pos|cos|sin|freq", parameter.name)
+                arguments[parameter.name] = None if is_option else x if context is None else context
+            elif context is not None and parameter.name in _CONTEXT_NAMES:
+                arguments[parameter.name] = context
+        return self.module(x, **arguments)
+
+
+def as_floats(tensor: Any) -> Array:
+    array = tensor.detach().cpu().double().numpy() if hasattr(tensor, "detach") else tensor
+    return np.asarray(array, dtype=np.float64)
+
+
+def _is_positive(value: Any) -> bool:
+    is_number = isinstance(value, int | float | np.number) or getattr(value, "shape", None) in ((), (1,))
+    return is_number and not isinstance(value, bool) and bool(value > 0)
+
+
+def _keras_fields(layer: Any) -> dict[str, Any]:
+    config = layer.get_config()
+    if "key_dim" not in config and "num_query_heads" not in config:
+        raise InputError(f"layer is a {type(layer).__name__}. Pass the MultiHeadAttention layer itself.")
+    options = keras_layers.options(config)
+    if not layer.get_weights():
+        raise InputError("The layer has no weights yet. Call it once, so that Keras builds them.")
+    parts = {letter: getattr(layer, f"_{part}").get_weights() for letter, part in keras_layers.PARTS.items()}
+    return keras_layers.layer_fields(parts) | options
+
+
+def _torch_fields(layer: Any) -> tuple[dict[str, Any], bool]:
+    if getattr(layer, "add_zero_attn", False):
+        raise InputError("The layer has add_zero_attn=True, which mha-gui does not compute.")
+    if type(layer).__module__.startswith("transformers."):
+        raise InputError(
+            "A transformers layer takes its mask and positions from the model around it. "
+            "Open it with: mha-gui model NAME TEXT"
+        )
+    # Buffers hold masks and angles under any name, and running the layer shows what they do.
+    buffers = {name for name, _ in layer.named_buffers() if not name.endswith(("weight_mask", "bias_mask"))}
+    state = {name: tensor for name, tensor in layer.state_dict().items() if name not in buffers}
+    tensors = Tensors(state, lambda name: as_floats(state[name]))
+    names = tensors.names()
+    if not names:
+        raise InputError(
+            f"layer is a {type(layer).__name__}, which has no in_proj_weight, and no linear layers "
+            "named like qkv, or like q_proj, k_proj and v_proj."
+        )
+    name = min(names)
+    if name and not all(key.startswith(f"{name}.") for key in state):
+        raise InputError(f"layer is a {type(layer).__name__}. Pass the attention in it, such as its {name}.")
+    inner = layer.get_submodule(name)
+    fields = tensors.arrays(name, ("q_norm", "k_norm"))
+    if fields.keys() & {"q_norm", "k_norm"}:
+        epsilon = getattr(getattr(inner, "q_norm", None), "eps", None)
+        fields["norm_epsilon"] = epsilon or np.finfo(np.float32).eps.item()
+    return fields, tensors.is_packed(name)
