@@ -5,6 +5,8 @@ from mha_gui.basics.errors import InputError
 MAX_TOKENS = 2048
 MAX_WIDTH = 4096
 MAX_WEIGHTS = 2**26
+MAX_CHARACTERS = 2**24
+MAX_ARCHIVE_BYTES = 2**31
 
 
 def memory_text(size: float) -> str:
@@ -31,6 +33,12 @@ def check_width(width: int, field: str) -> None:
             f"Each square weight matrix would take {memory_text(8 * width**2)}.",
             field,
         )
+
+
+def check_text(length: int, field: str) -> None:
+    """For a title, description or hint, or for all the labels of one matrix together."""
+    if length > MAX_CHARACTERS:
+        raise InputError(f"{field} has over {MAX_CHARACTERS:,} characters, which is the limit.", field)
 
 
 def check_weight_count(heads: int, queries: int, keys: int) -> None:

@@ -2,8 +2,6 @@
 
 import math
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,23 +11,35 @@ import numpy as np
 
 from mha_gui.basics import limits
 from mha_gui.basics.arrays import Array, frozen
-from mha_gui.basics.errors import InputError, quoted, shape_text
+from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
 from mha_gui.document.document import Document
+from mha_gui.formats.archives import npz_arrays as npz_arrays
+from mha_gui.formats.archives import npz_headers
+from mha_gui.formats.archives import read_npy as read_npy
 from mha_gui.formats.files import reading, writing
 
 FORMAT = 1
+SUFFIXES = (".json", ".npz")
+
+_MOST_PADDED_CHARACTERS = 2**18
 
 
 def load(path: Path) -> Document:
     with reading(path):
         if path.suffix.lower() == ".npz":
-            return Document.create(**npz_fields(npz_arrays(path)))
+            return Document.create(**npz_document_fields(path))
         return Document.create(**json_fields(path.read_text("utf-8-sig")))
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot write {path}: a document's name should end in .json or .npz.")
 
 
 def save(document: Document, path: Path) -> None:
     """Write .npz or JSON, by the suffix. A failure leaves the old file whole."""
+    check_suffix(path)
     with writing(path) as file:
         if path.suffix.lower() == ".npz":
             write_npz(document, file)
@@ -54,48 +64,24 @@ def json_fields(text: str) -> dict[str, Any]:
     }
 
 
-def npz_arrays(path: Path) -> dict[str, Any]:
-    """Every array in the file. Sizes are checked from the headers first, and nothing is unpickled."""
-    arrays = {}
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if any(b"PK\x01\x02" in entry.comment for entry in archive.infolist()):
-                raise zipfile.BadZipFile("one entry runs into the next")  # which zipfile would just skip
-            for member in archive.namelist():
-                name = member.removesuffix(".npy")
-                with archive.open(member) as file:
-                    arrays[name] = read_npy(file, name)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise InputError(f"This is not a whole .npz file; it may be cut short ({error}).") from error
-    return arrays
-
-
-def read_npy(file: Any, name: str) -> Any:
-    """One array in NumPy's format, from a file that can seek."""
-    npy = np.lib.format
-    try:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
-        shape, _, dtype = read_header(file)
-        if dtype.hasobject:
-            raise InputError(f"{name} holds pickled objects, which are never loaded. Save plain numbers.")
-        if (size := math.prod(shape) * max(dtype.itemsize, 8)) > 8 * limits.MAX_WEIGHTS:
-            raise InputError(
-                f"{name} is {shape_text(shape)} and would take {limits.memory_text(size)}; "
-                f"the limit for one array is {limits.memory_text(8 * limits.MAX_WEIGHTS)}."
-            )
-        file.seek(0)
-        return npy.read_array(file, allow_pickle=False)
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"{name} is not a whole NumPy array ({error}).") from error
+def npz_document_fields(path: Path) -> dict[str, Any]:
+    """As `npz_fields`, but wrong names and sizes are refused from the headers, before anything is read."""
+    headers: dict[str, Any] = npz_headers(path)
+    for name, header in headers.items():
+        if name.strip().lower() == "format" and header.shape == ():
+            headers[name] = npz_arrays(path, [name])[name].item()
+    for name, header in _known_keys(headers).items():
+        limits.check_width(max(header.shape, default=0), name)
+        if math.prod(header.shape) > limits.MAX_WIDTH**2:  # few keys may be this large
+            keys.convert(name, np.broadcast_to(False, header.shape))
+    return npz_fields(npz_arrays(path))
 
 
 def npz_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
     """The keys of an .npz document, for `Document.create`. Some that it needs may be missing."""
     values: dict[str, Any] = {}
     for name, array in arrays.items():
-        value = array.tolist() if array.ndim == 0 or array.dtype.kind == "U" else array
+        value = array.tolist() if array.ndim == 0 or array.dtype.kind in "UO" else array
         if array.dtype.kind == "S" and array.ndim == 0:
             try:
                 value = msgspec.json.decode(value)
@@ -110,7 +96,9 @@ def write_npz(document: Document, file: BinaryIO) -> None:
     for name, value in document.as_dict().items():
         # NumPy's strings drop trailing NULs, which are real tokens, and it has no mappings.
         texts = value if name in keys.LABEL_KEYS.values() else [value] if isinstance(value, str) else []
-        as_json = name == "solution" or any(text.endswith("\0") for text in texts)
+        # It also pads every label to the longest, at four bytes a character.
+        is_bulky = len(texts) * max(map(len, texts), default=0) > _MOST_PADDED_CHARACTERS
+        as_json = name == "solution" or is_bulky or any(text.endswith("\0") for text in texts)
         arrays[name] = b"".join(_json_chunks(value, b"")) if as_json else value
     np.savez(file, **arrays)
 

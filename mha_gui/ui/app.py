@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from shiboken6 import delete, isValid
 
 from mha_gui.document.document import Document
+from mha_gui.formats.files import stamp_of
 from mha_gui.formats.presets import bundled, presets
 from mha_gui.ui.checking import commands as checking
 from mha_gui.ui.commands import edit, file, help, view
@@ -50,7 +51,11 @@ def open_window(document: Document | None = None, path: Path | None = None) -> M
     if not is_guest and app.findChild(Appearance) is None:
         Appearance(app)
     opening = presets()[0]
-    sheet = Sheet(opening.load(), origin=opening) if document is None else Sheet(document, path)
+    sheet = (
+        Sheet(opening.load(), origin=opening)
+        if document is None
+        else Sheet(document, path, stamp=stamp_of(path))
+    )
     sheet.saved_revision = sheet.revision
     window = MainWindow(sheet)
     if app.findChild(Appearance) is None:

@@ -2,6 +2,8 @@ import errno
 import io
 import json
 import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import KEYS, Document
 from mha_gui.formats import documents
+from mha_gui.formats.files import writing
 from tests.examples import DATA, assert_same_document, plain_document, varied_document
 
 SMALL = {"x": [[1, 0]], "w_q": [[1], [0]], "w_k": [[1], [0]], "w_v": [[1], [0]], "num_heads": 1}
@@ -184,3 +187,42 @@ def test_saving_keeps_links_and_permissions(tmp_path):
     assert link.is_symlink()
     assert private.stat().st_mode & 0o777 == 0o600
     assert_same_document(documents.load(private), plain_document())
+
+
+def test_one_long_label_does_not_swell_an_npz_and_a_padded_one_still_opens(tmp_path):
+    document = plain_document(100).replace(tokens=["猫" * 50_000, *["a"] * 99])
+    documents.save(document, tmp_path / "a.npz")
+    assert (tmp_path / "a.npz").stat().st_size < 200_000
+    np.savez(tmp_path / "padded.npz", format=1, **document.as_dict())
+    for name in ("a.npz", "padded.npz"):
+        assert_same_document(documents.load(tmp_path / name), document)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [
+        (dict.fromkeys(["x", "w_q", "w_k", "w_v", "w_o"], (8192, 8192)), "limit for one file is 2 GiB"),
+        ({"x": (2, 2), "w_q": (8192, 8192)}, "width of 8,192"),
+        ({"x": (2, 2), "w_q": (4, 4096, 4096)}, "w_q should be a matrix"),
+        ({"x": (2, 2), "junk": (4096, 4096)}, "Unknown key 'junk'"),
+    ],
+)
+def test_a_wrong_npz_is_refused_before_any_array_is_read(shapes, message, tmp_path):
+    """The arrays have headers only, so reading one would give another message."""
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive:
+        for name, shape in shapes.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                header = {"descr": "<f8", "shape": shape, "fortran_order": False}
+                np.lib.format.write_array_header_1_0(member, header)
+    with pytest.raises(InputError, match=message):
+        documents.load(tmp_path / "a.npz")
+
+
+def test_the_next_save_clears_the_draft_of_a_killed_one_but_not_of_a_living_one(tmp_path):
+    program = "import os, sys, pathlib; from mha_gui.formats.files import writing\n"
+    program += "with writing(pathlib.Path(sys.argv[1])): os._exit(0)"
+    subprocess.run([sys.executable, "-c", program, tmp_path / "killed.json"], check=True)
+    assert len(list(tmp_path.iterdir())) == 1
+    with writing(tmp_path / "slow.txt"):
+        documents.save(plain_document(), tmp_path / "a.json")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.json", "slow.txt"]

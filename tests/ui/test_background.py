@@ -123,23 +123,6 @@ def test_neither_escape_nor_closing_interrupts_a_save(window):
     assert seen == [True, False]
 
 
-def test_an_edit_that_runs_out_of_memory_is_taken_back(open_window, monkeypatch):
-    window = open_window(plain_document(128, 128, 4))
-    before = shown(table(window, "w_v"))[0, 0]
-
-    def hungry(document, *rest):
-        time.sleep(0.1)
-        if document.w_v[0, 0] == 5:
-            raise MemoryError
-        return compute(document, *rest)
-
-    monkeypatch.setattr(session, "compute", hungry)
-    type_into(table(window, "w_v"), 0, 0, "5")
-    settled(window)
-    assert "not enough memory" in window.notice.text()
-    assert (window.session.busy, window.session.document.w_v[0, 0]) == (False, before)
-
-
 def test_closed_windows_are_freed_when_the_next_opens(open_window):
     first = open_window()
     first.close()

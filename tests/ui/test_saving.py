@@ -1,9 +1,11 @@
 import json
 
+import numpy as np
+import pytest
 from PySide6.QtCore import QSize
 
 from mha_gui.formats import documents
-from tests.examples import assert_same_document
+from tests.examples import assert_same_document, plain_document
 from tests.ui.driving import (
     choosing,
     click_cell,
@@ -104,3 +106,52 @@ def test_a_window_that_is_shown_again_still_asks(window):
     model.setData(model.index(0, 0), "7")
     on_dialog(clicking("Cancel"))
     assert not window.close()
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("Save", 7), ("Discard", 2)])
+def test_opening_the_open_file_shows_what_it_holds_after_the_question(window, tmp_path, answer, kept):
+    type_into(table(window, "x"), 0, 0, "2")
+    window.saver.save_to(path := tmp_path / "mine.json")
+    type_into(table(window, "x"), 0, 0, "7")
+    on_dialog(choosing(path), clicking(answer))
+    press("Ctrl+O")
+    assert (shown(table(window, "x"))[0, 0], window.isWindowModified()) == (kept, False)
+    assert window.saver.save()
+    assert documents.load(path).x[0, 0] == kept
+
+
+@pytest.fixture
+def contested(open_window, tmp_path):
+    """A window with x[0, 0] edited to 7, whose file has since been given 100 there."""
+    documents.save(document := plain_document(), path := tmp_path / "mine.json")
+    window = open_window(document, path=path)
+    type_into(table(window, "x"), 0, 0, "7")
+    documents.save(document.replace(x=np.full_like(document.x, 100)), path)
+    return window, path
+
+
+@pytest.mark.parametrize(
+    ("answer", "in_window", "in_file"), [("Cancel", 7, 100), ("Overwrite", 7, 7), ("Reload", 100, 100)]
+)
+def test_save_asks_about_a_file_that_was_changed_elsewhere(contested, answer, in_window, in_file):
+    window, path = contested
+    on_dialog(clicking(answer))
+    press("Ctrl+S")
+    assert (window.session.document.x[0, 0], documents.load(path).x[0, 0]) == (in_window, in_file)
+    assert window.isWindowModified() == (answer == "Cancel")
+    if answer == "Reload":
+        window.session.undo()
+        assert window.session.document.x[0, 0] == 7
+
+
+def test_closing_can_keep_both_versions_of_a_changed_file(contested, tmp_path):
+    window, path = contested
+    on_dialog(clicking("Save"), clicking("Save As"), choosing(tmp_path / "ours.json"))
+    assert window.close()
+    assert [documents.load(each).x[0, 0] for each in (path, tmp_path / "ours.json")] == [100, 7]
+
+
+def test_save_as_never_writes_a_document_under_another_suffix(window, tmp_path):
+    (path := tmp_path / "model.safetensors").write_bytes(b"weights")
+    assert not window.saver.save_to(path)
+    assert (path.read_bytes(), ".json or .npz" in window.notice.text()) == (b"weights", True)

@@ -26,9 +26,7 @@ class _EditCommands(QObject):
         self._seed = 0
         menus, session = window.menus, window.session
         self._undo = menus.add("undo", "&Undo", session.undo, _KEY.Undo, when=self._can_undo)
-        self._redo = menus.add(
-            "undo", "&Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", when=session.undo_stack.canRedo
-        )
+        self._redo = menus.add("undo", "&Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", when=self._can_redo)
         session.history_changed.connect(self._name_steps)
         menus.add("clipboard", "Cu&t", partial(self._on_input, _cut), _KEY.Cut, when=window.current_input)
         menus.add("clipboard", "&Copy", self._copy, _KEY.Copy, when=window.current_table)
@@ -61,10 +59,13 @@ class _EditCommands(QObject):
     def _can_undo(self) -> bool:
         return self._session.can_undo or self._session.document is not self._session.sheet.document
 
+    def _can_redo(self) -> bool:
+        return bool(self._session.undo_stack.undone)
+
     def _name_steps(self) -> None:
         stack = self._session.undo_stack
-        self._undo.setText(f"&Undo {menu_text(stack.undoText()[:50])}".strip())
-        self._redo.setText(f"&Redo {menu_text(stack.redoText()[:50])}".strip())
+        for action, verb, steps in ((self._undo, "&Undo", stack.done), (self._redo, "&Redo", stack.undone)):
+            action.setText(f"{verb} {menu_text(steps[0].text[:50])}" if steps else verb)
         self._random.setText(f"Fill with Rando&m (Seed {self._seed})")
 
     def _copy(self) -> None:

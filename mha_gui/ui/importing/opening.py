@@ -13,6 +13,7 @@ from mha_gui.basics.progress import Cancelled, Progress
 from mha_gui.document import placing
 from mha_gui.document.document import Document
 from mha_gui.formats import sources
+from mha_gui.formats.files import stamp_of
 from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
@@ -51,9 +52,10 @@ class Opener:
             pass
 
     def _open(
-        self, paths: Sequence[Path], target: str | None, layer: str | None, parts: dict[str, Any]
+        self, paths: Sequence[Path], target: str | None, layer: str | None, additions: dict[str, Any]
     ) -> None:
         main: tuple[Path, list[str], dict[str, Any]] | None = None
+        parts, stamps = additions, {path: stamp_of(path) for path in paths}
         for path in paths:
             layers, found = wait_for(self._window, "Opening", partial(_read, path, layer))
             if not isinstance(found, Pasted) and _has_weights(found):
@@ -70,8 +72,19 @@ class Opener:
         if main is None:
             change = partial(placing.with_fields, values=parts)
             place(self._window, "Import", change, f"Imported {listed(list(parts))}.")
-        else:
-            self._load(*main, parts)
+            return
+        path, _, values = main
+        own_file = path if not parts and sources.is_document(path, values) else None
+        document = self._document(*main, parts)
+        if own_file is None and not document.title:
+            document = document.replace(title=path.name)
+        before_asking = list(map(stamp_of, paths))
+        if not self._window.saver.may_leave():
+            return
+        if list(map(stamp_of, paths)) != before_asking:  # the answer saved over a file that was just read
+            self._open(paths, target, layer, additions)
+        elif self._session.load(f"Open {path.name}", document, path=own_file, stamp=stamps[path]):
+            remember(path)
 
     def _part(self, path: Path, found: Pasted | dict[str, Any], target: str | None) -> dict[str, Any]:
         matrix = lone_matrix(found)
@@ -87,23 +100,17 @@ class Opener:
         )
         return matrix_fields(key, matrix)
 
-    def _load(self, path: Path, layers: list[str], values: dict[str, Any], parts: dict[str, Any]) -> None:
-        is_own_file = not parts and sources.is_document(path, values)
+    def _document(
+        self, path: Path, layers: list[str], values: dict[str, Any], parts: dict[str, Any]
+    ) -> Document:
         if len(layers) > 1 or placing.missing_keys(values | parts):
             values, parts = ask_rest(self._window, path, layers, values, parts)
         try:
-            document = wait_for(
+            return wait_for(
                 self._window, "Opening", lambda _: Document.create(**placing.completed(values, parts))
             )
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
-        if not is_own_file and not document.title:
-            document = document.replace(title=path.name)
-        if self._window.saver.may_leave() and self._session.load(
-            f"Open {path.name}", document, path=path if is_own_file else None
-        ):
-            self._session.tell("")
-            remember(path)
 
     def _explain(self, message: str) -> None:
         """A message that ends in a line of code needs a way to copy it."""

@@ -148,7 +148,7 @@ class Navigator(QObject):
     def _follow_sheet(self) -> None:
         if layer_of(self._session.sheet):
             self._enlarge(self._head)
-        self._session.unsaved = unsaved_with(self._session.sheet, self._session.unsaved)
+        self._session.count_as_unsaved(unsaved_with(self._session.sheet, self._session.unsaved))
         if self._moving and self.worker.busy:
             self.cancel()
 

@@ -70,7 +70,7 @@ class Keeper(QObject):
             copy = self._copies[sheet]
             if copy.document is not document:
                 name = sheet.name.encode(errors="replace").decode()
-                about = About(name, os.fsencode(sheet.path.absolute()) if sheet.path else None)
+                about = About(name, os.fsencode(sheet.path.absolute()) if sheet.path else None, sheet.stamp)
                 write = partial(copy.slot.write, document, about)
                 self._worker.start(write, partial(self._written, copy, document, time.monotonic()))
                 return
@@ -88,14 +88,14 @@ class Keeper(QObject):
         """Of the sheets that were saved, discarded or undone."""
         for sheet in self._copies.keys() - self._unsaved().keys():
             copy = self._copies.pop(sheet)
-            if self._session.undo_stack.index() < copy.restored_at:
+            if self._session.undo_stack.position < copy.restored_at:
                 self._offers.add(copy.slot)  # undoing Restore is no decision to discard
             else:
                 copy.slot.delete()
 
     def _adopt(self, slot: Slot) -> None:
         sheet = self._session.sheet
-        self._copies[sheet] = _Copy(slot, sheet.document, self._session.undo_stack.index())
+        self._copies[sheet] = _Copy(slot, sheet.document, self._session.undo_stack.position)
 
     def _warn(self, problem: str) -> None:
         if self._warning is None:

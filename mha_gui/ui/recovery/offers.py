@@ -61,7 +61,7 @@ class Offers(QObject):
         path = None if name is None else Path(os.fsdecode(name))
         if path and _changed(path) > _changed(slot.file):
             path = None  # it was saved since, so Save must not put older work over it unasked
-        if session.load("Restore", document, path=path, unsaved=True):
+        if session.load("Restore", document, path=path, unsaved=True, stamp=slot.about().stamp):
             self.restored.emit(self._slots.pop())
             self._show()
 

@@ -12,12 +12,13 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
 from mha_gui.formats import documents
-from mha_gui.formats.files import writing
+from mha_gui.formats.files import Stamp, writing
 
 
 class About(msgspec.Struct):
     name: str = "Untitled"
     path: bytes | None = None  # a file's name need not be valid text
+    stamp: Stamp = None
 
 
 def recovery_folder() -> Path:

@@ -7,8 +7,9 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from mha_gui.basics.errors import InputError
-from mha_gui.basics.progress import Progress
+from mha_gui.basics.progress import Cancelled, Progress
 from mha_gui.formats import documents
+from mha_gui.formats.files import stamp_of
 from mha_gui.ui.state.history import Sheet, document_bytes
 from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder, remember
 from mha_gui.ui.state.session import Session
@@ -17,6 +18,7 @@ from mha_gui.ui.widgets.waiting import wait_for
 _LARGEST_AS_JSON = 2**21
 _FILTERS = {".json": "JSON document (*.json)", ".npz": "NumPy archive, for large documents (*.npz)"}
 _BUTTON = QMessageBox.StandardButton
+_ROLE = QMessageBox.ButtonRole
 
 
 class Saver(QObject):
@@ -25,8 +27,15 @@ class Saver(QObject):
         self._window, self._session = window, session
 
     def save(self, sheet: Sheet | None = None) -> bool:
+        """Save the open sheet, or `sheet` as it is being left."""
+        may_reload = not sheet
+        self._session.settle()
         sheet = sheet or self._session.sheet
-        return self.save_to(sheet.path, sheet) if sheet.path else self.save_as(sheet)
+        if sheet.path is None:
+            return self.save_as(sheet)
+        if stamp_of(sheet.path) not in (sheet.stamp, None):
+            return self._resolve_conflict(sheet, sheet.path, may_reload)
+        return self.save_to(sheet.path, sheet)
 
     def save_as(self, sheet: Sheet | None = None) -> bool:
         self._session.settle()
@@ -68,6 +77,37 @@ class Saver(QObject):
         for sheet in discarded:
             session.abandon(sheet)
         return True
+
+    def _resolve_conflict(self, sheet: Sheet, path: Path, may_reload: bool) -> bool:
+        box = QMessageBox(QMessageBox.Icon.Warning, "File changed", "", _BUTTON.Cancel, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"“{path.name}” was changed by another window or program. Overwriting loses that change.")
+        elsewhere = box.addButton("Save &As…", _ROLE.AcceptRole)
+        overwrite = box.addButton("&Overwrite", _ROLE.DestructiveRole)
+        reload = box.addButton("&Reload", _ROLE.DestructiveRole) if may_reload else None
+        box.setDefaultButton(elsewhere)
+        box.exec()
+        box.deleteLater()
+        if box.clickedButton() is elsewhere:
+            return self.save_as(sheet)
+        if box.clickedButton() is overwrite:
+            return self.save_to(path, sheet)
+        if reload and box.clickedButton() is reload:
+            self._reload(sheet, path)
+        return False
+
+    def _reload(self, sheet: Sheet, path: Path) -> None:
+        session, stamp = self._session, stamp_of(path)
+        try:
+            document = wait_for(self._window, "Opening", lambda progress: documents.load(path))
+        except Cancelled:
+            return
+        except InputError as error:
+            session.complain(str(error))
+            return
+        if session.load(f"Reload {path.name}", document, path=path, stamp=stamp):
+            session.abandon(sheet)
+            session.tell(f"Reloaded {path.name}. Undo brings back your own version.")
 
     def _ask(self, sheet: Sheet, others: int) -> int:
         box = QMessageBox(QMessageBox.Icon.Question, "Unsaved changes", "", parent=self._window)

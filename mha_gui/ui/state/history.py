@@ -1,16 +1,18 @@
-"""What is open, and the undo commands that change it."""
+"""What is open, and the steps that undo and redo its changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from mha_gui.document.document import Document
 from mha_gui.document.patch import Patch
+from mha_gui.formats.files import Stamp
 
-MOST_STEPS = 1000
+_MOST_STEPS = 1000
 _MOST_BYTES = 2**28
 _FEWEST_STEPS = 5
 
@@ -24,6 +26,7 @@ class Sheet:
     origin: object = None  # the preset or model layer it came from
     revision: object = field(default_factory=object)
     saved_revision: object = None
+    stamp: Stamp = None  # of the file at `path`, when this sheet last read or wrote it
 
     @property
     def modified(self) -> bool:
@@ -31,59 +34,63 @@ class Sheet:
 
     @property
     def name(self) -> str:
-        return self.path.name if self.path else self.document.title or "Untitled"
+        return self.path.name if self.path else self.document.title[:200] or "Untitled"
+
+    def version(self) -> "Version":
+        return Version(self, self.document, self.revision)
 
 
-class Step(QUndoCommand):
-    """It is pushed after its change was shown, so the first `redo` has nothing to do."""
+class Version(NamedTuple):
+    """A sheet as it stands at one point of the history."""
 
-    def __init__(self, text: str, nbytes: int, back: Callable[[], None], forth: Callable[[], None]) -> None:
-        super().__init__(text)
-        self.nbytes = nbytes
-        self._moves: tuple[Callable[[], None], ...] = (back, forth)
-        self._undone = False
-
-    def undo(self) -> None:
-        self._undone = True
-        self._moves[0]()
-
-    def redo(self) -> None:
-        if self._undone:
-            self._moves[1]()
-
-    def forget(self) -> None:
-        self._moves, self.nbytes = (), 0
-        self.setObsolete(True)
+    sheet: Sheet
+    document: Document
+    revision: object
 
 
-def edit_step(text: str, sheet: Sheet, new: Document, enter: Callable[[Sheet], None]) -> Step | None:
-    """Record `new` in the sheet. None if it holds the same as before."""
-    old, sheet.document = sheet.document, new
-    if not (patch := Patch(old, new)):
-        return None
-    before, after = sheet.revision, object()
-    sheet.revision = after
+class Step(NamedTuple):
+    """`back` and `forth` work out where undo and redo lead, and change nothing themselves."""
 
-    def move(change: Callable[[Document], Document], revision: object) -> None:
-        sheet.document, sheet.revision = change(sheet.document), revision
-        enter(sheet)
+    text: str
+    nbytes: int
+    back: Callable[[], Version]
+    forth: Callable[[], Version]
 
-    return Step(text, patch.nbytes, lambda: move(patch.reverted, before), lambda: move(patch.applied, after))
+
+@dataclass(frozen=True)
+class UndoStack:
+    """Unlike Qt's, it is a value, so a change that fails later can be taken back with its redo steps."""
+
+    done: tuple[Step, ...] = ()  # in both, the nearest step comes first
+    undone: tuple[Step, ...] = ()
+    position: int = 0  # how many steps led here, including those that were let go
+
+    def count(self) -> int:
+        return len(self.done) + len(self.undone)
+
+    def pushed(self, step: Step) -> "UndoStack":
+        """The oldest steps are let go if together they hold too much memory."""
+        steps = (step, *self.done)[:_MOST_STEPS]
+        affordable = sum(total <= _MOST_BYTES for total in accumulate(each.nbytes for each in steps))
+        return UndoStack(steps[: max(affordable, _FEWEST_STEPS)], (), self.position + 1)
+
+    def after_undo(self) -> "UndoStack":
+        return UndoStack(self.done[1:], (self.done[0], *self.undone), self.position - 1)
+
+    def after_redo(self) -> "UndoStack":
+        return UndoStack((self.undone[0], *self.done), self.undone[1:], self.position + 1)
+
+
+def edit_step(text: str, sheet: Sheet, patch: Patch, revision: object) -> Step:
+    """From the sheet as it stands to its new `revision`."""
+    before = sheet.revision
+    return Step(
+        text,
+        patch.nbytes,
+        lambda: Version(sheet, patch.reverted(sheet.document), before),
+        lambda: Version(sheet, patch.applied(sheet.document), revision),
+    )
 
 
 def document_bytes(document: Document) -> int:
     return sum(value.nbytes for value in vars(document).values() if isinstance(value, np.ndarray))
-
-
-def push(stack: QUndoStack, step: Step) -> None:
-    """Add a step, and let go of the oldest ones if together they hold too much memory."""
-    stack.push(step)
-    if step.nbytes < _MOST_BYTES // MOST_STEPS:
-        return
-    total = 0
-    for age in range(stack.count()):
-        older = stack.command(stack.count() - 1 - age)
-        assert isinstance(older, Step)
-        total += older.nbytes
-        if total > _MOST_BYTES and age >= _FEWEST_STEPS:
-            older.forget()

@@ -19,6 +19,19 @@ A_FEW_FRAMES = 0.05
 """Seconds. Waiting this long for a result looks better than flashing a busy state."""
 
 
+def problem_text(error: InputError | MemoryError) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Try fewer tokens or heads."
+    return str(error)
+
+
+def finish_running() -> None:
+    """Before control goes to code that runs no event loop, which would leave the garbage collector off."""
+    for job in list(_Job.running):
+        job.join()
+        job.retire()
+
+
 class _Job(threading.Thread):
     running: ClassVar[set["_Job"]] = set()
     _gc_was_on: ClassVar[bool] = True
@@ -136,9 +149,7 @@ class Worker(QObject):
             done, self._done = self._done, None
             if job.error is None:
                 done(job.result)
-            elif isinstance(job.error, InputError):
-                self.failed.emit(str(job.error))
-            elif isinstance(job.error, MemoryError):
-                self.failed.emit("There is not enough memory for this. Try fewer tokens or heads.")
+            elif isinstance(job.error, InputError | MemoryError):
+                self.failed.emit(problem_text(job.error))
             elif not isinstance(job.error, Cancelled):
                 raise job.error

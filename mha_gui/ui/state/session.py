@@ -3,28 +3,41 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoStack
 
 from mha_gui.basics.cells import Cell, Region
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
+from mha_gui.document.patch import Patch
 from mha_gui.document.trace import Trace, compute
-from mha_gui.ui.state import history
-from mha_gui.ui.state.history import Sheet, Step
-from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.formats.files import Stamp, stamp_of
+from mha_gui.ui.state.history import Sheet, Step, UndoStack, Version, document_bytes, edit_step
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker, problem_text
 
 Change = Document | Callable[[Document], Document]
 
 _INSTANT_MULTIPLY_ADDS = 10**7
 _ONE_FRAME_MULTIPLY_ADDS = 3 * 10**8  # below this, handing over to a thread is much of the cost
+_RECENT_CHECKPOINTS = 8  # each may hold a large matrix
 
 
 def is_instant(document: Document) -> bool:
     """Whether computing everything afresh takes far less than a frame."""
     return document.multiply_adds < _INSTANT_MULTIPLY_ADDS
+
+
+class _Checkpoint(NamedTuple):
+    """The session before a change whose computation may yet fail."""
+
+    shown: Version
+    others: list[Version]
+    undo_stack: UndoStack
+    unsaved: list[Sheet]
+    pinned: Trace | None
+    selection: Cell | None
 
 
 class Session(QObject):
@@ -56,8 +69,8 @@ class Session(QObject):
         self.selection: Cell | None = None
         self.lit: Sequence[Region] = ()
         self.unsaved: list[Sheet] = []  # also those that another load has covered
-        self.undo_stack = QUndoStack(self)
-        self.undo_stack.setUndoLimit(history.MOST_STEPS)
+        self.undo_stack = UndoStack()
+        self._checkpoints: list[_Checkpoint] = []  # since the last committed document that was computed
         self._sheets = WeakSet([sheet])
         self._gesture = ""
         self._was_refused = False
@@ -88,24 +101,32 @@ class Session(QObject):
     def preview(self, text: str, change: Change) -> bool:
         """Show a change to the committed document. `commit` makes the last preview one undo step."""
         try:
-            self._show(change(self.sheet.document) if callable(change) else change)
-        except InputError as error:
-            self.cancel_preview()
-            self._was_refused = True
-            self.refused.emit(str(error))
+            document = change(self.sheet.document) if callable(change) else change
+            trace = self._trace_if_needed_now(document)
+        except (InputError, MemoryError) as error:
+            self._refuse(problem_text(error))
             return False
         self._gesture = text
-        return True
+        if document is not self.document:
+            self._publish(document, trace)
+        return self.document is document
 
     def commit(self) -> None:
-        if self.document is self.sheet.document:
+        sheet = self.sheet
+        if self.document is sheet.document:
             return
-        if step := history.edit_step(self._gesture, self.sheet, self.document, self._enter):
-            history.push(self.undo_stack, step)
+        patch = Patch(sheet.document, self.document)
+        self._note_checkpoint(needed=self.busy)
+        if patch:
+            revision = object()
+            self.undo_stack = self.undo_stack.pushed(edit_step(self._gesture, sheet, patch, revision))
+            sheet.revision = revision
+        sheet.document = self.document
         self._record()
 
     def cancel_preview(self) -> None:
-        self._show(self.sheet.document)
+        if (document := self.sheet.document) is not self.document:
+            self._publish(document, self._trace_if_needed_now(document))
 
     def settle(self) -> None:
         """End whatever gesture is under way, such as an open editor, and keep its result."""
@@ -120,53 +141,49 @@ class Session(QObject):
         path: Path | None = None,
         origin: object = None,
         unsaved: bool = False,
+        stamp: Stamp = None,
     ) -> bool:
-        """Open another sheet, as one undo step. `unsaved` marks work that exists nowhere else."""
+        """Open another sheet, as one undo step.
+
+        `unsaved` marks work that exists nowhere else. `stamp` is the file's from before it was read.
+        """
         self.settle()
         self.tell("")
-        old, new = self.sheet, Sheet(document, path, origin)
+        old, new = self.sheet, Sheet(document, path, origin, stamp=stamp or stamp_of(path))
         self._sheets.add(new)
         new.saved_revision = None if unsaved else new.revision
-        try:
-            self._enter(new)
-        except InputError as error:
-            self.complain(str(error))
-            return False
-
-        def back() -> None:
-            self.abandon(new)
-            self._enter(old)
-
-        size = history.document_bytes(document)
-        history.push(self.undo_stack, Step(text, size, back, partial(self._enter, new)))
-        self.history_changed.emit()
-        return True
+        step = Step(text, document_bytes(document), old.version, new.version)
+        self._move(step.forth, self.undo_stack.pushed(step))
+        return self.sheet is new
 
     @property
     def can_undo(self) -> bool:
-        stack = self.undo_stack
-        return stack.canUndo() and not stack.command(stack.index() - 1).isObsolete()
+        return bool(self.undo_stack.done)
 
     def undo(self) -> None:
         self._was_refused = False
         self.settle()
         self.tell("")
         if self.can_undo and not self._was_refused:  # if an editor held bad text, dropping that was the undo
-            self.undo_stack.undo()
-            self.history_changed.emit()
+            self._move(self.undo_stack.done[0].back, self.undo_stack.after_undo())
 
     def redo(self) -> None:
         self.settle()
-        self.undo_stack.redo()
-        self.history_changed.emit()
+        if self.undo_stack.undone:
+            self._move(self.undo_stack.undone[0].forth, self.undo_stack.after_redo())
 
     def mark_saved(self, sheet: Sheet, path: Path, revision: object) -> None:
         for other in self._sheets:  # an older copy of this file must not be saved over the newer one
             if other.path and other.path.resolve() == path.resolve():
                 other.path = None
-        sheet.path, sheet.saved_revision = path, revision
+        sheet.path, sheet.saved_revision, sheet.stamp = path, revision, stamp_of(path)
         if not sheet.modified:
             self.abandon(sheet)
+        self.history_changed.emit()
+
+    def count_as_unsaved(self, sheets: list[Sheet]) -> None:
+        """For a feature whose work spans several sheets, such as a model's layers."""
+        self.unsaved = sheets
         self.history_changed.emit()
 
     def abandon(self, sheet: Sheet) -> None:
@@ -198,26 +215,47 @@ class Session(QObject):
     def complain(self, message: str) -> None:
         self.told.emit(message, True)
 
-    def _enter(self, sheet: Sheet) -> None:
-        is_another = sheet is not self.sheet
-        trace = self._trace_if_needed_now(sheet.document)
-        self.sheet = sheet
-        if is_another:
+    def _move(self, destination: Callable[[], Version], undo_stack: UndoStack) -> None:
+        """Load, undo or redo; or say why not, and change nothing."""
+        try:
+            version = destination()
+            trace = self._trace_if_needed_now(version.document)
+        except (InputError, MemoryError) as error:
+            self.complain(problem_text(error))
+            return
+        self._note_checkpoint(needed=trace is None)
+        if undo_stack.position < self.undo_stack.position:  # what an undone load opened is no work to keep
+            self.unsaved = [sheet for sheet in self.unsaved if sheet is not self.sheet]
+        self.undo_stack = undo_stack
+        if version.sheet is not self.sheet:
             self.pinned = None
             self.select(None)
-        self._publish(sheet.document, trace)
+        self._enter(version, trace)
+
+    def _enter(self, version: Version, trace: Trace | None) -> None:
+        is_another = version.sheet is not self.sheet
+        self.sheet, self.sheet.document, self.sheet.revision = version
+        self._publish(version.document, trace)
         self._record()
         if is_another:
             self.sheet_changed.emit()
+
+    def _note_checkpoint(self, *, needed: bool) -> None:
+        if not needed:
+            self._checkpoints.clear()
+            return
+        others = [sheet.version() for sheet in self._sheets if sheet is not self.sheet]
+        self._checkpoints.append(
+            _Checkpoint(
+                self.sheet.version(), others, self.undo_stack, self.unsaved[:], self.pinned, self.selection
+            )
+        )
+        del self._checkpoints[1:-_RECENT_CHECKPOINTS]
 
     def _record(self) -> None:
         others = [sheet for sheet in self.unsaved if sheet is not self.sheet]
         self.unsaved = [*others, self.sheet] if self.sheet.modified else others
         self.history_changed.emit()
-
-    def _show(self, document: Document) -> None:
-        if document is not self.document:
-            self._publish(document, self._trace_if_needed_now(document))
 
     def _trace_if_needed_now(self, document: Document) -> Trace | None:
         if document is self.trace.document:
@@ -242,16 +280,35 @@ class Session(QObject):
         if trace is not None or self.busy:
             self.trace_changed.emit()
 
+    def _refuse(self, problem: str) -> None:
+        self.cancel_preview()
+        self._was_refused = True
+        self.refused.emit(problem)
+
     def _step_back(self, problem: str) -> None:
-        """From a document that could not be computed, such as for lack of memory."""
-        if self.document is not self.sheet.document:
-            self.cancel_preview()
-        else:
-            self.undo()
+        """Take back the one change whose document could not be computed, as if it had been refused."""
+        failed = self.document
+        if failed is not self.sheet.document:
+            self._refuse(problem)
+            return
+        self.settle()  # an open editor must not write into the sheet that comes back
+        if self.document is not failed:
+            return  # what the editor held is being computed in its place
+        if self._checkpoints:
+            shown, others, self.undo_stack, unsaved, self.pinned, selection = self._checkpoints.pop()
+            for sheet, document, revision in others:
+                sheet.document, sheet.revision = document, revision
+            self.unsaved = [sheet for sheet in unsaved if sheet.modified]
+            self.select(None)
+            self._enter(shown, self.trace if shown.document is self.trace.document else None)
+            if self.document is shown.document:
+                self.select(selection)
         self.complain(problem)
 
     def _adopt(self, trace: Trace) -> None:
         self.trace = trace
+        if self.document is self.sheet.document:
+            self._checkpoints.clear()
         self.trace_changed.emit()
 
 
