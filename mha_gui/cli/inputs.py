@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.document.document import Document
 from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
+from mha_gui.formats import weights
 from mha_gui.formats.account import Ambiguous, settle
 from mha_gui.formats.sources import read_fields, read_input
 
@@ -33,6 +34,7 @@ def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = 
         group.add_argument(_flag(key), type=Path, help=argparse.SUPPRESS)
     group.add_argument("--num-heads", type=int, metavar="N", help="use N heads")
     group.add_argument("--layer", metavar="NAME", help="which layer of trained weights, by name or from 0")
+    group.add_argument("--packing", choices=weights.PACKINGS, help="how trained weights pack Q, K and V")
     group.add_argument(
         "--assume",
         action="append",
@@ -71,7 +73,9 @@ def file_fields(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
-    values = {} if arguments.num_heads is None else {"num_heads": arguments.num_heads}
+    values = {
+        key: value for key in ("num_heads", "packing") if (value := getattr(arguments, key)) is not None
+    }
     for key in MATRIX_KEYS:
         if (path := getattr(arguments, key)) is not None:
             values |= read_input(path, key)
@@ -89,7 +93,7 @@ def _document(arguments: argparse.Namespace) -> Document:
         source = "" if arguments.file is None else f" from {arguments.file.name}"
         verb = "is" if len(missing) == 1 else "are"
         raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
-    return Document.create(**values)
+    return Document.create(**weights.settled(values))
 
 
 def _flag(key: str) -> str:

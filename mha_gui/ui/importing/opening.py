@@ -12,7 +12,7 @@ from mha_gui.basics.errors import InputError, listed
 from mha_gui.basics.progress import Cancelled, Progress
 from mha_gui.document import placing
 from mha_gui.document.document import Document
-from mha_gui.formats import sources
+from mha_gui.formats import sources, weights
 from mha_gui.formats.files import stamp_of
 from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
 from mha_gui.ui.importing import questions
@@ -103,11 +103,13 @@ class Opener:
     def _document(
         self, path: Path, layers: list[str], values: dict[str, Any], parts: dict[str, Any]
     ) -> Document:
-        if len(layers) > 1 or placing.missing_keys(values | parts):
+        if len(layers) > 1 or placing.missing_keys(values | parts) or weights.open_questions(values | parts):
             values, parts = ask_rest(self._window, path, layers, values, parts)
         try:
             return wait_for(
-                self._window, "Opening", lambda _: Document.create(**placing.completed(values, parts))
+                self._window,
+                "Opening",
+                lambda _: Document.create(**weights.settled(placing.completed(values, parts))),
             )
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
