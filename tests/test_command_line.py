@@ -2,7 +2,9 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -100,3 +102,67 @@ print(look == (app.palette(), app.font()))
 """
     result = python(tmp_path, "-c", script, QT_QPA_PLATFORM="offscreen")
     assert result.stdout == "The window can only be opened from the main thread.\nTrue\n"
+
+
+def test_show_without_blocking_leaves_the_garbage_collector_on(tmp_path):
+    script = """
+import gc, time
+from mha_gui.ui.launch import launch
+from mha_gui.ui.state.jobs import Worker
+launch(block=False, prepare=lambda window: Worker(window).start(lambda _: time.sleep(0.2), print))
+print(gc.isenabled())
+"""
+    assert python(tmp_path, "-c", script, QT_QPA_PLATFORM="offscreen").stdout == "True\n"
+
+
+def status_and_errors(output, *arguments):
+    command = [sys.executable, "-m", "mha_gui", *arguments]
+    result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, timeout=60)
+    return result.returncode, result.stderr
+
+
+def test_a_mismatch_is_status_1_even_if_nobody_reads_the_report(file, tmp_path):
+    (tmp_path / "result.txt").write_text("1 2\n3 4\n5 6")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        assert status_and_errors(pipe, "check", file, tmp_path / "result.txt") == (1, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_line_and_status_2(file):
+    with Path("/dev/full").open("w") as full:
+        status, errors = status_and_errors(full, "compute", file)
+    assert (status, errors) == (2, "mha-gui: Cannot write the output: No space left on device.\n")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "export mine.py mine.py",
+        "export mine.py link.py",
+        "export part.npz part.npz --x x.json",
+        "export part.npz x.json --x x.json",
+        "fit part.npz --x x.json --save part.npz",
+        "fit words.json --save mine.py",
+        "fit words.json --save new.safetensors",
+    ],
+)
+def test_no_command_destroys_an_input_or_writes_under_a_false_suffix(
+    words, file, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    weights = {key: THREE_WORDS[key] for key in ("w_q", "w_k", "w_v", "num_heads")}
+    Path("mine.py").write_text("".join(f"{key} = {THREE_WORDS[key]}\n" for key in ("x", *weights)))
+    os.link("mine.py", "link.py")
+    Path("x.json").write_text(str(THREE_WORDS["x"]))
+    np.savez("part.npz", **weights)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(words.split()) == 2
+    assert "Cannot write" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_whole_document_may_be_written_over_itself(file):
+    assert main(["export", file, file, "--num-heads", "2"]) == 0
+    assert json.loads(Path(file).read_text())["num_heads"] == 2

@@ -2,9 +2,12 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from typing import TextIO
 
 from mha_gui.basics.errors import InputError
 
@@ -18,7 +21,7 @@ _SUBCOMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status: 0 done, 1 mismatch or goal not reached, 2 bad input."""
+    """Exit status: 0 done, 1 mismatch or goal not reached, 2 bad input or a failed write."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words and words[0] in _SUBCOMMANDS:
         name = words.pop(0)
@@ -34,15 +37,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
     command = importlib.import_module(f"mha_gui.cli.{name}")
     command.add_arguments(parser)
+    printed = io.StringIO()  # held back, so that a reader who leaves early cannot change the status
     try:
-        status = int(command.run(parser.parse_args(words)))
-        sys.stdout.flush()
+        try:
+            with redirect_stdout(printed):
+                return int(command.run(parser.parse_args(words)))
+        finally:
+            _write(printed.getvalue(), sys.stdout)
     except InputError as error:
-        print(f"mha-gui: {error}", file=sys.stderr)
+        with suppress(InputError):
+            _write(f"mha-gui: {error}\n", sys.stderr)
         return 2
-    except BrokenPipeError:  # as under `| head`; without this Python complains again when it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except KeyboardInterrupt:
         return 130
-    return status
+
+
+def _write(text: str, stream: TextIO) -> None:
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python tries again as it exits
+        if not isinstance(error, BrokenPipeError):  # as under `| head`
+            raise InputError(f"Cannot write the output: {error.strerror}.") from error

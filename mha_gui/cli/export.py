@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mha_gui.basics.errors import InputError
 from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.cli.outputs import check_output
 from mha_gui.document.document import Document
 from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats.exports import FIGURE_SUFFIXES, SUFFIXES, export, is_figure
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    check_output(arguments, "out")
     if is_figure(arguments.out):
         _draw(document_from(arguments), arguments)
     elif arguments.head or arguments.step or arguments.colours:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mha_gui.basics.errors import InputError, counted
 from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.cli.outputs import check_output
 from mha_gui.formats import documents
 from mha_gui.learning.agreement import agreement
 from mha_gui.learning.optimizers import METHODS
@@ -47,8 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.steps < 1:
         raise InputError(f"--steps is {arguments.steps}; it should be 1 or more.")
-    if arguments.save and not arguments.save.parent.is_dir():  # found now, not after a long run
-        raise InputError(f"Cannot write {arguments.save}: there is no folder {arguments.save.parent}.")
+    if arguments.save:  # found now, not after a long run
+        documents.check_suffix(arguments.save)
+        check_output(arguments, "save")
     method = arguments.optimizer or ("lbfgs" if arguments.learning_rate is None else "adam")
     training = Training(document_from(arguments), arguments.train, method, arguments.learning_rate)
     reported = time.monotonic()

@@ -22,6 +22,7 @@ def launch(
     """Open a window on `document` or the first preset, call `prepare` on it, and wait for it if `block`."""
     require_libraries()
     from mha_gui.ui import app
+    from mha_gui.ui.state.jobs import finish_running
 
     window = app.open_window(document, path)
     if prepare is not None:
@@ -30,4 +31,6 @@ def launch(
         app.run_until_closed(window)
     elif (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
         shell.enable_gui("qt")  # so that the window stays live between prompts
+    if not block:
+        finish_running()
     return window

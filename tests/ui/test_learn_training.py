@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -182,3 +184,24 @@ def test_a_large_run_leaves_the_interface_thread_and_stops_with_its_panel(traini
     click(window, "close_panel")
     assert settled(window).session.document is window.session.sheet.document
     assert window.session.undo_stack.count() == 1
+
+
+@pytest.mark.parametrize("leave", ["close the panel", "choose an exercise"])
+def test_play_pressed_while_computing_ends_when_the_run_is_left(training, qtbot, monkeypatch, leave):
+    window, computed = training(), threading.Event()
+    session, exercise = window.session, next(each for each in presets() if each.group == EXERCISES)
+    with monkeypatch.context() as slow:
+        slow.setattr(type(session), "_trace_if_needed_now", lambda *_: None)
+        slow.setattr("mha_gui.ui.state.session.compute", lambda *a: computed.wait(5) and compute(*a))
+        session.edit("Mask", session.document.replace(causal=True))
+    click(window, "train_play")
+    assert (session.busy, find(window, "train_play").text()) == (True, "Pause")
+    if leave == "close the panel":
+        window.panels.close_panel(window.panels.current)
+    else:
+        session.load("Exercise", exercise.load(), origin=exercise)
+    left = session.document
+    computed.set()
+    settled(window)
+    qtbot.wait(60)
+    assert (session.document is left, find(window, "train_play").text()) == (True, "Play")

@@ -55,7 +55,7 @@ class Run(QObject):
 
     def stop(self) -> None:
         """End the run and keep what it has shown."""
-        if self._training is not None or self._worker.busy:
+        if self.playing or self._training is not None or self._worker.busy:
             self._worker.cancel()
             self._training = None
             self.pause()
@@ -107,7 +107,8 @@ class Run(QObject):
         if self._document is not None and self._session.document is not self._document:
             self._document = self._training = self.outcome = None
             self.losses, self.message = [], ""
-            self.changed.emit()
+            self._worker.cancel()
+            self.pause()
 
 
 def _stepped(begin: Training | Callable[[Progress], Training], count: int, progress: Progress) -> Training:

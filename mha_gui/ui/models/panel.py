@@ -134,7 +134,7 @@ class ModelPanel(QWidget):
         self.navigator.cancel()
 
     def _start_or_cancel(self) -> None:
-        if self._run.text() != "Cancel":
+        if not self._can_cancel():
             self._start()
         elif self.navigator.worker.busy:
             self.navigator.cancel()
@@ -171,6 +171,10 @@ class ModelPanel(QWidget):
     def _refuse(self, message: str) -> None:
         self._notice.say(message, True, self._run if self._run.isVisible() else None)
 
+    def _can_cancel(self) -> bool:
+        is_surveying = self.surveyor.busy and self.chooser.isHidden()
+        return self.navigator.worker.busy or (is_surveying and not self._is_retyped())
+
     def _is_retyped(self) -> bool:
         return self.sentence.document().isModified()
 
@@ -194,8 +198,7 @@ class ModelPanel(QWidget):
         for widget in (self._layer, self.findings):
             widget.setVisible(not is_choosing)
         self._bar.setVisible(is_moving or is_surveying)
-        can_cancel = is_moving or (is_surveying and not self._is_retyped())
-        self._run.setText("Cancel" if can_cancel else "Open" if is_choosing else "Run")
+        self._run.setText("Cancel" if self._can_cancel() else "Open" if is_choosing else "Run")
         self._problem.setText(surveyor.problem)
         self._problem.setVisible(bool(self._problem.text()))
         if is_moving:

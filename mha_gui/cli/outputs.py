@@ -1,0 +1,38 @@
+"""Where a command may write, judged before it does any work."""
+
+import argparse
+from pathlib import Path
+
+from mha_gui.basics.errors import InputError
+from mha_gui.formats import documents
+
+
+def check_output(arguments: argparse.Namespace, name: str) -> None:
+    """`name` is the argument that holds the file to write. Every other file among them is an input."""
+    out: Path = getattr(arguments, name)
+    if not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+    for other, path in vars(arguments).items():
+        if other == name or not isinstance(path, Path) or not _is_same_file(path, out):
+            continue
+        if other != "file" or not _is_document(out):
+            raise InputError(
+                f"Cannot write {out}: it is an input, and only a whole document may be written over itself. "
+                "Choose another name."
+            )
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False
+
+
+def _is_document(path: Path) -> bool:
+    try:
+        documents.check_suffix(path)
+        documents.load(path)
+    except InputError:
+        return False
+    return True
