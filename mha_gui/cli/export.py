@@ -2,6 +2,8 @@
 
 import argparse
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
 from mha_gui.basics.errors import InputError
 from mha_gui.cli.inputs import add_document_arguments, document_from
@@ -11,6 +13,11 @@ from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats.exports import FIGURE_SUFFIXES, SUFFIXES, export, is_figure
 
 _STEPS = (*HEAD_MAPS, "mean_weights", "entropy")
+_FIGURE_FLAGS = ("view", "theme", "head", "step", "colours", "query")
+_VIEWS = {  # a function from a trace, a theme and these flags to a Figure
+    "heatmaps": ("mha_gui.ui.heatmaps.figure:figure_of", ("head", "step", "colours")),
+    "lines": ("mha_gui.ui.lines.figure:figure_of", ("head",)),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "out", metavar="OUT", type=Path, help=f"a name that ends in {', '.join(FIGURE_SUFFIXES + SUFFIXES)}"
     )
     group = parser.add_argument_group("for figures")
+    group.add_argument("--view", type=str.lower, choices=_VIEWS, help="what to draw (default: heatmaps)")
+    group.add_argument("--theme", type=str.lower, choices=("light", "dark"), help="default: light")
     group.add_argument(
         "--head", type=int, action="append", metavar="N", help="draw only head N, from 0; repeat it for more"
     )
@@ -32,33 +41,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--colours", choices=("fixed", "log", "fitted"), help="the weights' scale (default: fixed, 0 to 1)"
     )
+    group.add_argument(
+        "--query", type=int, metavar="N", help="for vectors: the query's row, from 0 (default)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     check_output(arguments, "out")
+    flags = {name: value for name in _FIGURE_FLAGS if (value := getattr(arguments, name)) is not None}
     if is_figure(arguments.out):
-        _draw(document_from(arguments), arguments)
-    elif arguments.head or arguments.step or arguments.colours:
-        raise InputError(f"--head, --step and --colours are for figures: {', '.join(FIGURE_SUFFIXES)}.")
+        _draw(document_from(arguments), arguments.out, **flags)
+    elif flags:
+        raise InputError(f"--{next(iter(flags))} is for figures: {', '.join(FIGURE_SUFFIXES)}.")
     else:
         export(compute(document_from(arguments)), arguments.out)
     return 0
 
 
-def _draw(document: Document, arguments: argparse.Namespace) -> None:
-    step = arguments.step or "weights"
-    for head in arguments.head or ():
-        if step not in HEAD_MAPS:
-            raise InputError(f"{step} is one picture of all the heads, so leave --head out.")
+def _draw(document: Document, out: Path, view: str = "heatmaps", theme: str = "light", **flags: Any) -> None:
+    maker, understood = _VIEWS[view]
+    for name in flags:
+        if name not in understood:
+            raise InputError(f"--{name} does not apply to the {view} view, so leave it out.")
+    for head in flags.get("head", ()):
+        if flags.get("step", "weights") not in HEAD_MAPS:
+            raise InputError(f"{flags['step']} is one picture of all the heads, so leave --head out.")
         if not 0 <= head < document.num_heads:
             raise InputError(f"--head is {head}, but heads are numbered 0 to {document.num_heads - 1}.")
     from mha_gui.ui.display import require_libraries
 
     require_libraries()
-    from mha_gui.ui.exporting.drawing import start_without_a_window
-    from mha_gui.ui.exporting.figure import Figure
-    from mha_gui.ui.heatmaps.picture import picture_of
+    from mha_gui.ui.exporting.figure import start_without_a_window
+    from mha_gui.ui.widgets.theme import DARK, LIGHT
 
     start_without_a_window()
-    picture = picture_of(compute(document), step, arguments.head, arguments.colours or "fixed")
-    Figure(picture).save(arguments.out)
+    resolve_name(maker)(compute(document), DARK if theme == "dark" else LIGHT, **flags).save(out)

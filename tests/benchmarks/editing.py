@@ -18,7 +18,7 @@ UNTUNED_SIZES = [(10, 24, 6), (77, 320, 5), (300, 384, 12)]
 
 
 class Notebook:
-    """float32 NumPy, `set_data` on each head, and a 960 x 540 canvas."""
+    """float32 NumPy, `set_data` on each head, and a 960 x 540 canvas of plain axes."""
 
     def __init__(self, document):
         self.heads = document.num_heads
@@ -30,7 +30,7 @@ class Notebook:
         across = min(self.heads, math.ceil(math.sqrt(2 * self.heads)))
         self.images = []
         for head, weights in enumerate(self.compute()):
-            axes = figure.add_subplot(-(-self.heads // across), across, head + 1, title=f"head {head}")
+            axes = figure.add_subplot(-(-self.heads // across), across, head + 1)
             self.images.append(axes.imshow(weights, vmin=0, vmax=1, interpolation="nearest"))
         self.canvas.draw()
         self.background = self.canvas.copy_from_bbox(figure.bbox)

@@ -18,9 +18,9 @@ from mha_gui.formats.copy_as import matrix_text
 from mha_gui.formats.exports import FIGURE_SUFFIXES, export
 from mha_gui.formats.exports.xlsx import MOST_FORMULAS
 from mha_gui.formats.exports.xlsx_tables import Layout
-from mha_gui.ui.exporting.drawing import start_without_a_window
-from mha_gui.ui.exporting.figure import Figure
-from mha_gui.ui.heatmaps.picture import picture_of
+from mha_gui.ui.exporting.figure import start_without_a_window
+from mha_gui.ui.heatmaps.figure import figure_of
+from mha_gui.ui.widgets.theme import LIGHT
 from tests.examples import plain_document
 
 SIZES = ((4, 4, 2), (30, 32, 4), (128, 512, 8), (512, 768, 12))
@@ -37,7 +37,7 @@ def seconds(work):
 
 
 def our_figure(trace, path):
-    Figure(picture_of(trace)).save(path)
+    figure_of(trace, LIGHT).save(path)
 
 
 def matplotlib_figure(trace, path):

@@ -138,7 +138,7 @@ class Walk:
         if self.random.random() < 0.5 or not canvas.isVisible():
             click_cell(results, *map(int, self.random.integers(results.grid.values.shape)))
         else:
-            cells, panel = canvas.arrangement().cells, int(self.random.integers(len(canvas.images)))
+            cells, panel = canvas.arrangement().cells, int(self.random.integers(len(canvas.picture.panels)))
             click_heatmap(canvas, panel, self.one_of(cells.rows), self.one_of(cells.columns))
         self.window.strip.text.setFocus()
         press(*["Tab"] * int(self.random.integers(1, 3)))

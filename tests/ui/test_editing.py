@@ -205,7 +205,7 @@ def test_num_heads_steps_through_valid_counts_and_explains_others(open_window):
     seen = []
     for key in ("Up", "Up", "Up", "Down", "Down", "Down"):
         press(key)
-        seen.append(len(window.attention.canvas.images))
+        seen.append(len(window.attention.canvas.picture.panels))
     assert seen == [6, 12, 12, 6, 4, 3]
     type_text("5")
     press("Return")

@@ -6,17 +6,18 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QFontMetrics, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from mha_gui.cli import main
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.formats import documents
-from mha_gui.ui.exporting import figure as figures
-from mha_gui.ui.exporting.figure import Figure
+from mha_gui.ui.exporting.figure import figure_font
+from mha_gui.ui.heatmaps import figure as figures
+from mha_gui.ui.heatmaps.layout import all_cells
 from mha_gui.ui.heatmaps.picture import PICTURED_STEPS, picture_of
-from mha_gui.ui.widgets.theme import LIGHT
+from mha_gui.ui.widgets.theme import DARK, LIGHT
 from tests.examples import DATA, assert_same_document, cases, plain_document, varied_document
 from tests.formats.exports.samples import hostile_document
 
@@ -24,7 +25,7 @@ pytestmark = pytest.mark.usefixtures("qapp")
 
 
 def figure_of(document, *view):
-    return Figure(picture_of(compute(document), *view))
+    return figures.heatmap_figure(picture_of(compute(document), *view), LIGHT)
 
 
 def svg_texts(path):
@@ -52,21 +53,24 @@ def rendered(path):
 
 @pytest.mark.parametrize("suffix", [".png", ".svg", pytest.param(".pdf", marks=pytest.mark.frameworks)])
 @pytest.mark.parametrize("most_vector_cells", [figures.MOST_VECTOR_CELLS, 0])
-def test_each_cell_has_the_colour_of_its_weight(suffix, most_vector_cells, tmp_path, monkeypatch):
+@pytest.mark.parametrize("theme", [LIGHT, DARK])
+def test_each_cell_has_the_colour_of_its_weight(theme, suffix, most_vector_cells, tmp_path, monkeypatch):
     monkeypatch.setattr(figures, "MOST_VECTOR_CELLS", most_vector_cells)
     document = plain_document(3, context=np.arange(20).reshape(5, 4) / 5, causal=True)
-    figure = figure_of(document)
+    picture = picture_of(compute(document))
+    figure = figures.heatmap_figure(picture, theme)
+    layout = figures.roomy_layout(picture, all_cells(picture), QFontMetrics(figure_font()))
     figure.save(path := tmp_path / f"a{suffix}")
     image = rendered(path)
     zoom = image.shape[1] / figure.bounds.width()
     for (head, row, column), weight in np.ndenumerate(compute(document).weights):
-        box = figure.layout.box_of(head, range(row, row + 1), range(column, column + 1))
+        box = layout.box_of(head, range(row, row + 1), range(column, column + 1))
         corner = (box.topLeft() - figure.bounds.topLeft()) * zoom
         patch = image[round(corner.y() + 4 * zoom) :, round(corner.x() + 4 * zoom) :][:12, :12]
         if column > row:
-            assert np.ptp(patch) > 20  # hatched
+            assert np.ptp(patch[..., 0]) > 12  # hatched
         else:
-            assert np.abs(patch - LIGHT.sequential[round(254 * weight), :3]).max() <= 2
+            assert np.abs(patch - theme.sequential[round(254 * weight), :3]).max() <= 2
 
 
 def test_svg_is_vector_and_prints_the_documented_weights(tmp_path):
@@ -74,7 +78,6 @@ def test_svg_is_vector_and_prints_the_documented_weights(tmp_path):
     assert set(svg_texts(path)) >= {
         "cat",
         "fish",
-        "head 0",
         "query",
         "key",
         "weight",
@@ -144,6 +147,7 @@ def test_an_exported_npz_opens_as_the_same_document(tmp_path):
         ("a.png --head 2", "numbered 0 to 1"),
         ("a.png --head 0 --step entropy", "leave --head out"),
         ("a.xlsx --head 0", "for figures"),
+        ("a.png --view lines --step scores", "--step does not apply to the lines view"),
         ("missing/a.pdf", "Cannot write"),
     ],
 )

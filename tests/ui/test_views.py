@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QTableV
 from mha_gui.basics.cells import Cell
 from mha_gui.document.document import Document
 from mha_gui.formats.presets import EXERCISES, presets
-from mha_gui.ui.heatmaps.lines_painting import strongest_lines
+from mha_gui.ui.lines.painting import strongest_lines
 from mha_gui.ui.widgets.theme import DARK, LIGHT
 from tests.examples import cases, plain_document
 from tests.ui.driving import (
@@ -29,6 +29,7 @@ from tests.ui.driving import (
     table,
     type_into,
 )
+from tests.ui.test_figures import pixels
 
 THREE_WORDS = cases("documented")[2]
 
@@ -47,6 +48,13 @@ def choose(window, name, text):
 
 def pictured(window):
     return np.array([panel.values for panel in window.attention.canvas.picture.panels])
+
+
+def scroll(widget, point, notches):
+    place = QPointF(point), QPointF(widget.mapToGlobal(point))
+    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    turn = QWheelEvent(*place, QPoint(), QPoint(0, 120 * notches), *keys, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(widget, turn)
 
 
 def pixel(canvas, point):
@@ -90,7 +98,7 @@ def test_heatmaps_use_the_space_without_overlapping(open_window, heads, size):
     canvas = open_window(plain_document(30, 96, heads), size).attention.canvas
     layout = canvas.arrangement()
     boxes = [*layout.boxes, layout.bar]
-    assert len(canvas.images) == heads
+    assert len(canvas.images.panels) == heads
     assert all(canvas.viewport().rect().contains(box) for box in boxes)
     assert not any(a.intersects(b) for i, a in enumerate(boxes) for b in boxes[:i])
     assert heads * boxes[0].width() * boxes[0].height() > 0.2 * canvas.width() * canvas.height()
@@ -119,9 +127,10 @@ def test_a_lone_strong_weight_survives_zooming_out(open_window):
     x[451, 0] = x[333, 1] = 9
     swap = [[0, 1], [0, 0]]
     window = open_window(Document.create(x=x, w_q=swap, w_k=np.eye(2), w_v=np.eye(2), num_heads=1))
-    image, box = window.attention.canvas.images[0].image, window.attention.canvas.arrangement().boxes[0]
-    assert image.shape == (box.height(), box.width())
-    assert_allclose(np.argwhere(image > 250) / image.shape * 900, [[451, 333]], atol=4)
+    canvas = window.attention.canvas
+    image = pixels(canvas.viewport().grab(canvas.arrangement().boxes[0]).toImage())
+    strong = np.argwhere(image.sum(axis=2) < 300)
+    assert_allclose(strong / image.shape[:2] * 900, [[451, 333]], atol=4)
 
 
 def test_hover_reads_out_the_cell(three_words):
@@ -136,19 +145,22 @@ def test_a_head_enlarges_zooms_pans_and_returns(open_window):
     click_heatmap(canvas, 2, 5, 5)
     QTest.mouseDClick(canvas.viewport(), LEFT, pos=heatmap_point(canvas, 2, 5, 5))
     assert [panel.head for panel in canvas.picture.panels] == [2]
-    middle = QPointF(canvas.arrangement().boxes[0].center())
-    none, phase = Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
-    QApplication.sendEvent(
-        canvas.viewport(),
-        QWheelEvent(middle, middle, QPoint(), QPoint(0, 480), Qt.MouseButton.NoButton, none, phase, False),
-    )
-    assert canvas.arrangement().cells.rows == range(12, 28)
-    start = heatmap_point(canvas, 0, 20, 20)
-    end = heatmap_point(canvas, 0, 17, 20)
-    QTest.mousePress(canvas.viewport(), LEFT, pos=start)
+    settled(window)
+    point = heatmap_point(canvas, 0, 10, 30)
+    scroll(canvas.viewport(), point, 3)
+    zoomed = settled(window).attention.canvas.arrangement()
+    assert len(zoomed.cells.rows) < 20
+    assert zoomed.spot_at(point) == (0, 10, 30)
+    end = heatmap_point(canvas, 0, 7, 32)
+    QTest.mousePress(canvas.viewport(), LEFT, pos=point)
     QTest.mouseMove(canvas.viewport(), end)
     QTest.mouseRelease(canvas.viewport(), LEFT, pos=end)
-    assert canvas.arrangement().cells == (range(15, 31), range(12, 28))
+    assert settled(window).attention.canvas.arrangement().spot_at(end) == (0, 10, 30)
+    for row, column in ((10, 30), (15, 25), (12, 28)):
+        shade = round(254 * window.session.trace.weights[2, row, column])
+        assert pixel(canvas, heatmap_point(canvas, 0, row, column) - QPoint(0, 6)).getRgb() == tuple(
+            LIGHT.sequential[shade]
+        )
     press("Escape")
     assert len(canvas.picture.panels) == 4
     assert canvas.arrangement().cells.rows == range(40)
@@ -162,23 +174,40 @@ def test_each_view_of_the_three_words(three_words):
         "Raw scores": raw,
         "Scaled, masked scores": raw / 2**0.5,
         "Contribution": weights * [1, 1, 2**0.5],
-        "Mean over heads": weights,
         "Entropy": np.array([entropy.mean(), *entropy])[:, None],
     }.items():
         choose(three_words, "attention_view", view)
         assert_allclose(pictured(three_words)[0], expected, atol=3e-4, err_msg=view)
 
 
-def test_lines_show_the_ticked_heads_and_select_a_weight(three_words):
+def test_lines_select_a_weight(three_words):
     choose(three_words, "attention_view", "Lines")
     lines, trace = find(three_words, "lines"), three_words.session.trace
     assert strongest_lines(trace, lines.heads, range(1))[-1] == (pytest.approx(0.7679, abs=1e-4), 0, 0, 1)
     lines.setFocus()
     press("Down", "Down")
     assert three_words.session.selection == Cell("weights", 1, 0, 0)
-    find(three_words, "line_heads").setFocus()
-    press("Down", "Space")
-    assert strongest_lines(trace, lines.heads, range(3)) == []
+
+
+def test_lines_open_on_the_chosen_head(open_window):
+    window = open_window(plain_document(4, 12, 12))
+    click_heatmap(window.attention.canvas, 10, 0, 0)
+    choose(window, "attention_view", "Lines")
+    assert find(window, "lines").heads == [10]
+    find(window, "line_heads").setFocus()
+    press("Home", "Space")
+    assert find(window, "lines").heads == [0, 10]
+
+
+def test_one_head_hides_what_needs_several(open_window):
+    window = open_window(plain_document(4, 4, 2))
+    choose(window, "attention_view", "Mean over heads")
+    assert_allclose(pictured(window)[0], window.session.trace.weights.mean(axis=0))
+    find(window, "num_heads").setValue(1)
+    assert window.attention.step == "weights"
+    assert find(window, "attention_view").findText("Mean over heads") == -1
+    choose(window, "attention_view", "Lines")
+    assert not any(find(window, name).isVisible() for name in ("shown_head", "line_heads"))
 
 
 def test_tabs_appear_when_they_apply_and_hidden_ones_hold_nothing(three_words):
@@ -236,7 +265,7 @@ def test_heatmaps_come_and_go_at_any_size(open_window):
     window = open_window(plain_document(30, 32, 1))
     for tokens, heads in [(30, 32), (3, 32), (3, 2), (200, 16), (1, 16), (1, 1)] * 3:
         window.session.load("Load", plain_document(tokens, 32, heads))
-        images = settled(window).attention.canvas.images
+        images = settled(window).attention.canvas.images.panels
         assert (
             len(images)
             == heads

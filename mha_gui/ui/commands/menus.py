@@ -62,20 +62,26 @@ class Menus(QObject):
 
     def choice(
         self,
-        section: str,
+        place: str | QMenu,
         text: str,
         options: Mapping[str, object],
         current: object,
         choose: Callable[..., object],
     ) -> None:
         """A submenu of options, of which one is ticked."""
-        menu = self.submenu(section, text)
+        menu = self.submenu(place, text)
         group = QActionGroup(menu)
         for title, value in options.items():
             action = self.add(menu, title, partial(choose, value))
             action.setCheckable(True)
             action.setChecked(value == current)
             group.addAction(action)
+
+    def offer(self, section: str, actions: Mapping[str, QAction]) -> None:
+        """A section for context menus alone, of commands that need fuller names outside their submenus."""
+        self._members[section] = [QAction(text, self) for text in actions]
+        for offered, action in zip(self._members[section], actions.values(), strict=True):
+            offered.triggered.connect(action.trigger)
 
     def pop_up(self, sections: tuple[str, ...], position: QPoint) -> None:
         """A context menu of those sections' commands."""

@@ -1,5 +1,6 @@
-"""File > Export, Edit > Copy As, and copying the heatmaps. What writes a format loads when first used."""
+"""File > Export, Edit > Copy As, and copying a picture. What writes a format loads when first used."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,15 +16,15 @@ from mha_gui.basics.progress import Cancelled, Progress
 from mha_gui.document.keys import BIASES
 from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.copy_as import STYLES, Labels, matrix_text
-from mha_gui.ui.heatmaps.picture import picture_of
+from mha_gui.ui.exporting.exportable import chosen_exportable
 from mha_gui.ui.recovery.keeper import Keeper
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder
-from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.widgets.theme import DARK, LIGHT, Theme
 from mha_gui.ui.widgets.waiting import wait_for
 
 if TYPE_CHECKING:
-    from mha_gui.ui.exporting.drawing import Drawing
+    from mha_gui.ui.exporting.figure import Figure
 
 _FIGURES = {".png": "PNG image (*.png)", ".svg": "SVG drawing (*.svg)", ".pdf": "PDF drawing (*.pdf)"}
 _FILES = {
@@ -44,44 +45,50 @@ class _ExportCommands(QObject):
         super().__init__(window)
         self._window, self._session = window, window.session
         self._folder: Path | None = None
+        self._theme = LIGHT
         menus = window.menus
         export = menus.submenu("export", "&Export")
-        menus.add(export, "&Figure…", partial(self._export, _FIGURES), "Ctrl+Shift+E")
+        figure = menus.add(export, "&Figure…", partial(self._export, _FIGURES), "Ctrl+Shift+E")
+        menus.choice(
+            export, "Figure &Theme", {"On &Light": LIGHT, "On &Dark": DARK}, LIGHT, self._choose_theme
+        )
+        export.addSeparator()
         for text, filters in _FILES.items():
             menus.add(export, text, partial(self._export, filters))
         copy_as = menus.submenu("clipboard", "Copy &As")
         for style in STYLES:
             menus.add(copy_as, f"&{style}", partial(self._copy_as, style))
         copy_as.addSeparator()
-        copy_as.addAction(menus.add("heads", "Copy &Heatmaps as Image", self._copy_image, "Ctrl+Shift+C"))
+        image = menus.add(copy_as, "&Image", self._copy_image, "Ctrl+Shift+C")
+        menus.offer("figure", {"Export Figure…": figure, "Copy as Image": image})
+
+    def _choose_theme(self, theme: Theme) -> None:
+        self._theme = theme
 
     def _export(self, filters: dict[str, str]) -> None:
         from mha_gui.formats import exports
 
+        if path := self._ask_path(filters):
+            with self._reporting(f"Exported {path.name}."):
+                if exports.is_figure(path):
+                    wait_for(self._window, "Exporting", partial(self._figure().save, path))
+                else:
+                    trace = self._trace_job()
+                    wait_for(self._window, "Exporting", lambda step: exports.export(trace(step), path, step))
+
+    def _ask_path(self, filters: dict[str, str]) -> Path | None:
         self._session.settle()
         sheet = self._session.sheet
         folder = self._folder or (sheet.path.parent if sheet.path else last_folder())
         suggestion = folder / (file_stem(sheet) + next(iter(filters)))
-        if (path := ask_save_path(self._window, "Export", suggestion, filters)) is None:
-            return
-        self._folder = path.parent
-        trace, figure = self._trace_job(), self._figure_job()
-
-        def write(progress: Progress) -> None:
-            if exports.is_figure(path):
-                figure(progress).save(path, progress)
-            else:
-                exports.export(trace(progress), path, progress)
-
-        with self._reporting(f"Exported {path.name}."):
-            wait_for(self._window, "Exporting", write)
+        if path := ask_save_path(self._window, "Export", suggestion, filters):
+            self._folder = path.parent
+        return path
 
     def _copy_image(self) -> None:
         self._session.settle()
-        figure = self._figure_job()
-        with self._reporting("Copied the heatmaps as an image."):
-            image = wait_for(self._window, "Drawing", lambda progress: figure(progress).image(progress))
-            QApplication.clipboard().setImage(image)
+        with self._reporting("Copied the picture as an image."):
+            QApplication.clipboard().setImage(wait_for(self._window, "Drawing", self._figure().image))
 
     def _copy_as(self, style: str) -> None:
         self._session.settle()
@@ -107,7 +114,7 @@ class _ExportCommands(QObject):
             return table.step, table.values_in(region), labels
         elif canvas.isVisible() and canvas.picture and canvas.cursor_spot:
             panel = canvas.picture.panels[canvas.cursor_spot.panel]
-            return panel.title, panel.values, canvas.picture.row_labels
+            return panel.title or "the heatmap", panel.values, canvas.picture.row_labels
         else:
             self._session.tell("Click the table or heatmap to copy first.")
         return None
@@ -117,21 +124,18 @@ class _ExportCommands(QObject):
         document, trace = self._session.document, self._session.trace
         return lambda progress: trace if trace.document is document else compute(document, trace, progress)
 
-    def _figure_job(self) -> "Callable[[Progress], Drawing]":
-        """What the heatmaps show: their step, heads, colour scale, baseline and zoom."""
-        from mha_gui.ui.exporting.figure import Figure
-        from mha_gui.ui.exporting.lines_figure import LinesFigure
+    def _figure(self) -> "Figure":
+        if (view := chosen_exportable(self._window)) is None:
+            raise InputError("There is no picture in sight to make a figure of.")
 
-        pane, trace, decimals = self._window.attention, self._trace_job(), preferences().decimals
-        if (step := pane.step) == "lines":
-            ticked = pane.line_heads
-            return lambda progress: LinesFigure(trace(progress), ticked)
-        heads = None if pane.enlarged_head is None else [pane.enlarged_head]
-        view = (step, heads, pane.weight_scale, self._session.baseline)
-        is_zoomed = pane.canvas.is_zoomed and not pane.canvas.stale
-        layout = pane.canvas.arrangement() if is_zoomed else None
-        cells = layout.cells if layout else None
-        return lambda progress: Figure(picture_of(trace(progress), *view, progress), cells, decimals)
+        def catch_up(progress: Progress) -> None:
+            while view.stale:
+                progress(0, "Computing")
+                time.sleep(0.01)
+
+        if view.stale:
+            wait_for(self._window, "Computing", catch_up)
+        return view.figure(self._theme)
 
     @contextmanager
     def _reporting(self, success: str) -> Iterator[None]:

@@ -1,7 +1,9 @@
-"""A picture on screen: one pyqtgraph image per panel, in a scene whose units are pixels."""
+"""A picture on screen. pyqtgraph draws, zooms and pans its cells; labels and marks go over them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from operator import ge
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
@@ -14,23 +16,26 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPixmap,
-    QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
+from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps import painting
-from mha_gui.ui.heatmaps.image import HeatmapImage
-from mha_gui.ui.heatmaps.layout import Cells, Layout, arrange
+from mha_gui.ui.heatmaps.frame import paint_frame
+from mha_gui.ui.heatmaps.images import Images
+from mha_gui.ui.heatmaps.layout import Layout, arrange
 from mha_gui.ui.heatmaps.picture import Picture, Spot
-from mha_gui.ui.heatmaps.zoom import Span
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.widgets.keys import ARROWS
-from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.widgets.theme import Theme, theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
+if TYPE_CHECKING:
+    from mha_gui.ui.exporting.figure import Figure
+
 _KEY = Qt.Key
-_ZOOM_KEYS = {_KEY.Key_Plus: 1.5, _KEY.Key_Equal: 1.5, _KEY.Key_Minus: 1 / 1.5}
+_ZOOM_KEYS = {_KEY.Key_Plus: 1 / 1.5, _KEY.Key_Equal: 1 / 1.5, _KEY.Key_Minus: 1.5}
 
 
 class Outline(NamedTuple):
@@ -39,11 +44,13 @@ class Outline(NamedTuple):
     columns: range
 
 
-class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
+class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
     """It knows nothing of the session. A picture of one panel zooms by wheel and pans by drag."""
 
     hovered = Signal(object)
     """The `Spot` under the pointer, or None."""
+    token_hovered = Signal(object)
+    """The row whose token's label is under the pointer, or None."""
     picked = Signal(object)
     """A `Spot` was clicked or reached with the arrow keys."""
     dragged = Signal(object)
@@ -53,20 +60,17 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
     """A panel was double-clicked, or Enter was pressed in it."""
 
     def __init__(self, name: str) -> None:
-        self.picture: Picture | None = None
-        self._layout: Layout | None = None
         super().__init__(background=None)
+        self.picture: Picture | None = None
         self.cursor_spot: Spot | None = None
+        self.hover_spot: Spot | None = None
+        self.pointed_row: int | None = None
         self.outlines: Sequence[Outline] = ()
-        self.stale = False
-        self.images: list[HeatmapImage] = []
-        self._spans = (Span(1, 0, 1), Span(1, 0, 1))
+        self._layout: Layout | None = None
         self._layout_key: object = None
-        self._frame: QPixmap | None = None
-        self._drawn: dict[int, object] = {}  # the values that each image holds
+        self._layers: dict[object, tuple[object, QPixmap]] = {}
         self._pointer: QPointF | None = None
-        self._hover: Spot | None = None
-        self._is_dirty = True
+        self._exposed: list[int] = []  # the panels that are being painted
         self.setAccessibleName(name)
         # Qt's spatial index keeps pointers to removed images whose size had changed, and crashes on them.
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
@@ -74,115 +78,143 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.viewport().setAutoFillBackground(False)
-        preferences().changed.connect(self._invalidate)
+        self.images = Images()
+        self.addItem(self.images)
+        self.images.sigRangeChanged.connect(self._follow_zoom)
+        preferences().changed.connect(self.viewport().update)
 
     def show_picture(self, picture: Picture) -> None:
+        """If only some panels' values are other arrays than before, only those are painted again."""
         old, self.picture = self.picture, picture
-        shape = (len(picture.row_labels), len(picture.column_labels))
-        if len(picture.panels) > 1 or shape != tuple(span.count for span in self._spans):
-            self._spans = (Span(shape[0], 0, shape[0]), Span(shape[1], 0, shape[1]))
-        if old is None or old.allowed is not picture.allowed:
-            self._drawn.clear()
-        self._invalidate()
+        if old and self._layout and old.frame == picture.frame and old.allowed is picture.allowed:
+            for before, panel, box in zip(old.panels, picture.panels, self._layout.boxes, strict=False):
+                if panel.values is not before.values:
+                    self.viewport().update(box)
+        else:
+            self.mark(self.cursor_spot, self.outlines)
+            self.pointed_row = None
+            self.images.forget()
+            self.viewport().update()
         self._track(self._pointer, again=True)
 
     def mark(self, cursor: Spot | None, outlines: Sequence[Outline]) -> None:
         """The selected cell, and blocks to light up."""
+        if cursor and self.picture and any(map(ge, cursor, self.picture.shape)):
+            cursor = None
         if (cursor, outlines) != (self.cursor_spot, self.outlines):
             self.cursor_spot, self.outlines = cursor, outlines
             self.viewport().update()
 
+    def point_at_row(self, row: int | None) -> None:
+        """Outline it in every panel."""
+        if row != self.pointed_row:
+            self.pointed_row = row
+            self.viewport().update()
+
     def set_stale(self, stale: bool) -> None:
-        self.stale = stale
-        self.viewport().update()
+        if stale != self.stale:
+            self.stale = stale
+            self.viewport().update()
 
     def bring_into_view(self, spot: Spot) -> None:
-        self._set_spans(self._spans[0].showing(spot.row), self._spans[1].showing(spot.column))
+        if self.is_zoomed:
+            self.images.bring_into_view(spot)
+
+    @property
+    def is_zoomed(self) -> bool:
+        layout, picture = self.arrangement(), self.picture
+        return bool(layout and picture and (layout.view.height(), layout.view.width()) != picture.shape[1:])
 
     def arrangement(self) -> Layout | None:
         """Where everything is, worked out again only if something it depends on has changed."""
-        picture = self.picture
-        if picture is None:
+        if self.picture is None:
             return None
-        cells = Cells(self._spans[0].cells, self._spans[1].cells)
         key = (
-            [(panel.title, panel.head, panel.is_off) for panel in picture.panels],
-            *(picture.row_labels, picture.column_labels, picture.scale, picture.caption),
-            *(cells, self.viewport().size(), self.font(), theme_of(self), self.devicePixelRatioF()),
+            self.picture.frame,
+            self.viewport().size(),
+            self.font(),
+            theme_of(self),
+            self.devicePixelRatioF(),
         )
         if key != self._layout_key:
-            self._layout_key, self._frame, self._is_dirty = key, None, True
-            self._layout = arrange(picture, self.viewport().size(), QFontMetrics(self._label_font()), cells)
-            self._drawn.clear()
+            self._layout_key = key
+            self._layout = arrange(self.picture, self.viewport().size(), QFontMetrics(self._label_font()))
+            self.images.cover(self._layout)
+            self._follow_zoom()
         return self._layout
 
+    def figure(self, theme: Theme) -> "Figure":
+        from mha_gui.ui.heatmaps.figure import heatmap_figure
+
+        layout = self.arrangement()
+        if self.picture is None or layout is None:
+            return super().figure(theme)
+        return heatmap_figure(self.picture, theme, layout.cells, preferences().decimals)
+
+    def _follow_zoom(self) -> None:
+        if self._layout and len(self._layout.boxes) == 1:
+            (left, right), (top, bottom) = ([round(x, 6) for x in ends] for ends in self.images.viewRange())
+            self._layout = replace(self._layout, view=QRectF(left, top, right - left, bottom - top))
+        self.images.forget()
+        self.viewport().update()
+
     def _label_font(self) -> QFont:
-        """Enlarged text gives way where it would leave no room for the cells."""
-        font, room = QFont(self.font()), min(self.viewport().height() / 13, self.viewport().width() / 26)
-        if font.pointSizeF() > 10 and (line := self.fontMetrics().height()) > room:
-            font.setPointSizeF(max(10, font.pointSizeF() * room / line))
-        return font
+        return painting.font_within(self, min(self.viewport().height() / 13, self.viewport().width() / 26))
 
     def sizeHint(self) -> QSize:
         return QSize(480, 320)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(240, 150)
+        return QSize(240, 130)
 
     # Drawing
 
-    def _invalidate(self) -> None:
-        self._is_dirty = True
-        self.viewport().update()
-
-    def _update_images(self, picture: Picture, layout: Layout) -> None:
-        while len(self.images) < len(picture.panels):
-            self.images.append(HeatmapImage())
-            self.addItem(self.images[-1])
-        while len(self.images) > len(picture.panels):
-            self.removeItem(self.images.pop())
-        ratio, box = self.devicePixelRatioF(), layout.boxes[0]
-        size = (int(box.height() * ratio), int(box.width() * ratio))
-        blocked = painting.blocked_pixels(picture, layout.cells, *size)
-        ramp = picture.scale.ramp(theme_of(self))
-        for index, (image, panel) in enumerate(zip(self.images, picture.panels, strict=True)):
-            if self._drawn.get(index) is panel.values:
-                continue
-            shades = painting.panel_shades(picture, panel, layout.cells, *size, blocked)
-            image.show_shades(shades, ramp)
-            if index not in self._drawn:
-                image.setRect(QRectF(layout.boxes[index]))
-            self._drawn[index] = panel.values
-
     def paintEvent(self, event: QPaintEvent) -> None:
-        if (layout := self.arrangement()) and self.picture and self._is_dirty:
-            self._update_images(self.picture, layout)
-            self._is_dirty = False
+        if (layout := self.arrangement()) and self.picture:
+            self.images.fill(self.picture, layout, theme_of(self), self.devicePixelRatioF())
+            region = event.region()
+            self._exposed = [index for index, box in enumerate(layout.boxes) if region.intersects(box)]
         super().paintEvent(event)
+
+    def _layer(self, name: str, key: object, paint: Callable[[QPainter], None]) -> QPixmap:
+        """What `paint` draws, kept until the key or the layout changes."""
+        key = (key, self._layout_key)
+        if name not in self._layers or self._layers[name][0] != key:
+            layer = QPixmap(self.viewport().size() * self.devicePixelRatioF())
+            layer.setDevicePixelRatio(self.devicePixelRatioF())
+            layer.fill(Qt.GlobalColor.transparent)
+            with QPainter(layer) as painter:
+                painter.setFont(self._label_font())
+                paint(painter)
+            self._layers[name] = (key, layer)
+        return self._layers[name][1]
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         theme = theme_of(self)
-        if self.picture is None or self._layout is None:
-            painter.fillRect(rect, theme.paper)
-            return
-        if self._frame is None:
-            self._frame = QPixmap(self.viewport().size() * self.devicePixelRatioF())
-            self._frame.setDevicePixelRatio(self.devicePixelRatioF())
-            self._frame.fill(theme.paper)
-            with QPainter(self._frame) as frame:
-                frame.setFont(self._label_font())
-                painting.paint_hatching(frame, self._layout, theme)
-                painting.paint_frame(frame, self.picture, self._layout, theme)
-        painter.drawPixmap(0, 0, self._frame)
+        painter.fillRect(rect, theme.paper)
+        if self.picture and (layout := self._layout):
+            hatching = self._layer("under", None, lambda under: painting.paint_hatching(under, layout, theme))
+            painter.drawPixmap(0, 0, hatching)
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         picture, layout, theme = self.picture, self._layout, theme_of(self)
         if picture is None or layout is None:
             return
+        spots = [spot for spot in (self.hover_spot, self.cursor_spot) if spot]
+        pointed = [] if self.pointed_row is None else [self.pointed_row]
+        stressed = [*pointed, *(spot.row for spot in spots)], [spot.column for spot in spots]
+
+        def paint_over(over: QPainter) -> None:
+            painting.paint_borders(over, picture, layout, theme)
+            paint_frame(over, picture, layout, theme, *stressed)
+
         painter.setFont(self._label_font())
-        painting.paint_numbers(painter, picture, layout, theme, preferences().decimals)
-        painting.fade_switched_off(painter, picture, layout, theme)
+        painting.paint_numbers(painter, picture, layout, theme, preferences().decimals, self._exposed)
+        painter.drawPixmap(0, 0, self._layer("over", (layout.view, stressed), paint_over))
         marks = [(outline, theme.lit) for outline in self.outlines]
+        for row in pointed:
+            whole_row = range(row, row + 1), layout.cells.columns
+            marks += [(Outline(panel, *whole_row), theme.selected) for panel in range(len(layout.boxes))]
         if spot := self.cursor_spot:
             cell = Outline(spot.panel, range(spot.row, spot.row + 1), range(spot.column, spot.column + 1))
             marks.append((cell, theme.ink))
@@ -194,71 +226,54 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
         if self.stale:
             paint_veil(painter, self.viewport().rect(), theme)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.viewport().update()
-
-    # Pointer and keys. The scene's items take no input, so none of it is passed on to them.
-
-    def _spot_at(self, point: QPointF | None) -> Spot | None:
-        layout = self.arrangement() if point is not None else None
-        return layout.spot_at(point) if layout and point is not None else None
+    # Pointer and keys
 
     def _track(self, point: QPointF | None, *, again: bool = False) -> bool:
-        self._pointer, old, self._hover = point, self._hover, self._spot_at(point)
-        if self._hover != old or (again and old):
-            self.hovered.emit(self._hover)
-        return self._hover != old
-
-    def _set_spans(self, rows: Span, columns: Span) -> None:
-        moved = (rows.cells, columns.cells) != (self._spans[0].cells, self._spans[1].cells)
-        self._spans = (rows, columns)
-        if moved:
-            self._invalidate()
-
-    @property
-    def is_zoomed(self) -> bool:
-        return any(len(span.cells) < span.count for span in self._spans)
-
-    def _zoom(self, factor: float, down: float, across: float) -> None:
-        if self.picture and len(self.picture.panels) == 1:
-            self._set_spans(self._spans[0].zoomed(factor, down), self._spans[1].zoomed(factor, across))
+        layout = self.arrangement() if point is not None else None
+        self._pointer, old = point, self.hover_spot
+        self.hover_spot = layout.spot_at(point) if layout and point is not None else None
+        if self.hover_spot != old:
+            self.viewport().update()
+        if self.hover_spot != old or (again and old):
+            self.hovered.emit(self.hover_spot)
+        return self.hover_spot != old
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if layout := self.arrangement():
-            box, point = layout.boxes[0], event.position()
-            down, across = (point.y() - box.top()) / box.height(), (point.x() - box.left()) / box.width()
-            self._zoom(1.25 ** (event.angleDelta().y() / 120), min(max(down, 0), 1), min(max(across, 0), 1))
-            self._track(point)
+        super().wheelEvent(event)
+        self._track(event.position())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._track(event.position())
-        if self._hover and not self.stale:
-            self.picked.emit(self._hover)
+        if self.hover_spot and not self.stale:
+            self.picked.emit(self.hover_spot)
+        if event.button() == Qt.MouseButton.LeftButton and self.is_zoomed:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         pressed = bool(event.buttons() & Qt.MouseButton.LeftButton)
-        if pressed and self.is_zoomed and self._layout and self._pointer is not None:
-            moved, (rows, columns) = self._pointer - event.position(), self._spans
-            self._set_spans(
-                rows.moved(moved.y() / self._layout.cell_height),
-                columns.moved(moved.x() / self._layout.cell_width),
-            )
-        if self._track(event.position()) and pressed and self._hover and not self.is_zoomed:
-            self.dragged.emit(self._hover)
+        if pans := pressed and self.is_zoomed:
+            super().mouseMoveEvent(event)
+        if self._track(event.position()) and pressed and self.hover_spot and not pans:
+            self.dragged.emit(self.hover_spot)
+        if self._layout and self.picture:
+            is_square = self.picture.row_labels == self.picture.column_labels
+            self.token_hovered.emit(self._layout.label_at(event.position(), columns_too=is_square))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
         self.released.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if spot := self._spot_at(event.position()):
-            self.activated.emit(spot.panel)
+        self._track(event.position())
+        if self.hover_spot:
+            self.activated.emit(self.hover_spot.panel)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         event.ignore()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._track(None)
+        self.token_hovered.emit(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, picture = _KEY(event.key()), self.picture
@@ -271,8 +286,8 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
             self.picked.emit(spot)
         elif key in (_KEY.Key_Return, _KEY.Key_Enter):
             self.activated.emit(min(spot.panel, len(picture.panels) - 1))
-        elif key in _ZOOM_KEYS:
-            self._zoom(_ZOOM_KEYS[key], 0.5, 0.5)
+        elif key in _ZOOM_KEYS and self.arrangement() and len(picture.panels) == 1:
+            self.images.scaleBy((_ZOOM_KEYS[key], _ZOOM_KEYS[key]))
             self.bring_into_view(spot)
         else:
             event.ignore()
@@ -280,9 +295,9 @@ class HeatmapCanvas(pg.GraphicsView):  # type: ignore[misc]
 
 def _stepped(spot: Spot, key: Qt.Key, picture: Picture) -> Spot:
     """Left and right run on into the neighbouring panel; Page Up and Page Down go straight to it."""
-    rows, columns = len(picture.row_labels), len(picture.column_labels)
+    panels, rows, columns = picture.shape
     down, right = ARROWS.get(key, (0, columns if key == _KEY.Key_PageDown else -columns))
     place = spot.panel * columns + spot.column
-    if 0 <= place + right < len(picture.panels) * columns:
+    if 0 <= place + right < panels * columns:
         place += right
     return Spot(place // columns, min(max(spot.row + down, 0), rows - 1), place % columns)

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mha_gui.basics.arrays import Array, Mask, difference
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.trace import HEAD_MAPS, Trace
 from mha_gui.ui.heatmaps.pooling import pooled
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
+from mha_gui.ui.widgets.theme import BLOCKED
 
 _CAPTIONS = {
     "raw_scores": "Q · K",
@@ -52,6 +55,23 @@ class Picture:
     allowed: Mask | None = None  # cells outside it are hatched
     row_title: str = "query"
     column_title: str = "key"
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.panels), len(self.row_labels), len(self.column_labels)
+
+    @cached_property
+    def frame(self) -> object:
+        """Equal for two pictures that differ only inside their cells."""
+        titles = [(panel.title, panel.head, panel.is_off) for panel in self.panels]
+        return titles, self.row_labels, self.column_labels, self.scale, self.caption, self.column_title
+
+    def row_shades(self, row: int, values: Array) -> NDArray[np.uint8]:
+        """Values that stand for one row, as indices into the ramp."""
+        shades = self.scale.shades(values)
+        if self.allowed is not None:
+            shades[~self.allowed[row]] = BLOCKED
+        return shades
 
 
 def picture_of(
@@ -117,7 +137,8 @@ def _panel(trace: Trace, step: str, head: int | None) -> Panel:
         return Panel("mean over heads", trace.mean_weights)
     is_off = head in document.disabled_heads
     notes = [f"KV group {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []
-    title = " · ".join([f"head {head}", *(["off"] if is_off else []), *notes])
+    names = [f"head {head}"] if document.num_heads > 1 or is_off else []
+    title = " · ".join([*names, *(["off"] if is_off else []), *notes])
     return Panel(title, trace.head_map(step, head), head, is_off)
 
 

@@ -1,14 +1,15 @@
 """A small, still plot that follows the theme and the text size."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtWidgets import QGraphicsScene
 
+from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.widgets.labels import named
 from mha_gui.ui.widgets.theme import theme_of
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
+class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
     """A subclass adds its items, then calls `restyle`, which it extends to colour them."""
 
     _is_styled = False
@@ -17,7 +18,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False)
         named(self, name, spoken_name)
         self._titles = {"bottom": across, "left": up}
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         # Qt's index of items can outlive one that pyqtgraph removes, and painting then aborts.
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.setAntialiasing(True)
@@ -39,6 +39,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.label.setFont(self.font())
             axis.setTextPen(theme.quiet)
         self.plotItem.getAxis("left").setWidth(3.6 * line)
+
+    def contextMenuEvent(self, event: QEvent) -> None:
+        event.ignore()  # the window has the menu
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.minimumHeight())

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout
 
 from mha_gui.basics.progress import Cancelled
@@ -22,13 +22,11 @@ from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.state.session import Session, is_instant
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
-from mha_gui.ui.widgets.theme import theme_of
 from mha_gui.ui.widgets.waiting import wait_for
 
 _PAINT = "Paint Target"
 _HATCHING = "Hatched cells may hold any value."
 _HOW_TO_PAINT = "Click the keys to attend to. Hatched: any value."
-_SMALLEST_RULED_CELL = 8
 _SHOWN_KEYS = ("expected_output", "expected_weights", "mask", "causal", "tokens", "context_tokens")
 _DIAGONALS = {"&Previous Token": -1, "&Itself": 0, "&Next Token": 1}
 
@@ -52,19 +50,6 @@ class _Canvas(HeatmapCanvas):
 
     def sizeHint(self) -> QSize:
         return QSize(240, 6 * self.fontMetrics().height())
-
-    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
-        """Rule the cells, or a blank target would give nothing to aim at."""
-        layout = self.arrangement()
-        if layout and min(layout.cell_width, layout.cell_height) >= _SMALLEST_RULED_CELL:
-            rows, columns = layout.cells
-            painter.setPen(theme_of(self).rule)
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            for row in rows:
-                painter.drawRect(layout.box_of(0, range(row, row + 1), columns))
-            for column in columns:
-                painter.drawRect(layout.box_of(0, rows, range(column, column + 1)))
-        super().drawForeground(painter, rect)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QVBoxLayout, 
 from mha_gui.ui.commands.menus import Menus
 from mha_gui.ui.explaining.strip import Strip
 from mha_gui.ui.explaining.walk_bar import WalkBar
+from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps.pane import AttentionPane
 from mha_gui.ui.panes.inputs import InputsPane
 from mha_gui.ui.panes.results import ResultsPane
@@ -181,11 +182,15 @@ class MainWindow(QMainWindow):
         target = self.childAt(event.pos()) if by_mouse else self.focusWidget()
         table = self.current_table()
         if target is not None and self.attention.isAncestorOf(target):
-            self.menus.pop_up(("heads", "baseline"), event.globalPos())
+            self.menus.pop_up(("heads", "baseline", "figure"), event.globalPos())
         elif table is not None and target is not None and table.isAncestorOf(target):
             fill = ("fill",) if isinstance(table, InputTable) else ()
             tokens = ("tokens",) if isinstance(table, TokenTable) else ()
             self.menus.pop_up(("clipboard", *fill, *tokens), event.globalPos())
+        elif (
+            isinstance(focused := self.focusWidget(), Exportable) and target and focused.isAncestorOf(target)
+        ):
+            self.menus.pop_up(("figure",), event.globalPos())
 
     def showEvent(self, event: QShowEvent) -> None:
         self.is_closed = False

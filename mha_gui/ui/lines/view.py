@@ -8,13 +8,16 @@ from PySide6.QtWidgets import QWidget
 
 from mha_gui.basics.cells import Cell
 from mha_gui.document.trace import Trace
-from mha_gui.ui.heatmaps.lines_painting import paint_lines, row_count
+from mha_gui.ui.exporting.exportable import Exportable
+from mha_gui.ui.exporting.figure import Figure
+from mha_gui.ui.lines.figure import figure_of
+from mha_gui.ui.lines.painting import paint_lines, row_count
 from mha_gui.ui.widgets.labels import named
-from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.widgets.theme import Theme, theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
 
-class LinesView(QWidget):
+class LinesView(Exportable, QWidget):
     """As tall as its tokens need, for a scroll area. Pointing at a query shows its lines alone."""
 
     reached = Signal(int, int)
@@ -28,16 +31,19 @@ class LinesView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._trace: Trace | None = None
         self.heads: Sequence[int] = ()
-        self._stale = False
         self.query: int | None = None
 
     def show_trace(self, trace: Trace | None, heads: Sequence[int] = (), stale: bool = False) -> None:
-        self._trace, self.heads, self._stale = trace, heads, stale
+        self._trace, self.heads, self.stale = trace, heads, stale
         if trace is not None:
             self.setMinimumHeight((row_count(trace) + 1) * self.fontMetrics().height())
             if self.query is not None and self.query >= trace.document.num_queries:
                 self.query = None
         self.update()
+
+    def figure(self, theme: Theme) -> Figure:
+        assert self._trace is not None
+        return figure_of(self._trace, theme, self.heads)
 
     def row_height(self, trace: Trace) -> float:
         line = self.fontMetrics().height()
@@ -53,7 +59,7 @@ class LinesView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), theme.paper)
             paint_lines(painter, trace, self.heads, theme, self.width(), pitch, rows, self.query)
-            if self._stale:
+            if self.stale:
                 paint_veil(painter, sight, theme)
 
     def _point_at(self, query: int | None) -> None:

@@ -1,0 +1,153 @@
+"""The heatmaps of one step, tied to the session's selection."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QVBoxLayout
+
+from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.explaining.naming import cell_name
+from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
+from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, picture_of
+from mha_gui.ui.heatmaps.sentence import Sentence
+from mha_gui.ui.heatmaps.views import Page
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.digits import telling_text
+from mha_gui.ui.widgets.labels import token_text
+
+MOST_PANELS = 64
+
+
+class HeatmapsPage(Page):
+    head_activated = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.weight_scale = "fixed"
+        self._step = "weights"  # of the picture on screen, which lags while another is being made
+        self._worker = Worker(self)
+        self._worker.failed.connect(session.complain)
+        self.canvas = HeatmapCanvas("Attention heatmaps")
+        self.canvas.setObjectName("heatmaps")
+        self.sentence = Sentence()
+        self.setFocusProxy(self.canvas)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.canvas, 1)
+        column.addWidget(self.sentence)
+        self.canvas.hovered.connect(self._follow_pointer)
+        self.canvas.token_hovered.connect(self._point_at_token)
+        self.sentence.hovered.connect(self._point_at_token)
+        self.canvas.picked.connect(self._pick)
+        self.canvas.activated.connect(self._activate)
+
+    def refresh(self, view: str, head: int | None) -> None:
+        session, trace = self.session, self.session.trace
+        self._worker.cancel()
+        if not session.busy:
+            heads = range(min(trace.document.num_heads, MOST_PANELS)) if head is None else [head]
+            make = partial(picture_of, trace, view, heads, self.weight_scale, session.baseline)
+            is_ready = view == "weights" and session.baseline is None and self.weight_scale != "fitted"
+            if is_instant(trace.document) or (
+                is_ready and len(heads) * trace.head_weights[0].size <= OVERVIEW_CELLS
+            ):
+                self._show(view, make())
+                return
+            self.canvas.set_stale(True)
+            self._worker.start(make, partial(self._show, view), A_FEW_FRAMES)
+        else:
+            self.canvas.set_stale(True)
+        self._follow_pointer()
+
+    def mark(self) -> None:
+        outlines = [outline for region in self.session.lit for outline in self._outlines(region)]
+        self.canvas.mark(self._spot_of(self.session.selection), outlines)
+        self._follow_pointer()
+
+    def rest(self) -> None:
+        self._worker.cancel()
+
+    def reveal(self, cell: Cell) -> bool:
+        if spot := self._spot_of(cell):
+            self.canvas.bring_into_view(spot)
+        return spot is not None
+
+    def _show(self, step: str, picture: Picture) -> None:
+        self._step, document = step, self.session.trace.document
+        words = document.tokens if document.context is None else document.context_tokens
+        self.sentence.show_words(words if words and step != "entropy" else (), document.context is None)
+        self.canvas.set_stale(False)
+        self.canvas.show_picture(picture)
+        self.mark()
+
+    def _cell_at(self, spot: Spot) -> Cell:
+        assert self.canvas.picture is not None
+        if self._step != "entropy":
+            return Cell(self._step, spot.row, spot.column, self.canvas.picture.panels[spot.panel].head)
+        if spot.row == 0:
+            return Cell("mean_entropy", 0, spot.column)
+        return Cell("entropy", 0, spot.row - 1, spot.column)
+
+    def _outlines(self, region: Region) -> list[Outline]:
+        picture = self.canvas.picture
+        if picture is None:
+            return []
+        if self._step == "entropy" and region.step == "mean_entropy":
+            return [Outline(0, range(1), region.columns)]
+        if self._step == "entropy" == region.step:  # it is drawn with heads across, under a row of means
+            head, queries = region.head or 0, region.columns
+            return [Outline(0, range(queries.start + 1, queries.stop + 1), range(head, head + 1))]
+        if region.step != self._step:
+            return []
+        return [
+            Outline(index, region.rows, region.columns)
+            for index, panel in enumerate(picture.panels)
+            if region.head in (None, panel.head)
+        ]
+
+    def _spot_of(self, cell: Cell | None) -> Spot | None:
+        found = self._outlines(region_of(cell)) if cell else []
+        return Spot(found[0].panel, found[0].rows.start, found[0].columns.start) if found else None
+
+    def _pick(self, spot: Spot) -> None:
+        self.session.select(self._cell_at(spot))
+
+    def _activate(self, panel: int) -> None:
+        if self.canvas.picture and (head := self.canvas.picture.panels[panel].head) is not None:
+            self.head_activated.emit(head)
+
+    def _point_at_token(self, query: int | None) -> None:
+        self.canvas.point_at_row(query)
+        self._follow_pointer()
+
+    def _follow_pointer(self) -> None:
+        """The sentence takes the colours of one row: the one pointed at, or else the selected one."""
+        canvas, picture = self.canvas, self.canvas.picture
+        spot, row = canvas.hover_spot or canvas.cursor_spot, canvas.pointed_row
+        wordings: tuple[str, ...] = ()
+        if picture is None or canvas.stale or (spot is None and row is None):
+            self.sentence.colour(None)
+        elif row is not None and self._step != "entropy":
+            panels = picture.panels if spot is None else [picture.panels[spot.panel]]
+            values = np.sum([panel.values[row] / len(panels) for panel in panels], axis=0)
+            self.sentence.colour(row, picture.row_shades(row, values), picture.scale)
+            whose = panels[0].title if len(panels) == 1 else "mean over heads"
+            wordings = (f"from {token_text(picture.row_labels[row])}, {whose}".removesuffix(", "), whose)
+        elif spot is not None:
+            values = picture.panels[spot.panel].values[spot.row]
+            self.sentence.colour(spot.row, picture.row_shades(spot.row, values), picture.scale)
+            wordings = self._wordings(picture, spot) if canvas.hover_spot else ()
+        self.pointed.emit(wordings)
+
+    def _wordings(self, picture: Picture, spot: Spot) -> tuple[str, ...]:
+        value = telling_text(picture.panels[spot.panel].values[spot.row, spot.column], preferences().decimals)
+        name = token_text(cell_name(self.session.trace.document, self._cell_at(spot)))
+        if picture.allowed is not None and not picture.allowed[spot.row, spot.column]:
+            outcome = "is blocked"
+        else:
+            outcome = f"= {value}" if self.session.baseline is None else f"changed by {value}"
+        return f"{name} {outcome}", f"{name[name.find('[') :]} {outcome}", outcome

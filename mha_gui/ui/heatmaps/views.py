@@ -1,0 +1,56 @@
+"""The views of the attention pane. A new one is an entry in `VIEWS` and a `Page`."""
+
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mha_gui.basics.cells import Cell
+from mha_gui.ui.state.session import Session
+
+
+class View(NamedTuple):
+    title: str
+    page: str  # module:class, imported when the view is first chosen
+    heads: Literal["all or one", "one", ""] = ""  # what the pane's list of heads offers
+    fewest_heads: int = 1  # with fewer, the view is not offered
+
+
+HEATMAPS = "mha_gui.ui.heatmaps.page:HeatmapsPage"
+VIEWS = {
+    "weights": View("Weights", HEATMAPS, "all or one"),
+    "raw_scores": View("Raw scores", HEATMAPS, "all or one"),
+    "scores": View("Scaled, masked scores", HEATMAPS, "all or one"),
+    "contribution": View("Contribution", HEATMAPS, "all or one"),
+    "mean_weights": View("Mean over heads", HEATMAPS, fewest_heads=2),
+    "entropy": View("Entropy", HEATMAPS),
+    "lines": View("Lines", "mha_gui.ui.lines.page:LinesPage"),
+}
+
+
+class Page(QWidget):
+    """What a view shows. Its focus proxy, if it has one, is the part that F6 visits."""
+
+    pointed = Signal(tuple)
+    """For the pane's readout: wordings of what is under the pointer, longest first, or none."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def refresh(self, view: str, head: int | None) -> None:
+        """Show the current trace. It is called on every change, but only while this page is the chosen one.
+
+        `head` is never None for a view of one head. A view with no list of heads gets the last one chosen.
+        """
+        raise NotImplementedError
+
+    def mark(self) -> None:
+        """The selection or the lit cells changed, while this page is the chosen one."""
+
+    def rest(self) -> None:
+        """Another page was chosen: let go of the trace."""
+
+    def reveal(self, cell: Cell) -> bool:
+        """Bring a cell into sight, or return False to have the pane turn to its heatmap, if it has one."""
+        return False

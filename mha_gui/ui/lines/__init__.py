@@ -1,0 +1,1 @@
+"""Attention as lines from each query to the keys that it reads."""
