@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QProgressBar
+from PySide6.QtWidgets import QApplication, QProgressBar
 
 from mha_gui.basics.cells import Cell
 from mha_gui.formats import documents
@@ -178,3 +178,20 @@ def test_typing_a_title_is_one_undo_step(window):
     assert "Week 3" in window.windowTitle()
     press("Ctrl+Z")
     assert find(window, "edit_title").toPlainText() == window.session.document.title == title
+
+
+def test_very_long_texts_show_their_start_and_stay_whole(open_window):
+    text = "x" * 300_000
+    window = open_window(plain_document(expected_output=np.ones((4, 4)), description=text, hint=text))
+    click(window, "exercise_hint")
+    command(window, "Title and Description")
+    field = find(settled(window), "edit_description")
+    assert max(len(find(window, "hint").text()), len(field.toPlainText())) < 21_000
+    field.setFocus()
+    type_text("a")
+    find(window, "edit_title").setFocus()
+    QApplication.clipboard().setText(text)
+    press("Ctrl+V")
+    assert "20,000 characters" in window.notice.text()
+    document = window.session.document
+    assert (document.title, document.description, document.hint) == ("", text, text)

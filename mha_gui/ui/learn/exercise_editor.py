@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QMimeData, QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
 
@@ -13,10 +13,12 @@ from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.target_view import Role, TargetView
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
-from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.labels import excerpt, named, plain_label
 from mha_gui.ui.widgets.settings import claims_undo
 from mha_gui.ui.widgets.waiting import wait_for
 
+_LONGEST_EDITED = 20_000  # characters; laying out more would freeze the window
+_TOO_LONG = f"A text of over {_LONGEST_EDITED:,} characters can be edited only in the saved file."
 _GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
 _STEPS = (
     "1. Put the answer in the tables, and record it.\n"
@@ -38,9 +40,19 @@ class _TextField(QPlainTextEdit):
         session.settling.connect(self._finish)
 
     def refresh(self) -> None:
-        if not self._is_typing and (text := getattr(self._session.document, self._key)) != self.toPlainText():
+        text = getattr(self._session.document, self._key)
+        if not self._is_typing and (shown := excerpt(text, _LONGEST_EDITED)) != self.toPlainText():
+            self.setReadOnly(shown != text)
+            self.setToolTip(_TOO_LONG if self.isReadOnly() else "")
             with QSignalBlocker(self):
-                self.setPlainText(text)
+                self.setPlainText(shown)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        kept = len(self.toPlainText()) - len(self.textCursor().selectedText())
+        if kept + len(source.text()) > _LONGEST_EDITED:
+            self._session.complain(_TOO_LONG)
+        else:
+            super().insertFromMimeData(source)
 
     def _preview(self) -> None:
         text = self.toPlainText()

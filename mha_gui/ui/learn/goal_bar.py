@@ -20,7 +20,9 @@ from mha_gui.ui.shell.toolbar import load_preset
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.widgets.labels import Readout, heading, named, plain_label
+from mha_gui.ui.widgets.labels import Readout, excerpt, heading, named, plain_label
+
+_LONGEST_HINT = 1000
 
 
 class GoalBar(Follower):
@@ -80,7 +82,7 @@ class GoalBar(Follower):
         self._opened.setdefault(session.sheet, session.sheet.document)
         self._title.setText(f"Exercise {number} of {len(self._course)}" if number else "Goal")
         self._progress.setFixedWidth(7 * self.fontMetrics().height())
-        self._hint.setText(document.hint)
+        self._hint.setText(excerpt(document.hint, _LONGEST_HINT))
         self._hint.setVisible(bool(document.hint) and self._hint_button.isChecked())
         self._hint_button.setVisible(bool(document.hint))
         self._solution.setVisible(bool(document.solution))

@@ -44,6 +44,11 @@ def menu_text(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def excerpt(text: str, length: int) -> str:
+    """Qt takes seconds to lay out a very long text, so show only its start."""
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def token_text(label: str) -> str:
     """A token on one line, with white space that would vanish made visible."""
     text = label[:200].translate(_INVISIBLE)
