@@ -5,13 +5,16 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = echo "Installing with apt-get: $(1)" && $(AS_ROOT) apt-get update -qq \
 	&& $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(1)
 
-.PHONY: run test lint bench screenshots libraries-xcb libraries-offscreen
+.PHONY: run test test-frameworks lint bench screenshots libraries-xcb libraries-offscreen
 
 run: $(VENV)/.all libraries-xcb
 	$(BIN)/mha-gui $(FILE)
 
 test: $(VENV)/.dev libraries-offscreen
 	$(BIN)/pytest -q $(ARGS)
+
+test-frameworks: $(VENV)/.frameworks libraries-offscreen
+	KERAS_BACKEND=torch $(BIN)/pytest -q -m frameworks $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
@@ -30,7 +33,7 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,$(notdir $(PYTHON))-venv); }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.all $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/pip
+$(VENV)/.all $(VENV)/.dev $(VENV)/.frameworks: $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	@$(BIN)/python -m compileall -q mha_gui
 	@touch $@
