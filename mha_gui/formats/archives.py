@@ -31,8 +31,8 @@ class Header(NamedTuple):
         return is_labels and self.nbytes > 2**20
 
 
-def npz_headers(path: Path) -> dict[str, Header]:
-    headers = _each_member(path, _header, None)
+def npz_headers(path: Path, names: Collection[str] | None = None) -> dict[str, Header]:
+    headers = _each_member(path, _header, names)
     if (size := sum(header.nbytes for header in headers.values())) > limits.MAX_ARCHIVE_BYTES:
         raise InputError(
             f"Its {len(headers):,} arrays would take {limits.memory_text(size)}; "
@@ -43,7 +43,7 @@ def npz_headers(path: Path) -> dict[str, Header]:
 
 def npz_arrays(path: Path, names: Collection[str] | None = None) -> dict[str, Any]:
     """Every array in the file, or those named."""
-    npz_headers(path)
+    npz_headers(path, names)
     return _each_member(path, read_npy, names)
 
 

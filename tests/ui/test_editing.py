@@ -66,7 +66,7 @@ def test_editing_never_rounds(window):
     assert QApplication.focusWidget().text() == "0.3333333333333333"
     press("Return")
     assert shown(x)[0, 0] == 1 / 3
-    assert window.session.undo_stack.count() == 1
+    assert len(window.session.undo_stack.done) == 1
 
 
 def test_enter_tab_and_arrows_keep_the_value_and_move_on(window):
@@ -159,7 +159,7 @@ def test_a_sweep_is_live_and_one_undo_step(window, modifier):
     assert shown(table(window, "output"))[0, 0] == 1
     QTest.mouseRelease(x.viewport(), LEFT, modifier, start + QPoint(50, 0))
     assert window.session.sheet.document.x[0, 0] == 2
-    assert window.session.undo_stack.count() == 1
+    assert len(window.session.undo_stack.done) == 1
 
 
 def test_nudges_while_alt_is_held_are_exact_and_one_undo_step(window):
@@ -169,7 +169,7 @@ def test_nudges_while_alt_is_held_are_exact_and_one_undo_step(window):
         QTest.keyPress(x, Qt.Key.Key_Up, MODIFIER.AltModifier)
     QTest.keyRelease(x, Qt.Key.Key_Alt)
     assert window.session.sheet.document.x[0, 1] == 0.3
-    assert window.session.undo_stack.count() == 1
+    assert len(window.session.undo_stack.done) == 1
 
 
 def test_fills_and_transpose(open_window):

@@ -62,7 +62,7 @@ def test_a_painted_pattern_is_learned(training, qtbot):
     QTest.mouseMove(canvas.viewport(), heatmap_point(canvas, 0, 1, 1))
     QTest.mouseRelease(canvas.viewport(), LEFT)
     press("Down", "Space")
-    assert window.session.undo_stack.count() == 3
+    assert len(window.session.undo_stack.done) == 3
     play_to_the_end(window, qtbot)
     assert "Reached" in status(window)
     wanted = [[0, 0, 0, 1], [0.5, 0.5, 0, 0], [1, 0, 0, 0]]
@@ -97,7 +97,7 @@ def test_pause_holds_still_and_an_edit_ends_the_run(training, qtbot):
     type_into(table(window, "w_q"), 0, 0, "7")
     qtbot.wait(50)
     assert window.session.document.w_q[0, 0] == 7
-    assert window.session.undo_stack.count() == 2
+    assert len(window.session.undo_stack.done) == 2
 
 
 def test_only_the_ticked_matrices_change(training, qtbot):
@@ -183,7 +183,7 @@ def test_a_large_run_leaves_the_interface_thread_and_stops_with_its_panel(traini
     qtbot.waitUntil(lambda: window.session.document is not start, timeout=30_000)
     click(window, "close_panel")
     assert settled(window).session.document is window.session.sheet.document
-    assert window.session.undo_stack.count() == 1
+    assert len(window.session.undo_stack.done) == 1
 
 
 @pytest.mark.parametrize("leave", ["close the panel", "choose an exercise"])

@@ -65,7 +65,7 @@ def test_several_numbers_fill_along_the_row(three_words, text):
     type_into(x, 0, 1, text.lstrip())
     assert shown(x)[0].tolist() == [1, 5, 0.5, -3]
     assert (x.currentIndex().row(), x.currentIndex().column()) == (1, 1)
-    assert three_words.session.undo_stack.count() == 1
+    assert len(three_words.session.undo_stack.done) == 1
 
 
 @pytest.mark.parametrize(

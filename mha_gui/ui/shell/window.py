@@ -24,7 +24,7 @@ from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.input_table import InputTable
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.tables.token_table import TokenTable
-from mha_gui.ui.widgets.labels import plain_label
+from mha_gui.ui.widgets.labels import excerpt, plain_label
 from mha_gui.ui.widgets.splitter import Splitter
 from mha_gui.ui.widgets.waiting import ProgressDialog
 
@@ -151,10 +151,8 @@ class MainWindow(QMainWindow):
         if (title := f"{sheet.name.replace('[*]', '[*][*]')}[*] – mha-gui") != self.windowTitle():
             self.setWindowTitle(title)
         self._mark_modified()
-        text = " ".join(sheet.document.description.split())
-        self.description.setText(
-            text if len(text) <= _LONGEST_DESCRIPTION else text[:_LONGEST_DESCRIPTION] + "…"
-        )
+        text = " ".join(sheet.document.description[: 100 * _LONGEST_DESCRIPTION].split())
+        self.description.setText(excerpt(text, _LONGEST_DESCRIPTION))
         self.description.setVisible(bool(text) and self.walk.isHidden())
 
     def _mark_modified(self) -> None:

@@ -65,9 +65,6 @@ class UndoStack:
     undone: tuple[Step, ...] = ()
     position: int = 0  # how many steps led here, including those that were let go
 
-    def count(self) -> int:
-        return len(self.done) + len(self.undone)
-
     def pushed(self, step: Step) -> "UndoStack":
         """The oldest steps are let go if together they hold too much memory."""
         steps = (step, *self.done)[:_MOST_STEPS]
