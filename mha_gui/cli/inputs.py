@@ -3,16 +3,16 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.document.document import Document
-from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
-from mha_gui.formats import weights
-from mha_gui.formats.account import Ambiguous, settle
-from mha_gui.formats.sources import read_fields, read_input
+from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.formats import sources, weights
+from mha_gui.formats.account import Ambiguous, note, settle
+from mha_gui.formats.pasted import described
 
 T = TypeVar("T")
 
@@ -53,8 +53,8 @@ def accounted(arguments: argparse.Namespace, read: Callable[[], T]) -> T:
             f"--assume {shlex.quote(answer)} to read {phrase}" for answer, phrase in error.readings.items()
         ]
         raise InputError(f"{error.question} Add {', or '.join(ways)}.") from None
-    for note in notes:
-        print(f"mha-gui: {note}", file=sys.stderr)
+    for sentence in notes:
+        print(f"mha-gui: {sentence}", file=sys.stderr)
     return result
 
 
@@ -63,13 +63,19 @@ def gives_document(arguments: argparse.Namespace) -> bool:
     return any(getattr(arguments, name) is not None for name in ("file", "num_heads", "layer", *MATRIX_KEYS))
 
 
-def file_fields(arguments: argparse.Namespace) -> dict[str, Any]:
+def file_fields(arguments: argparse.Namespace, without: Collection[str]) -> dict[str, Any]:
+    path = arguments.file
     try:
-        return {} if arguments.file is None else read_fields(arguments.file, arguments.layer)
+        values = {} if path is None else sources.read_fields(path, arguments.layer, without)
     except InputError as error:
         if error.field == "layer":
             raise InputError(f"{error} Choose one with --layer.", "layer") from error
+        if error.field in MATRIX_KEYS and "cannot be computed" in str(error):
+            raise InputError(f"{error} Or add {_flag(error.field)} MATRIX_FILE.", error.field) from error
         raise
+    if values and not sources.is_document(path, values):
+        _note_taken(path, values)
+    return values
 
 
 def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -78,22 +84,29 @@ def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     }
     for key in MATRIX_KEYS:
         if (path := getattr(arguments, key)) is not None:
-            values |= read_input(path, key)
+            values |= (found := sources.read_input(path, key))
+            _note_taken(path, found)
     return values
 
 
 def document_from(arguments: argparse.Namespace) -> Document:
-    return accounted(arguments, lambda: _document(arguments))
+    def read() -> Document:
+        additions = flag_fields(arguments)
+        values = file_fields(arguments, additions)
+        if missing := sources.lacking(values | additions):
+            flags = " ".join(
+                f"{_flag(key)} {'N' if key == 'num_heads' else 'MATRIX_FILE'}" for key in missing
+            )
+            source = "" if arguments.file is None else f" from {arguments.file.name}"
+            verb = "is" if len(missing) == 1 else "are"
+            raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
+        return Document.create(**sources.whole_fields(values, additions))
+
+    return accounted(arguments, read)
 
 
-def _document(arguments: argparse.Namespace) -> Document:
-    values = completed(file_fields(arguments), flag_fields(arguments))
-    if missing := missing_keys(values):
-        flags = " ".join(f"{_flag(key)} {'N' if key == 'num_heads' else 'MATRIX_FILE'}" for key in missing)
-        source = "" if arguments.file is None else f" from {arguments.file.name}"
-        verb = "is" if len(missing) == 1 else "are"
-        raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
-    return Document.create(**weights.settled(values))
+def _note_taken(path: Path, values: Mapping[str, Any]) -> None:
+    note(f"{path.name}: Took {described(values)}.")
 
 
 def _flag(key: str) -> str:

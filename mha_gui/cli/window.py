@@ -5,10 +5,16 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from mha_gui.cli.inputs import add_document_arguments, document_from, file_fields, flag_fields, gives_document
+from mha_gui.cli.inputs import (
+    accounted,
+    add_document_arguments,
+    document_from,
+    file_fields,
+    flag_fields,
+    gives_document,
+)
 from mha_gui.document.document import Document
-from mha_gui.document.placing import completed, missing_keys
-from mha_gui.formats import sources
+from mha_gui.formats import sources, weights
 
 if TYPE_CHECKING:
     from mha_gui.ui.shell.window import MainWindow
@@ -36,14 +42,18 @@ def _starting_point(arguments: argparse.Namespace) -> dict[str, Any]:
     """The arguments for `launch`. Bad input is refused before any window opens."""
     if arguments.file is None:
         return {"document": document_from(arguments) if gives_document(arguments) else None}
+    return accounted(arguments, partial(_from_file, arguments))
+
+
+def _from_file(arguments: argparse.Namespace) -> dict[str, Any]:
     path, additions = arguments.file, flag_fields(arguments)
     needs_layer = arguments.layer is None and len(sources.layer_names(path)) > 1
-    values = {} if needs_layer else file_fields(arguments)
-    if needs_layer or missing_keys(values | additions):
+    values = {} if needs_layer else file_fields(arguments, additions)
+    if needs_layer or sources.lacking(values | additions) or weights.open_questions(values | additions):
         return {"prepare": partial(_ask_rest, arguments, additions)}
     is_own_file = not additions and sources.is_document(path, values)
     return {
-        "document": Document.create(**completed(values, additions)),
+        "document": Document.create(**sources.whole_fields(values, additions)),
         "path": path if is_own_file else None,
     }
 

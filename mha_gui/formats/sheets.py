@@ -1,80 +1,271 @@
-"""Numbers from an .xlsx workbook."""
+"""Numbers from an .xlsx workbook: a table on each sheet, or titled tables one under another."""
 
+import io
+import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice, repeat, takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, quoted
-from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.document.document import Document
+from mha_gui.document.keys import POSITIONS
+from mha_gui.document.placing import MATRIX_KEYS, completed
+from mha_gui.document.trace import compute
+from mha_gui.formats import account
 from mha_gui.formats.extras import needing
-from mha_gui.formats.pasted import Pasted, key_named
+from mha_gui.formats.pasted import Pasted, fields_of, key_named
+from mha_gui.formats.pasted.assignments import Assignment
+from mha_gui.formats.pasted.cells import is_number, is_word, number, numbers
 from mha_gui.formats.pasted.grid import Row, read_grid
+from mha_gui.formats.pasted.products import PROJECTIONS
+
+_EMPTY_CELL = re.compile(rb"<c r=[^>]*+(?:(?<=/)>|></c>)")
+_EMPTY_ROW = re.compile(rb"<row r=[^>]*+(?:(?<=/)>|></row>)")
+_SETTING = re.compile(r"\b([a-z_]+) is (\S+?)[.,;](?!\S)")  # as the export's heading states them
 
 
-def read_workbook(path: Path, wanted: str | None = None) -> Pasted | dict[str, Pasted]:
-    """The sheet named `wanted`, those named after inputs, or else the only one with numbers."""
+@dataclass(eq=False)
+class _Table:
+    title: str
+    where: str
+    rows: list[Row] = field(default_factory=list)
+    has_formulas: bool = False
+    uncalculated: str = ""  # the refusal for its first formula that has no value
+
+    @property
+    def name(self) -> str:
+        """The key in a title such as "W_O (output)" or "causal mask: 1 means may attend"."""
+        title = re.split(r"[:=(]", self.title.lower())[0].strip()
+        keys = [key for word in title.split()[:3] if (key := key_named(word)) in MATRIX_KEYS]
+        return keys[0] if keys and not key_named(title) and ":" in self.title else title
+
+    @property
+    def is_input(self) -> bool:
+        return bool(key_named(self.name) or self.name in PROJECTIONS or self.name.endswith("mask"))
+
+    def read(self) -> Pasted:
+        try:
+            if self.uncalculated:
+                raise InputError(self.uncalculated)
+            with account.about(self.title):
+                return read_grid(self.rows, saved=True)
+        except InputError as error:
+            raise InputError(f"{self.where}: {error}") from None
+
+    def read_framed(self) -> Pasted:
+        """Under a row of column labels, the first column labels the rows, whatever it holds."""
+        header, *body = self.rows or [Row("", [])]
+        is_framed = body and not "".join(header.cells[:1]) and len({row.width for row in body}) == 1
+        if self.uncalculated or not is_framed or body[0].width < 2:
+            return self.read()
+        labels = tuple(row.cells[0] for row in body)
+        values = [numbers(row.cells[1:], f"{self.where}: {row.where}", 2) for row in body]
+        return Pasted(np.array(values), None if labels == tuple(map(str, range(len(body)))) else labels)
+
+
+def read_workbook(
+    path: Path, wanted: str | None = None, without: Collection[str] = ()
+) -> Pasted | dict[str, Any]:
+    """The table named `wanted`, the keys of those named after inputs, or else the only one with numbers."""
     with needing("xlsx", "Reading .xlsx"):
         import openpyxl
     # openpyxl warns of the styles and extensions that it drops; only values are read here.
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            formulas = openpyxl.load_workbook(file, read_only=True)
-            sheets = {
-                sheet.title: partial(_rows, sheet, formulas[sheet.title])
-                for sheet in book
-                if sheet.sheet_state == "visible" and any(_rows(sheet, formulas[sheet.title]))
-            }
-            named = {key: title for title in sheets if (key := key_named(title) or "") in MATRIX_KEYS}
-            if wanted in named or len(sheets) == 1:
-                title = named.get(wanted or "", next(iter(sheets)))
-                return _read_sheet(title, sheets[title]())
-            if named and wanted is None:
-                return {key: _read_sheet(title, sheets[title]()) for key, title in named.items()}
-            numeric = [title for title, rows in sheets.items() if any(row.number_count for row in rows())]
-            if len(numeric) == 1:
-                return _read_sheet(numeric[0], sheets[numeric[0]]())
+            content, has_formulas = _without_empty_cells(file)
+            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            formulas = openpyxl.load_workbook(content, read_only=True) if has_formulas else None
+            sheets = []
+            for sheet in (sheet for sheet in book if sheet.sheet_state == "visible"):
+                rows = list(_rows(sheet, formulas and formulas[sheet.title]))
+                blocks = _titled_tables(sheet.title, rows)
+                if (
+                    sum(
+                        key_named(block.name) in MATRIX_KEYS or block.name in ("q", "k", "v")
+                        for block in blocks
+                    )
+                    > 1
+                ):
+                    account.passed_over(
+                        [f"the sheet {title}" for title in book.sheetnames if title != sheet.title]
+                    )
+                    return _from_titled(blocks, wanted, without)
+                sheets += [_table(sheet.title, f"Sheet {sheet.title}", rows)] if rows else []
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError, TypeError) as error:
             raise InputError(f"This is not a whole .xlsx workbook ({error}).") from error
+    return _from_sheets(sheets, wanted, without)
+
+
+def _from_sheets(
+    sheets: Sequence[_Table], wanted: str | None, without: Collection[str]
+) -> Pasted | dict[str, Any]:
     if not sheets:
         raise InputError("The workbook holds no values.")
+    named = [sheet for sheet in sheets if sheet.is_input]
+    numeric = [sheet for sheet in sheets if any(row.number_count for row in sheet.rows)]
+    if named and wanted is None and len(sheets) > 1:
+        account.passed_over([f"the sheet {sheet.title}" for sheet in sheets if not sheet.is_input])
+        return fields_of([_assignment(sheet, sheet.read) for sheet in named], without=without)
+    chosen = (
+        [sheet for sheet in sheets if wanted in (sheet.name, key_named(sheet.name) or "")]
+        or numeric
+        or sheets
+    )
+    if len(chosen) > 1:
+        raise InputError(
+            f"Several sheets hold values: {', '.join(sheet.title for sheet in sheets)}. "
+            f"Name the one to read {wanted or 'after its matrix, such as x or w_q'}."
+        )
+    account.passed_over([f"the sheet {sheet.title}" for sheet in sheets if sheet is not chosen[0]])
+    return chosen[0].read()
+
+
+def _assignment(table: _Table, read: Any) -> Assignment:
+    """A setting, such as causal or positions, is a table of one value."""
+    key = key_named(table.name)
+    if key is None or key in MATRIX_KEYS:
+        return Assignment(table.name, table.where, read(), table.title)
+    if table.uncalculated:
+        raise InputError(f"{table.where}: {table.uncalculated}")
+    cells = [cell for row in table.rows for cell in row.cells if cell and key_named(cell) != key]
+    if key.endswith("tokens"):
+        return Assignment(key, table.where, cells)
+    if not any(map(is_number, cells)):
+        return Assignment(key, table.where, " ".join(cells))
+    pasted = read()
+    if key == "disabled_heads":
+        return Assignment(key, table.where, Pasted(pasted.values.ravel()))
+    return Assignment(key, table.where, pasted.values.item() if pasted.values.size == 1 else pasted)
+
+
+def _from_titled(
+    tables: Sequence[_Table], wanted: str | None, without: Collection[str]
+) -> Pasted | dict[str, Any]:
+    """The export's first sheet, or one laid out like it."""
+    for table in tables:
+        if wanted in (table.name, key_named(table.name) or ""):
+            return table.read_framed()
+    filled = [
+        table
+        for table in tables
+        if any(row.number_count and row.width > 1 for row in table.rows)
+        or (table.is_input and table is not tables[0])
+    ]
+    found = [
+        _assignment(table, table.read_framed)
+        for table in filled
+        if table.is_input and not (table.has_formulas and table.name in PROJECTIONS)
+    ]
+    above = list(takewhile(lambda table: table not in filled, tables))[-1:]
+    heading = "".join(table.rows[-1].cells[0] if table.rows else table.title for table in above)
+    stated = {key: number(text) if is_number(text) else text for key, text in _SETTING.findall(heading)}
+    found += [Assignment(key, "The heading", value) for key, value in stated.items() if key_named(key)]
+    values = fields_of(found, " ".join(table.title for table in filled), without)
+    results = {table.name: table for table in filled if not table.is_input}
+    if "heads" in results:
+        values["disabled_heads"] = np.flatnonzero(results.pop("heads").read_framed().values == 0).tolist()
+    account.passed_over([f"the table {table.title}" for table in results.values()])
+    if "num_heads" in stated and "output" in results and not without:
+        return _reproducing(values, results["output"])
+    return values
+
+
+def _reproducing(values: dict[str, Any], output: _Table) -> dict[str, Any]:
+    """Some options of an export lie only in its formulas, so its output has to tell them."""
+    heads = values.pop("num_heads")
+    values = completed(values, {"num_heads": heads})
+    if np.array_equal(values.get("mask", ()), np.tri(*np.shape(values.get("mask", [[]])))):
+        values |= {"mask": None, "causal": True}
+    if output.uncalculated:
+        raise InputError(f"{output.where}: {output.uncalculated}")
+    expected = output.read_framed().values
+    for positions in (values.get("positions"), *POSITIONS):
+        with suppress(InputError):
+            actual = compute(Document.create(**values | {"positions": positions})).output
+            if actual.shape == expected.shape and np.allclose(actual, expected, atol=1e-9, rtol=1e-7):
+                return values | {"positions": positions}
+    Document.create(**values)
     raise InputError(
-        f"Several sheets hold values: {', '.join(sheets)}. "
-        f"Name the one to read {wanted or 'after its matrix, such as x or w_q'}."
+        f"{output.where}: its inputs do not give its output, so a formula was changed or a setting is not "
+        "stated. Delete the table output to open the inputs alone."
     )
 
 
-def _read_sheet(title: str, rows: Iterator[Row]) -> Pasted:
-    try:
-        return read_grid(rows)
-    except InputError as error:
-        raise InputError(f"Sheet {title}: {error}") from None
+def _without_empty_cells(file: Any) -> tuple[io.BytesIO, bool]:
+    """The workbook, and whether it has formulas. Formatted blanks would make openpyxl slow."""
+    content, has_formulas = io.BytesIO(), False
+    with zipfile.ZipFile(file) as archive, zipfile.ZipFile(content, "w") as copy:
+        if (size := sum(entry.file_size for entry in archive.infolist())) > 8 * limits.MAX_WEIGHTS:
+            limit = limits.memory_text(8 * limits.MAX_WEIGHTS)
+            raise InputError(f"The workbook unpacks to {limits.memory_text(size)}; the limit is {limit}.")
+        for name in dict.fromkeys(archive.namelist()):
+            part = archive.read(name)
+            # Cells and rows that do not state their place depend on those before them.
+            if "worksheets/" in name and not re.search(rb"<(?:c|row)(?:>|/| (?!r=))", part):
+                part = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", part))
+            has_formulas |= "worksheets/" in name and bool(re.search(rb"<(?:\w+:)?f[ >]", part))
+            copy.writestr(name, part)
+    return content, has_formulas
 
 
-def _rows(sheet: Any, formulas: Any) -> Iterator[Row]:
-    for view in (sheet, formulas):
+_SheetRow = tuple[Row, bool, str]  # with whether it has formulas, and the refusal if one has no value
+
+
+def _rows(sheet: Any, formulas: Any) -> Iterator[_SheetRow]:
+    for view in filter(None, (sheet, formulas)):
         view.reset_dimensions()  # some programs record them wrongly
-    written = enumerate(formulas.iter_rows(values_only=True), 1)
+    written = formulas.iter_rows(values_only=True) if formulas else repeat(())
     after_gap = False
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for line, (values, sources) in enumerate(
+        zip(sheet.iter_rows(values_only=True), written, strict=False), 1
+    ):
+        cells = ["" if value is None else str(value) for value in values]
+        computed = [(i, source) for i, source in enumerate(sources) if source != values[i]]
         # A formula that no spreadsheet has calculated has no value, and must not pass for an empty cell.
-        if None in values:
-            sources = next(cells for position, cells in written if position == number)
-            for column, (value, source) in enumerate(zip(values, sources, strict=True), 1):
-                if value is None and source is not None:
-                    raise InputError(
-                        f"Row {number}, column {column} is a formula with no value: {quoted(source)}. "
-                        "Open the workbook in a spreadsheet and save it."
-                    )
-        row = Row(
-            f"Row {number}", ["" if value is None else str(value) for value in values], after_gap=after_gap
+        refusals = (
+            f"Row {line}, column {i + 1} is a formula with no value: {quoted(source)}. "
+            "Open the workbook in a spreadsheet and save it."
+            for i, source in computed
+            if values[i] is None
         )
-        after_gap = not row.cells
-        if row.cells:
-            yield row
+        row, refusal = Row(f"Row {line}", cells, after_gap=after_gap), next(refusals, "")
+        after_gap = not (row.cells or refusal)
+        if not after_gap:
+            yield row, bool(computed), refusal
+
+
+def _table(title: str, where: str, rows: Sequence[_SheetRow]) -> _Table:
+    refusal = next((refusal for _, _, refusal in rows if refusal), "")
+    return _Table(
+        title, where, [row for row, _, _ in rows if row.cells], any(row[1] for row in rows), refusal
+    )
+
+
+def _titled_tables(sheet: str, rows: Sequence[_SheetRow]) -> list[_Table]:
+    """A title is a word alone in its row, at the top or after an empty row."""
+    starts = [
+        i
+        for i, (row, _, _) in enumerate(rows)
+        if (row.after_gap or not i)
+        and len(words := list(islice(filter(None, row.cells), 2))) == 1
+        and is_word(words[0])
+    ]
+    return [
+        _table(
+            rows[start][0].cells[-1],
+            f"Sheet {sheet}, {quoted(rows[start][0].cells[-1])}",
+            rows[start + 1 : end],
+        )
+        for start, end in zip(starts, [*starts[1:], len(rows)], strict=False)
+    ]

@@ -1,7 +1,8 @@
 """Any file that holds a document, part of one, or a single matrix."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
+from mha_gui.document import keys
 from mha_gui.document.keys import LABEL_KEYS
-from mha_gui.document.placing import MATRIX_KEYS, missing_keys
-from mha_gui.formats import documents, pasted, weights
+from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
+from mha_gui.formats import account, archives, documents, pasted, weights
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted import Pasted
 from mha_gui.formats.sheets import read_workbook
@@ -20,37 +22,66 @@ _ARRAY_SUFFIXES = (".npy", ".xlsx", ".xlsm")
 _UNREAD_SUFFIXES = {".xls": ".xlsx or .csv", ".ods": ".xlsx or .csv", ".mat": ".csv, with writematrix"}
 
 
-def read_any_file(path: Path, layer: str | None = None) -> Pasted | dict[str, Any]:
-    """The document keys that a file holds, or its one matrix if it does not say which that is."""
-    with reading(path):
+def read_any_file(
+    path: Path, layer: str | None = None, without: Collection[str] = ()
+) -> Pasted | dict[str, Any]:
+    """The document keys that a file holds, or its one matrix if it does not say which that is.
+
+    The keys in `without` are given some other way, so code need not give them a value.
+    """
+    with reading(path), account.about(path.name):
         suffix = path.suffix.lower()
         if weights.holds_layers(path):
             return weights.read_layer(path, layer)
         if layer is not None:
             raise InputError("A layer was chosen, but this is not a file of trained weights.")
         if suffix == ".npz":
-            arrays = documents.npz_arrays(path)
-            if len(arrays) == 1 and pasted.key_named(*arrays) is None:
-                return pasted.as_matrix(_numbers(*arrays.values()))
-            return documents.npz_fields(arrays)
+            names = archives.npz_headers(path)
+            if len(names) == 1 and pasted.key_named(*names) is None:
+                return pasted.as_matrix(_numbers(*archives.npz_arrays(path).values()), may_be_mask=True)
+            return documents.npz_document_fields(path)
         if suffix in _ARRAY_SUFFIXES:
-            found = _stored(path, None)
-            if isinstance(found, Pasted):
-                return pasted.as_matrix(found)
-            return {k: v for key, sheet in found.items() for k, v in pasted.matrix_fields(key, sheet).items()}
+            found = _stored(path, None, without)
+            return pasted.as_matrix(found, may_be_mask=True) if isinstance(found, Pasted) else found
         text = _text(path)
         if suffix == ".json" and not text.lstrip().startswith("["):
             return documents.json_fields(text)
-        return pasted.read_any(text)
+        return pasted.read_any(text, without)
 
 
-def read_fields(path: Path, layer: str | None = None) -> dict[str, Any]:
-    """The keys that the file holds, for `Document.create`. Some that it needs may be missing.
+def read_fields(path: Path, layer: str | None = None, without: Collection[str] = ()) -> dict[str, Any]:
+    """The keys that the file holds, for `whole_fields`. Some that a document needs may be missing.
 
     A lone matrix is the input that its file is named after, or else x.
     """
-    found = read_any_file(path, layer)
-    return pasted.matrix_fields(input_named(path) or "x", found) if isinstance(found, Pasted) else found
+    found = read_any_file(path, layer, without)
+    if not isinstance(found, Pasted):
+        return found
+    with reading(path), account.about(path.name):
+        return pasted.matrix_fields(input_named(path) or "x", found)
+
+
+def lacking(values: Mapping[str, Any]) -> list[str]:
+    """What has to be added to make a document. Only trained weights need their heads said."""
+    return [key for key in missing_keys(values) if key != "num_heads" or "unrecorded" in values]
+
+
+def whole_fields(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dict[str, Any]:
+    """What was read and what overrides or completes it, ready for `Document.create`."""
+    fields = weights.settled(completed(values, additions))
+    if fields.get("num_heads") is None:
+        account.note("No num_heads is given, so there is one head.")
+        fields["num_heads"] = 1
+    return with_mask_rows(fields, len(keys.convert("x", fields["x"])))
+
+
+def with_mask_rows(values: Mapping[str, Any], queries: int) -> dict[str, Any]:
+    """A mask of one row marks the padding, which is the same for every query."""
+    mask = values.get("mask")
+    if queries == 1 or not isinstance(mask, np.ndarray) or mask.shape[:-1] != (1,):
+        return dict(values)
+    account.note("Used the mask's one row for every query.")
+    return {**values, "mask": np.repeat(mask, queries, axis=0)}
 
 
 def is_document(path: Path, values: Mapping[str, Any]) -> bool:
@@ -66,11 +97,11 @@ def input_named(path: Path) -> str | None:
 def read_input(path: Path, key: str) -> dict[str, Any]:
     """One input from a file, with its token labels if it has any."""
     if path.suffix.lower() in _ARRAY_SUFFIXES:
-        with reading(path):
+        with reading(path), account.about(path.name):
             found = _stored(path, key)
     else:
         found = read_any_file(path)
-    with reading(path):
+    with reading(path), account.about(path.name):
         if (matrix := pasted.lone_matrix(found)) is not None:
             return pasted.matrix_fields(key, matrix)
     assert isinstance(found, dict)
@@ -93,11 +124,17 @@ def layer_names(path: Path) -> list[str]:
         return weights.layer_names(path) if weights.holds_layers(path) else []
 
 
-def _stored(path: Path, wanted: str | None) -> Pasted | dict[str, Any]:
+def read_text(path: Path) -> str:
+    """UTF-8, or UTF-16 as Excel and PowerShell write it."""
+    content = path.read_bytes()
+    return content.decode(json.detect_encoding(content))
+
+
+def _stored(path: Path, wanted: str | None, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
     if path.suffix.lower() != ".npy":
-        return read_workbook(path, wanted)
+        return read_workbook(path, wanted, without)
     with path.open("rb") as file:
-        return _numbers(documents.read_npy(file, "The array"))
+        return _numbers(archives.read_npy(file, "The array"))
 
 
 def _numbers(array: Any) -> Pasted:
@@ -111,7 +148,7 @@ def _text(path: Path) -> str:
         raise InputError(f"{path.suffix} files are not read. Save it as {advice}.")
     if path.suffix.lower() in weights.PICKLE_SUFFIXES:
         raise InputError("This is a pickle, which is never opened. Save the tensor with numpy.save.")
-    text = path.read_text("utf-8-sig")
+    text = read_text(path)
     if path.suffix.lower() == ".csv" and re.fullmatch(r"(?:-?\d+,\d+\s*)++", text):
         return text.replace(",", ", ")  # in a file of this name, 1,25 is two cells
     return text

@@ -43,3 +43,50 @@ def test_a_file_of_several_layers_asks_which(tmp_path, capsys):
     assert "0 (layers.9), 1 (layers.10). Choose one with --layer." in capsys.readouterr().err
     assert printed(capsys, *words, "--layer", "0") == [[9]]
     assert printed(capsys, *words, "--layer", "layers.10") == [[10]]
+
+
+def with_weights(folder, width, name="weights.py"):
+    (folder / name).write_text(f"W_Q = W_K = W_V = np.eye({width})")
+    return folder / name
+
+
+@pytest.mark.parametrize("case", cases("reading"), ids=lambda case: case["name"])
+def test_reference_tables_and_code(case, tmp_path, capsys):
+    path = tmp_path / case["file"]
+    path.write_text(case["text"])
+    words = [with_weights(tmp_path, 3), "--x", path, "--step", "q"] if case["step"] == "x" else [path]
+    status = main(["compute", *map(str, words), "--json"])
+    output, errors = capsys.readouterr()
+    if case["value"] is None or case["name"] == "pandas, whole numbers, no index":
+        assert status == 2 and "Line " in errors
+    else:
+        np.testing.assert_allclose(json.loads(output), case["value"], atol=1e-8)
+
+
+def test_two_readings_are_settled_by_shape_or_by_a_flag(tmp_path, capsys):
+    (tmp_path / "m.csv").write_text("0,1,2\n3,0,2\n1,1,3\n2,1,3\n")
+    words = [str(with_weights(tmp_path, 3)), "--x", str(tmp_path / "m.csv"), "--step", "q"]
+    assert main(["compute", *words]) == 2
+    assert "Add --assume m.csv:header to read the first row as column numbers" in capsys.readouterr().err
+    assert len(printed(capsys, *words, "--assume", "m.csv:header")) == 3
+    assert len(printed(capsys, *words, "--assume", "no-header")) == 4
+    (tmp_path / "x.txt").write_text("1 0 0")
+    assert main(["compute", words[0], "--x", str(tmp_path / "x.txt"), "--w-v", words[2], "--json"]) == 0
+    output, errors = capsys.readouterr()
+    assert json.loads(output) == [[3, 0, 2]]
+    assert "m.csv: Read the first row as column numbers." in errors and "Took w_v (3 x 3)" in errors
+
+
+def test_a_flag_overrides_a_line_that_cannot_be_computed(tmp_path, capsys):
+    (tmp_path / "a.py").write_text("x = [[2]]\nW_Q = torch.rand(1, 1)\nW_K = W_V = [[1]]\nQ = x @ W_Q")
+    (tmp_path / "q.txt").write_text("5", encoding="utf-16")
+    assert main(["compute", str(tmp_path / "a.py")]) == 2
+    assert "add --w-q MATRIX_FILE" in capsys.readouterr().err
+    assert printed(capsys, tmp_path / "a.py", "--w-q", tmp_path / "q.txt", "--step", "q") == [[10]]
+
+
+@pytest.mark.parametrize("mask", ["1,0\n", "0 -inf\n0 -inf"])
+def test_a_padding_mask_or_an_additive_one(mask, tmp_path, capsys):
+    (tmp_path / "a.py").write_text("x = [[2], [3]]\nW_Q = W_K = W_V = [[1]]")
+    (tmp_path / "mask.csv").write_text(mask)
+    assert printed(capsys, tmp_path / "a.py", "--mask", tmp_path / "mask.csv") == [[2], [2]]

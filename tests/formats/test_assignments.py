@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mha_gui.basics.errors import InputError
-from mha_gui.formats.pasted import read_any, read_assignments, read_fields
+from mha_gui.formats.pasted import read_any, read_fields
 
 EXAMPLE = {"x": [[1, 0], [0.5, 2]], "w_q": [[1, 2], [3, 4]], "num_heads": 2}
 
@@ -91,18 +91,18 @@ def test_a_setting_alone_is_not_a_matrix():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("x = [[1]]\nW_O = np.eye(1)", "w_o: Line 2: 'np.eye.1.' would have to be computed"),
+        ("x = [[1]]\nW_O = load(1)", "w_o: Line 2: 'W_O = load.1.' cannot be computed here: 'load' is not"),
         ("x = [[1]]\nx = x + positions", "x: Line 2"),
         ("x = 1 2\n3 4", "in brackets"),
         ("d = 8\nnum_heads = d // d_k", "num_heads: Line 2"),
         ("W_Q1 = [[1]]\nW_Q3 = [[1]]", "numbered from 0 or 1"),
-        ("x = [[1], [2]]\nattn_mask = [[False, True], [False, False]]", "Line 2: attn_mask may mark"),
-        ("x = [[1], [2]]\nattention_mask = tensor([[1, 0]])", "Name it mask"),
-        ("x = [[1]]\nx *= 2", "x: Line 2"),
+        ("x = [[1], [2]]\nattn_mask = [[0, 1], [1, 0]]", "Line 2 could mark the keys"),
+        ("x = [[1]]\nx *= 2.5 * y", "x: Line 2"),
         ("x = [[1]]\nx[0, 0] = 2", "x: Line 2"),
-        ("x = [[1]], w_o = np.eye(1)", "w_o: Line 1"),
-        ("def main():\n    x = [[1]]\n    w_o = np.eye(1)", "w_o: Line 3"),
-        ("x = [[1]]\nw_q = [[2]] * 0.1", "w_q: Line 2"),
+        ("Let x = [[1]], w_o = load(1)", "w_o: Line 1"),
+        ("def main():\n    x = [[1]]\n    w_o = load(1)", "w_o: Line 3"),
+        ("x = [[1]]\nw_q = [[2]] + [[1]]", "w_q: Line 2.*join or repeat"),
+        ("x = [1 2; 3 4]\nw_q = x * x", "w_q: Line 2.*matrix product"),
         ("x = [[1]]\nmask = np.tril(ones)", "mask: Line 2"),
         ("x = [[1]]\n\nw_q = [[1, 2],\n [3]]", "w_q: Line 4: row 2 has 1 value"),
         ("x = [[1]]\nX = [[2]]", "x is given twice, on line 1 and line 2"),
@@ -127,16 +127,3 @@ def test_a_mask_that_adds_nothing_is_passed_over(lines):
 
 def test_keys_keep_the_order_of_the_text():
     assert list(read_fields("x = [[1]]\nW_Q = [[2]]\nW_K = [[3]]")) == ["x", "w_q", "w_k"]
-
-
-def test_every_literal_is_found_by_its_lower_cased_name():
-    text = "Q = tensor([[1., 2.]])\nK = X @ W\nScores = [[[0, -inf]]]\noutput:\n[[nan 1.]]\nd_k = 2"
-    np.testing.assert_equal(
-        read_assignments(text),
-        {
-            "q": np.array([[1, 2]]),
-            "scores": np.array([[[0, -np.inf]]]),
-            "output": np.array([[np.nan, 1]]),
-            "d_k": 2,
-        },
-    )

@@ -10,7 +10,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text
-from mha_gui.formats.pasted import lone_matrix, read_any, read_array, read_assignments, read_matrix
+from mha_gui.formats.account import settle
+from mha_gui.formats.pasted import lone_matrix, read_any, read_array, read_matrix
 from tests.examples import cases
 
 quick = settings(max_examples=300, derandomize=True, deadline=None, database=None)
@@ -19,6 +20,18 @@ PIECES = [
     *"[]{}(),;|&\t\n\n  \"'#%$\\=:.-+*/e\0",
     *["1", "0", "2.5", "1e999", "0,5", "nan", "-inf", "...", "cat", "x = ", "W_Q=", "tokens = ", "num_heads"],
     *["np.array(", ".T", r"\begin{bmatrix}", r"\end{bmatrix}", r"\\", "---", "# head 0\n", "None", "def "],
+    *[
+        "np.eye(2)",
+        "x",
+        "W_Q",
+        " @ ",
+        "\nQ = ",
+        "\nmask = ",
+        "np.zeros(",
+        "for i in ",
+        "range(3)",
+        "scale = ",
+    ],
     *["[[1, 2], [3, 4]]", "W_Q1 = ", "Column 1\n", "1.0e+03 *\n", "1 2 3 4 5 6 7 8", "['a']", "  \\\n"],
 ]
 pieces = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
@@ -31,7 +44,7 @@ matrices = arrays(
 
 @st.composite
 def damaged_samples(draw):
-    text = draw(st.sampled_from([case["text"] for case in cases("pasted")]))
+    text = draw(st.sampled_from([case["text"] for case in cases("pasted") + cases("reading")]))
     start = draw(st.integers(0, len(text)))
     return text[:start] + draw(pieces) + text[start + draw(st.integers(0, 20)) :]
 
@@ -44,8 +57,7 @@ def check_any_text(text):
     with contextlib.suppress(InputError):
         assert read_array(text).ndim in (2, 3)
     with contextlib.suppress(InputError):
-        lone_matrix(read_any(text))
-    read_assignments(text)
+        lone_matrix(settle(lambda: read_any(text))[0])
 
 
 @quick

@@ -5,9 +5,14 @@ import openpyxl
 import pytest
 
 from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import unwatched
+from mha_gui.document.document import Document
+from mha_gui.document.trace import compute
+from mha_gui.formats.account import Ambiguous, settle
+from mha_gui.formats.exports.xlsx import workbook_bytes
 from mha_gui.formats.results import read_result_file
-from mha_gui.formats.sources import read_fields, read_input
-from tests.examples import DATA
+from mha_gui.formats.sources import read_fields, read_input, whole_fields
+from tests.examples import DATA, varied_document
 
 
 def workbook(path, **sheets):
@@ -98,3 +103,45 @@ def test_a_missing_library_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(InputError, match=r'pip install "\.\[layers\]"'):
         read_fields(DATA / "layers" / "model.keras")
+
+
+def test_sheets_of_options_are_taken_and_others_named(tmp_path):
+    sheets = {
+        "x": [[1], [2]],
+        "W_O (output)": [[3]],
+        "causal": [[True]],
+        "positions": [["rope"]],
+        "Old": [[9]],
+    }
+    path = workbook(tmp_path / "book.xlsx", **sheets, attn_mask=[[0, "-inf"], ["-inf", 0]])
+    values, notes = settle(lambda: read_fields(path))
+    expected = {"x": [[1], [2]], "w_o": [[3]], "causal": 1, "positions": "rope", "mask": [[1, 0], [0, 1]]}
+    assert {key: np.asarray(value).tolist() for key, value in values.items()} == expected
+    assert "book.xlsx: Passed over the sheet Old." in notes
+
+
+def test_column_numbers_in_a_sheet_are_never_taken_unasked(tmp_path):
+    path = workbook(tmp_path / "x.xlsx", Sheet1=[[0, 1, 2], [0.5, 1, 2.5]])
+    with pytest.raises(Ambiguous, match="column numbers or values"):
+        settle(lambda: read_fields(path))
+    assert settle(lambda: read_fields(path), ["header"])[0]["x"].tolist() == [[0.5, 1, 2.5]]
+
+
+def test_formatted_empty_cells_move_nothing(tmp_path):
+    book = openpyxl.Workbook()
+    for row in book.active["A1:H9"]:
+        for cell in row:
+            cell.number_format = "0.00"
+    book.active["B3"], book.active["C3"], book.active["B4"], book.active["C4"] = 1, 2, 3, 4
+    book.save(tmp_path / "x.xlsx")
+    assert read_fields(tmp_path / "x.xlsx")["x"].tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_our_own_export_reads_back(seed, tmp_path):
+    document = varied_document(seed)
+    document = document.replace(tokens=["7", "total", "%", "a b", "=1"][: document.num_queries])
+    (tmp_path / "a.xlsx").write_bytes(workbook_bytes(compute(document), unwatched))
+    again = Document.create(**whole_fields(read_fields(tmp_path / "a.xlsx"), {}))
+    assert again.tokens == document.tokens
+    np.testing.assert_allclose(compute(again).output, compute(document).output, atol=1e-12)

@@ -227,3 +227,26 @@ def test_the_command_line_opens_the_window_and_asks_which_layer(open_window, tmp
     main([str(tmp_path / "own.json")])
     main([str(tmp_path / "own.json"), "--num-heads", "1"])
     assert [sheet.path for sheet in opened[1:]] == [tmp_path / "own.json", None]
+
+
+def test_a_table_with_two_readings_is_asked_about(window):
+    def as_header(dialog):
+        choose(dialog, "reading", "the first row as column numbers")
+        QTest.mouseClick(dialog.ok, LEFT)
+
+    on_dialog(as_header)
+    drop(window, table(window, "x"), text="0,1,2,3\n5,6,7,8\n1,1,1,1")
+    assert shown(table(window, "x")).tolist() == [[5, 6, 7, 8], [1, 1, 1, 1]]
+    assert "Took x (2 x 4). Read the first row as column numbers. Passed over line 1" in window.notice.text()
+
+
+def test_the_shape_of_the_table_settles_two_readings(window, tmp_path):
+    (tmp_path / "w_q.csv").write_text("0,1,2,3\n" + "5,6,7,8\n" * 4)
+    drop(window, window.attention, tmp_path / "w_q.csv")
+    assert_same_document(window.session.document, START.replace(w_q=[[5, 6, 7, 8]] * 4))
+    assert "w_q.csv: Read the first row as column numbers." in window.notice.text()
+
+
+def test_a_pasted_padding_mask_serves_every_query(window):
+    paste(window, "attention_mask = torch.tensor([[1, 1, 0]])")
+    assert_same_document(window.session.document, START.replace(mask=[[1, 1, 0]] * 3))

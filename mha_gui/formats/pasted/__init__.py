@@ -1,32 +1,38 @@
-"""Numbers from text, as programs print them and people type them. Nothing is ever evaluated."""
+"""Numbers from text, as programs print them and people type them. Nothing is ever executed."""
 
 import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from mha_gui.basics.arrays import Array, frozen
-from mha_gui.basics.errors import InputError, shape_text
+from mha_gui.basics.errors import InputError, listed, shape_text
 from mha_gui.document.keys import BIASES, LABEL_KEYS, REQUIRED, convert
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import documents
-from mha_gui.formats.pasted.assignments import assignments
+from mha_gui.formats.pasted.assignments import Assignment, assignments, plain
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.keys import assigned_keys, key_named, plain
+from mha_gui.formats.pasted.keys import assigned_keys, key_named
+from mha_gui.formats.pasted.literals import Computed
+from mha_gui.formats.pasted.masks import from_additive, is_additive
 from mha_gui.formats.pasted.printed import read_printed
+from mha_gui.formats.pasted.products import PROJECTIONS
+from mha_gui.formats.pasted.python.program import program_assignments
 from mha_gui.formats.pasted.tables import starts_as_table
 
 __all__ = [
     "Pasted",
     "as_heads",
     "as_matrix",
+    "described",
+    "fields_of",
     "key_named",
     "lone_matrix",
     "matrix_fields",
     "read_any",
     "read_array",
-    "read_assignments",
     "read_fields",
     "read_matrix",
 ]
@@ -34,11 +40,35 @@ __all__ = [
 
 def read_matrix(text: str) -> Pasted:
     """The one matrix of finite numbers in a text. A single number, row or column is a matrix too."""
-    text = _tidied(text)
-    values, labels = as_matrix(read_printed(text))
+    return as_matrix(_one_array(_tidied(text)))
+
+
+def _one_array(text: str) -> Pasted:
+    """What a program ends with, or else the one array that is written out."""
+    program = program_assignments(text) or []
+    arrays = [a for a in program if isinstance(a.value, Pasted)]
+    ends = {a.name: a for i, a in enumerate(arrays) if not any(a.name in b.uses for b in arrays[i + 1 :])}
+    if len(ends) == 1:
+        last = ends.get("") or [each for each in program if each.name in ends][-1]
+        if isinstance(last.value, InputError):
+            raise last.value
+        values, labels = last.value
+    else:
+        try:
+            values, labels = read_printed(text)
+        except InputError as error:
+            is_code = isinstance(error, Computed) or "[" not in text
+            if is_code and program and isinstance(reason := program[-1].value, InputError) and "(" in text:
+                raise reason from None
+            raise
     if labels is None and "=" in text:
-        tokens = read_assignments(text).get("tokens")
-        labels = tuple(tokens) if isinstance(tokens, list) and len(tokens) == len(values) else None
+        for each in program or assignments(text):
+            if (
+                each.name == "tokens"
+                and isinstance(each.value, list)
+                and np.shape(values)[-2:-1] == (len(each.value),)
+            ):
+                labels = convert("tokens", each.value)
     return Pasted(values, labels)
 
 
@@ -47,21 +77,25 @@ def read_array(text: str) -> Array:
     return as_heads(read_printed(_tidied(text)).values)
 
 
-def read_assignments(text: str) -> dict[str, Any]:
-    """Every `name = literal`, by lower-cased name: arrays as written, numbers, flags, text, lists of text."""
-    found = assignments(_tidied(text))
-    return {each.name: plain(each.value) for each in found if not isinstance(each.value, InputError)}
+def read_fields(text: str, without: Collection[str] = ()) -> dict[str, Any]:
+    """The document keys that a JSON object or a block of assignments gives; there may be none.
 
-
-def read_fields(text: str) -> dict[str, Any]:
-    """The document keys that a JSON object or a block of assignments gives; there may be none."""
+    Those in `without` are given some other way, so the text need not give them a value.
+    """
     text = _tidied(text)
     if _is_json_document(text):
         return documents.json_fields(text)
     if not any(mark in text for mark in "=:<") or starts_as_table(text):
         return {}
+    found = program_assignments(text) or []
+    if not any(key_named(each.name) or each.name in PROJECTIONS for each in found):
+        found = list(assignments(text, follow_names=True))
+    return fields_of(found, text, without)
+
+
+def fields_of(found: Sequence[Assignment], text: str = "", without: Collection[str] = ()) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for key, value in assigned_keys(text).items():
+    for key, value in assigned_keys(found, text, without).items():
         if isinstance(value, float) and key in MATRIX_KEYS:
             values |= matrix_fields(key, Pasted(np.array([[value]])))
         elif isinstance(value, Pasted) and key in MATRIX_KEYS:
@@ -74,11 +108,29 @@ def read_fields(text: str) -> dict[str, Any]:
     return values
 
 
-def read_any(text: str) -> Pasted | dict[str, Any]:
-    """The document keys that a text sets, or else its one matrix."""
-    values = read_fields(text)
+def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
+    """The document keys that a text sets, or else its one matrix, which may be a mask of 0 and -inf."""
+    values = read_fields(text, without)
     only_settings = values and "[[" not in text and len(re.findall(r"\S.*", text[:9999])) <= len(values)
-    return values if only_settings or values.keys() & set(MATRIX_KEYS) else read_matrix(text)
+    if only_settings or values.keys() & set(MATRIX_KEYS):
+        return values
+    return as_matrix(_one_array(_tidied(text)), may_be_mask=True)
+
+
+def described(values: Mapping[str, Any]) -> str:
+    """Keys with their shapes or values, for saying what an import took."""
+
+    def one(key: str, value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return f"{key} ({shape_text(value.shape)})"
+        if isinstance(value, dict) and all(isinstance(each, np.ndarray) for each in value.values()):
+            return listed([one(*each) for each in value.items()])
+        return f"{key} = {value:g}" if type(value) in (int, float) else key
+
+    inputs = {key: value for key, value in values.items() if key_named(key) and key != "title"}
+    return listed(
+        [one(key, value) for key, value in inputs.items() if value is not None and value is not False]
+    )
 
 
 def lone_matrix(found: Pasted | dict[str, Any]) -> Pasted | None:
@@ -106,13 +158,13 @@ def as_heads(values: Array) -> Array:
     return np.atleast_2d(values)
 
 
-def as_matrix(pasted: Pasted) -> Pasted:
+def as_matrix(pasted: Pasted, *, may_be_mask: bool = False) -> Pasted:
     values = as_heads(pasted.values)
     if values.ndim == 3:
         raise InputError(
             f"This is {shape_text(values.shape)}: {len(values)} matrices. Take one, as with [0]."
         )
-    if not np.isfinite(values).all():
+    if not np.isfinite(values).all() and not (may_be_mask and is_additive(values)):
         row, column = np.argwhere(~np.isfinite(values))[0]
         shown = "-inf or null" if values[row, column] < 0 else values[row, column]
         raise InputError(f"Row {row + 1}, column {column + 1} is {shown}; it should be a finite number.")
@@ -122,7 +174,7 @@ def as_matrix(pasted: Pasted) -> Pasted:
 def matrix_fields(key: str, pasted: Pasted) -> dict[str, Any]:
     """A matrix as the value of a key. The row labels of x or context become its token labels."""
     try:
-        values, labels = as_matrix(pasted)
+        values, labels = as_matrix(Pasted(from_additive(pasted.values)) if key == "mask" else pasted)
     except InputError as error:
         raise InputError(f"{key}: {error}", key) from None
     if key in BIASES and 1 in values.shape:

@@ -1,12 +1,17 @@
-"""Statements such as `W_Q = np.array(...)`, amid code or prose."""
+"""Statements such as `W_Q = np.array(...)`, amid prose, printed output or code that is not Python."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mha_gui.basics.errors import InputError
-from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted
-from mha_gui.formats.pasted.literals import Computed, Scanner
+from mha_gui.formats.pasted.cells import NUMBER_RUN, STRING, Pasted
+from mha_gui.formats.pasted.literals import Computed, Scanner, not_computed
+from mha_gui.formats.pasted.python.expressions import FAILURES, LONGEST_CODE, Evaluator, Unknown, parsed
 from mha_gui.formats.pasted.tables import read_table
 
 _TARGET = re.compile(
@@ -31,20 +36,74 @@ _PRINTED_TABLE = re.compile(
 )
 _MORE_NUMBERS = re.compile(r"[,;\t ]+[-−]?\.?\d")
 _STATEMENT_START = re.compile(r"(?:^|[\n;])[ \t]*(?:(?:const|let|var) )?$")
-_ATTENTION_CALL = re.compile(r"^\($|att|mha|dict|trace|show", re.IGNORECASE)
+_PUNCTUATION = re.compile(rf"{STRING}|[][(){{}},;\n`$#]|\Z")
+ATTENTION_CALL = re.compile(r"^\($|att|mha|dict|trace|show", re.IGNORECASE)
 
 
 class Assignment(NamedTuple):
     name: str
-    line: int
+    where: str
     value: Any  # what `Scanner` reads, or the `InputError` that stopped it
-    is_statement: bool  # as opposed to part of a sentence
-    function: int | None  # where the function that it stands in starts
+    code: str = ""  # how the statement starts
+    uses: frozenset[str] = frozenset()  # the names that it reads
+    is_statement: bool = True  # as opposed to part of a sentence
+    function: int | None = None  # where the function that it stands in starts
 
 
-def assignments(text: str) -> Iterator[Assignment]:
-    known: dict[str, Any] = {}
-    scanner = Scanner(text, known)
+def plain(value: Any) -> Any:
+    """What `Scanner` reads, as Python would hold it."""
+    if isinstance(value, Pasted):
+        return value.values
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def as_read(value: Any) -> Any:
+    """What Python holds, as `Scanner` would read it."""
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim == 0):
+        value = value.item()
+    if value is None or type(value) in (bool, str, dict):
+        return value
+    if isinstance(value, list | tuple) and value and all(isinstance(item, str | dict) for item in value):
+        return list(value)
+    if np.asarray(value).dtype.kind not in "bif":
+        raise Unknown("it is not numbers")
+    return float(value) if np.ndim(value) == 0 else Pasted(np.array(value, float))
+
+
+class _Reader(Scanner):
+    """It hands what is no literal to the evaluator."""
+
+    def __init__(self, text: str) -> None:
+        self.evaluator = Evaluator(text, is_python=False)
+        self.evaluator.random = Unknown("random numbers are followed only in a text that is all Python")
+        self.uses: set[str] = set()
+        super().__init__(text, self.evaluator.names)
+
+    def evaluated(self, start: int, refusal: InputError) -> Any:
+        depth, end = 0, start
+        for mark in _PUNCTUATION.finditer(self.text, start, start + LONGEST_CODE):
+            depth += (mark[0] in ("(", "[", "{")) - (mark[0] in (")", "]", "}"))
+            end = mark.start()
+            if depth < 0 or (depth == 0 and mark[0] in ",;\n`$#"):
+                break
+        code = self.text[start:end].strip().rstrip(".")
+        match parsed(code):
+            case ast.Module(body=[ast.Expr(value=expression)]) if end - start < LONGEST_CODE:
+                self.uses |= {node.id.lower() for node in ast.walk(expression) if isinstance(node, ast.Name)}
+            case _:
+                return refusal
+        try:
+            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+                self.evaluator.weigh(value := self.evaluator.value(expression))
+                value, self.at = as_read(value), end
+        except FAILURES as error:
+            return not_computed(self.where(start), code, error) if isinstance(refusal, Computed) else refusal
+        return value
+
+
+def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment]:
+    """With `follow_names`, a value may be computed from earlier ones."""
+    scanner = _Reader(text)
     calls: list[str] = []
     function = range(0)
     position = 0
@@ -58,10 +117,11 @@ def assignments(text: str) -> Iterator[Assignment]:
         elif found["close"]:
             del calls[-1 if found["close"] == ")" else 0 :]
         # scale=0.1 is no option of attention inside random.normal(...).
-        elif (found["name"] or found["names"]) and (not calls or _ATTENTION_CALL.search(calls[-1])):
-            line, scope = scanner.line(found.start()), function.start if position in function else None
+        elif (found["name"] or found["names"]) and (not calls or ATTENTION_CALL.search(calls[-1])):
+            where, scope = scanner.where(found.start()), function.start if position in function else None
             is_statement = bool(_STATEMENT_START.search(text[max(0, found.start() - 40) : found.start()]))
-            scanner.at = position
+            scanner.at, scanner.uses = position, set()
+            code = text[found.start() : found.start() + 200].strip().partition("\n")[0]
             if found["names"] and not calls:
                 pairs = _unpacked(scanner, found["names"].split(","))
             elif found["names"]:  # arguments, of which the last has a name
@@ -79,13 +139,14 @@ def assignments(text: str) -> Iterator[Assignment]:
                 if calls and isinstance(value, Computed):
                     continue
                 name = re.sub(r"\\math\w\w|[{} ]", "", written).replace("^", "_").lower()
-                known[name] = value
-                if isinstance(value, InputError):
-                    del known[name]
-                yield Assignment(name, line, value, is_statement, scope)
+                if follow_names and not calls:
+                    unknown = Unknown(f"{written.strip()} has no value here")
+                    held = unknown if isinstance(value, InputError) else plain(value)
+                    scanner.evaluator.names[written.strip()] = held
+                yield Assignment(name, where, value, code, frozenset(scanner.uses), is_statement, scope)
 
 
-def _value(scanner: Scanner) -> Any:
+def _value(scanner: _Reader) -> Any:
     start = scanner.at
     try:
         if (table := _PRINTED_TABLE.match(scanner.text, start)) and table[0].strip():
@@ -93,14 +154,13 @@ def _value(scanner: Scanner) -> Any:
             pasted = read_table(table[0], scanner.line(start))
             return pasted.values.item() if pasted.values.size == 1 else pasted
         return scanner.read(start)
-    except Computed as error:
-        scanner.at = start
-        return error
     except InputError as error:
-        return error
+        if isinstance(error, Computed):
+            scanner.at = start
+        return scanner.evaluated(start, error)
 
 
-def _assigned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
+def _assigned(scanner: _Reader, name: str) -> list[tuple[str, Any]]:
     """a = value, or a = b = value"""
     names = [name]
     while (chained := _TARGET.match(scanner.text, scanner.at)) and not (
@@ -116,7 +176,7 @@ def _assigned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
     return [(name, value) for name in names]
 
 
-def _unpacked(scanner: Scanner, names: list[str]) -> list[tuple[str, Any]]:
+def _unpacked(scanner: _Reader, names: list[str]) -> list[tuple[str, Any]]:
     """a, b = value, value"""
     start = scanner.at
     values = [_value(scanner)]
@@ -128,7 +188,7 @@ def _unpacked(scanner: Scanner, names: list[str]) -> list[tuple[str, Any]]:
     return list(zip(names, values, strict=True))
 
 
-def _captioned(scanner: Scanner, name: str) -> list[tuple[str, Any]]:
+def _captioned(scanner: _Reader, name: str) -> list[tuple[str, Any]]:
     """name: value. A colon is as often followed by prose or a shape, which are passed over."""
     start = scanner.at
     following = scanner.text[start : start + 60]

@@ -1,7 +1,9 @@
 """Cells of text as numbers, one at a time or a row at once."""
 
+import ast
 import math
 import re
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from mha_gui.basics.numbers import parse_number
 
 # For searches to step over a row of numbers at once, not a character at a time.
 NUMBER_RUN = r"\d[-+\d.,;|\t e]{40,}\d"
+STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 TEXT_CELLS = 6  # the first cells of a row, which are enough to tell what kind of row it is
 
 _NAMED = {
@@ -29,7 +32,7 @@ _ORDINARY = re.compile(r" *-?[0-9]{1,99}(?:\.[0-9]*)? *")
 _JSON_ROW = msgspec.json.Decoder(list[float])
 _NAMED_CELL = re.compile(rf"([+−-]?)(?:np\.|numpy\.|math\.|torch\.)?({'|'.join(_NAMED)})")
 _ELLIPSIS = re.compile(r"\.{2,}|[…⋮⋯⋱]|\\[lcvd]?dots|\bmore items?$")
-_MISSING = re.compile(r"n/?a|<na>|none|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+MISSING = re.compile(r"n/?a|<na>|none|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 _MARKED = {  # as a spreadsheet's number formats show them
     re.compile(r"\(\d[\d.,]*\)"): "is in round brackets, which may mean negative. Write -1.5 or 1.5.",
     re.compile(r"\d[\d.,]*[-−]"): "has its minus after the digits. Put it first, as in -1.5.",
@@ -87,11 +90,28 @@ def is_number(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     """Whether a cell reads as a label, not as a number, a mistyped one or a missing one."""
     cell = cell.strip()
-    if not cell or is_number(cell) or _ELLIPSIS.fullmatch(cell) or _MISSING.fullmatch(cell):
+    if not cell or is_number(cell) or _ELLIPSIS.fullmatch(cell) or MISSING.fullmatch(cell):
         return False
     if re.match(r"[+−-]?\d+\.\d", cell) or _marked(cell):
         return False
     return not re.search(r"\d", cell) or bool(re.search(r"[^\d\s.,;/%+−-]", re.sub(r"(?<=\d)[eE]", "", cell)))
+
+
+def unquoted(string: str) -> str:
+    with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
+        try:
+            text = str(ast.literal_eval(string))
+        except (SyntaxError, ValueError):
+            text = string[1:-1]
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def label_in(comment: str) -> str | None:
+    """The token that a row's comment names, as in: cat, "cat", cat (row 0), token 1: cat."""
+    if string := re.search(rf"(?<!\w)(?:{STRING})", comment):
+        return unquoted(string[0])
+    words = re.sub(r"^\w+ ?\d+: +(?=\S)|(?<=\S) +\(.*\)\s*$", "", comment[:200]).split()
+    return " ".join(words) if 0 < len(words) < 3 else None
 
 
 def plain_numbers(text: str, delimiter: str | None) -> Array | None:

@@ -10,14 +10,17 @@ import numpy as np
 
 from mha_gui.basics import limits
 from mha_gui.basics.arrays import Array
-from mha_gui.basics.errors import InputError, counted
-from mha_gui.formats.pasted.cells import TEXT_CELLS, Pasted, check_count, is_number, is_word, numbers
+from mha_gui.basics.errors import InputError, counted, quoted
+from mha_gui.formats import account
+from mha_gui.formats.pasted.cells import MISSING, TEXT_CELLS, Pasted, check_count, is_number, is_word, numbers
 
 _MOST_CAPTIONS = 100
 _LABEL_HEADING = re.compile(
     r"(tokens?|words?|labels?|names?|index|idx|ids?|rows?|pos|position|#|unnamed: 0)?|query\W.*",
     re.IGNORECASE,
 )
+_NOTES_HEADING = re.compile(r"\s*(notes?|comments?|remarks?|description)\s*", re.IGNORECASE)
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 
 
 @dataclass
@@ -28,6 +31,8 @@ class Row:
     after_gap: bool = False
     indent: int = 0
     ruled: bool = False  # a line is drawn under it, as under a header
+    quoted: bool = False  # its first cell is, as R writes a row's name
+    label: str | None = None  # from a comment after it
 
     def __post_init__(self) -> None:
         while self.cells and not self.cells[-1].strip() and not self.tail.size:
@@ -47,22 +52,27 @@ class Row:
 
 
 def read_grid(
-    source: Iterable[Row], *, decimal_commas: bool = False, copied: bool = False, escaped: bool = False
+    source: Iterable[Row], *, decimal_commas: bool = False, saved: bool = False, escaped: bool = False
 ) -> Pasted:
-    """`copied` marks cells as a table copies them, where a first row of 0, 1, 2 is values."""
+    """`saved` marks a table that pandas may have written, as opposed to one typed or copied."""
     rows = _without_margin(list(islice(source, limits.MAX_WIDTH + _MOST_CAPTIONS)))
     if not any(row.number_count for row in rows[:_MOST_CAPTIONS]):
         # A lone cell, or a row with no words, was meant as numbers: say what is wrong with it.
         if rows and (len(rows) == rows[0].width == 1 or not rows[-1].word_count):
             numbers(rows[-1].cells, rows[-1].where)
         raise InputError("There are no numbers to read. Expected rows like 1, 0.5, -2 or [[1, 0], [0, 1]].")
-    rows = _with_labels_first(_without_footer(rows))
+    table = _without_footer(rows)
+    footer, rows = rows[len(table) :], _with_labels_first(_without_row_numbers(table))
     start = _caption_count(rows)
     captions, body = rows[:start], rows[start:]
-    if len(body) > 1 and _is_header(body[0], body[1:], copied):
+    if len(body) > 1 and _is_header(body[0], body[1:], saved):
         captions.append(body.pop(0))
     check_count(len(body), "rows", body[-1].where)
-    skip = int(_has_labels(body, captions))
+    body = _without_notes(body, captions)
+    skip = int(_has_labels(body, captions, saved))
+    if skip:
+        _refuse_empty_row(captions, body)
+    account.passed_over([f"{row.where.lower()} ({_start_of(row)})" for row in (*captions, *footer)])
     values = [
         np.concatenate([numbers(row.cells[skip:], row.where, skip + 1, decimal_commas), row.tail])
         for row in body
@@ -75,7 +85,8 @@ def read_grid(
                 f"{len(values[0])}. Every row should have the same number."
             )
     if not skip:
-        return Pasted(np.array(values))
+        comments = tuple(row.label for row in body if row.label)
+        return Pasted(np.array(values), comments if len(comments) == len(body) else None)
     if _ends_in_total(body, values):
         del body[-1], values[-1]
     # A leading apostrophe is how a label such as =1+1 stays text in a spreadsheet.
@@ -85,11 +96,75 @@ def read_grid(
     return Pasted(np.array(values), None if _counts_up(labels) else labels)
 
 
+def _start_of(row: Row) -> str:
+    return quoted(" ".join(" ".join(row.cells).split()), 24)
+
+
 def _ends_in_total(body: Sequence[Row], values: Sequence[Array]) -> bool:
-    if len(body) < 3 or not re.fullmatch(r"\s*(grand )?(totals?|sum):?\s*", body[-1].cells[0], re.IGNORECASE):
+    """Total is also a word, so the row must be the sum, to within the rounding of the cells."""
+    if len(body) < 3 or not _TOTAL.fullmatch(body[-1].cells[0]):
         return False
+    places = max(
+        len(digits) for row in body for digits in ["", *re.findall(r"[.,](\d+)", " ".join(row.cells))]
+    )
     with np.errstate(all="ignore"):
-        return bool(np.allclose(np.sum(values[:-1], axis=0), values[-1], atol=0.05))
+        error = np.abs(np.sum(values[:-1], axis=0) - values[-1]).max()
+    if not error <= (len(body) / 2 * 10.0**-places if places else 0) + 1e-9:
+        return False
+    question = f"{body[-1].where} could be a row of totals or a token."
+    readings = {"totals": "the last row as totals", "no-totals": "the last row as a token"}
+    likely = "totals" if error < 1e-9 or places > 1 else None
+    return account.choose(question, readings, "Delete it or rename it.", likely) == "totals"
+
+
+def _refuse_empty_row(captions: Sequence[Row], body: Sequence[Row]) -> None:
+    """A token with no values looks like a title, unless it is under the header or they are marked NA."""
+    for above, row in zip([None, *captions], captions, strict=False):
+        under_header = above and above.width >= max(body[0].width, 2) and not above.indent
+        if row.width == 1:
+            is_empty = under_header and not _LABEL_HEADING.fullmatch(row.cells[0])
+        else:
+            is_empty = all(MISSING.fullmatch(cell.strip()) or cell.strip() in "-–?" for cell in row.cells[1:])
+        if is_empty:
+            raise InputError(
+                f"{row.where}: {quoted(row.cells[0])} has no values. Fill the row, or delete it."
+            )
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """A column of whole numbers may come before the tokens."""
+    numbered = [row for row in rows if row.width > 2 and row.cells[0].strip().isdigit()]
+    if len(numbered) < max(2, sum(bool(row.number_count) for row in rows) - 1):
+        return rows
+    if not _mostly_words(
+        [replace(row, cells=row.cells[1:2]) for row in numbered[:_MOST_CAPTIONS] if row.cells[1].strip()]
+    ):
+        return rows
+    account.passed_over(["the column of numbers before the tokens"])
+    width = min(row.width for row in numbered)
+    is_cut = [row.width >= width and (row.cells[0].strip().isdigit() or not row.indent) for row in rows]
+    return [replace(row, cells=row.cells[1:]) if cut else row for row, cut in zip(rows, is_cut, strict=True)]
+
+
+def _without_notes(body: list[Row], captions: Sequence[Row]) -> list[Row]:
+    """Drop words after the numbers, if every row then has as many cells."""
+    headings = captions[-1].cells if captions else []
+    widths = {
+        row.width - len(list(takewhile(is_word, [] if row.tail.size else row.cells[::-1]))) for row in body
+    }
+    if (
+        len(headings) > 1
+        and _NOTES_HEADING.fullmatch(headings[-1])
+        and not any(row.tail.size for row in body)
+    ):
+        widths = {len(headings) - 1 + bool(captions[-1].indent)} if len(widths) > 1 else widths
+    width = widths.pop()
+    if widths or not width or len(body) + len(captions) < 2 or all(row.width <= width for row in body):
+        return body
+    account.passed_over([f"the notes after column {width}"])
+    if headings:
+        del headings[width:]
+    return [replace(row, cells=row.cells[:width]) for row in body]
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:
@@ -131,6 +206,8 @@ def _with_labels_first(rows: list[Row]) -> list[Row]:
         return rows
     if len(rows) < 2 or rows[-1].width < 3 or len({row.cells[-1] for row in rows}) < 2:
         return rows
+    if any(_NOTES_HEADING.fullmatch(row.cells[-1]) for row in rows[:_MOST_CAPTIONS]):
+        return rows
     return [replace(row, cells=[row.cells[-1], *row.cells[:-1]]) for row in rows]
 
 
@@ -167,7 +244,7 @@ def _overhangs(header: Row, body: Sequence[Row]) -> bool:
     return header.width == body[0].width - 1 and header.indent > body[0].indent + len(body[0].cells[0])
 
 
-def _is_header(row: Row, body: Sequence[Row], copied: bool) -> bool:
+def _is_header(row: Row, body: Sequence[Row], saved: bool) -> bool:
     """Whether a first row that holds numbers names the columns."""
     if _overhangs(row, body):
         return True
@@ -186,33 +263,60 @@ def _is_header(row: Row, body: Sequence[Row], copied: bool) -> bool:
         if numbered and names[0].strip() == "0" and all(first.strip().isdigit() for first in firsts):
             return True
     skip = int(is_word(corner))
-    return _is_column_numbers(row, [cell for below in body for cell in below.cells[skip:]], skip, copied)
+    return _is_column_numbers(row, [cell for below in body for cell in below.cells[skip:]], skip, saved)
 
 
-def _is_column_numbers(row: Row, below: Sequence[str], skip: int, copied: bool) -> bool:
-    """pandas writes 0,1,2 over columns that have no names, and a decimal point in every value."""
+def _is_column_numbers(row: Row, below: Sequence[str], skip: int, saved: bool) -> bool:
+    """pandas writes 0,1,2 over columns that have no names."""
+    if row.cells[skip:][:1] != ["0"] or not _counts_up(row.cells[skip:], row.tail.tolist()):
+        return False
     count = row.width - skip
-    if count < 2 or row.cells[skip:][:1] != ["0"] or not _counts_up(row.cells[skip:], row.tail.tolist()):
-        return False
-    if not all(re.search("[.,e]", cell) for cell in below):
-        return False
-    if count > 4 or any(cell.endswith((".0", ",0")) for cell in below):
-        return True
-    if copied or count == 2:
-        return False
-    raise InputError(
-        f"{row.where} could be column numbers or values. Delete it, or write its first value as 0.0."
+    are_decimals = all(re.search("[.,e]", cell) for cell in below)
+    likely = None
+    if are_decimals and (count > 4 or any(cell.endswith((".0", ",0")) for cell in below)):
+        likely = "header"
+    elif not saved or count == 1 or (count == 2 and set(below) <= {"0", "1"}):
+        if not (saved or are_decimals or count > 2):
+            return False
+        likely = "no-header"
+    question = f"{row.where} could be column numbers or values."
+    readings = {"header": "the first row as column numbers", "no-header": "the first row as values"}
+    return (
+        account.choose(question, readings, "Delete it, or write its first value as 0.0.", likely) == "header"
     )
 
 
-def _has_labels(body: Sequence[Row], captions: Sequence[Row]) -> bool:
+def _is_row_numbers(body: Sequence[Row], captions: Sequence[Row], saved: bool) -> bool:
+    """pandas writes 0, 1, 2 before rows that have no names, and R writes 1, 2, 3."""
+    firsts = [row.cells[0] for row in body]
+    if len(body) < 2 or not _counts_up(firsts):
+        return False
+    others = [cell for row in body for cell in row.cells[1:]]
+    are_decimals = 2 * sum(bool(re.search("[.,e]", cell)) for cell in others) > len(others)
+    is_headed = bool(captions) and captions[-1].width == body[0].width
+    if len(body) < 3 and not (saved and are_decimals):
+        return False
+    likely = None if saved and are_decimals and len(body) > 2 and not is_headed else "no-index"
+    question = "The first column could be row numbers or values."
+    readings = {"index": "the first column as row numbers", "no-index": "the first column as values"}
+    advice = f"Delete it, or write its first value as {firsts[0].strip()}.0."
+    return account.choose(question, readings, advice, likely) == "index"
+
+
+def _has_labels(body: Sequence[Row], captions: Sequence[Row], saved: bool) -> bool:
     if all(row.width == 1 for row in body):
         return False
     for header in captions[-2:]:
         if _overhangs(header, body):
             return True
+        # R gives the column of row names no heading.
+        are_names = all(row.quoted for row in body) or all(
+            re.fullmatch(r"V\d+", name) for name in header.cells
+        )
+        if header.width == body[0].width - 1 and are_names:
+            return True
         if header.width == body[0].width and _LABEL_HEADING.fullmatch(header.cells[0].strip()):
             # "position" may head the labels, or a column of values.
             fractional = any(re.fullmatch(r"-?\d+[.,]\d+", row.cells[0]) for row in body)
             return not header.cells[0].strip() or not fractional or _mostly_words(body)
-    return _mostly_words(body)
+    return _mostly_words(body) or _is_row_numbers(body, captions, saved)

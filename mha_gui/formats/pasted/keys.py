@@ -1,18 +1,24 @@
 """Which of a text's assignments are keys of a document, under the names that people give them."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from mha_gui.basics.errors import InputError
+from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.document import keys
 from mha_gui.document.document import KEYS
 from mha_gui.document.placing import MATRIX_KEYS
-from mha_gui.formats.pasted.assignments import Assignment, assignments
+from mha_gui.formats import account
+from mha_gui.formats.pasted.assignments import Assignment
+from mha_gui.formats.pasted.assignments import plain as plain
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import Computed
+from mha_gui.formats.pasted.masks import allowed_by
+from mha_gui.formats.pasted.products import follow_products
 
 _PARTS = {"q": "query", "k": "key", "v": "value", "o": "out output"}
 _SPELLINGS = {
@@ -26,7 +32,9 @@ _SPELLINGS = {
     },
     **dict.fromkeys(("nheads", "nhead", "numhead", "numattentionheads"), "num_heads"),
     **dict.fromkeys(("nkvheads", "numkeyvalueheads"), "num_kv_heads"),
-    "iscausal": "causal",
+    **dict.fromkeys(("iscausal", "usecausalmask"), "causal"),
+    **dict.fromkeys(("wproj", "outproj", "oproj"), "w_o"),
+    "bproj": "b_o",
 }
 # Names that mean other things too. They count only where the key is not given outright.
 _LOOSE_SPELLINGS = {
@@ -34,63 +42,134 @@ _LOOSE_SPELLINGS = {
     **dict.fromkeys(("input", "inputs", "embeddings"), ("x", Pasted)),
     "words": ("tokens", list),
 }
-# Tutorials call their result `context`, and spell out the usual scale. Neither is an input.
-_NOT_INPUTS = {"scale": r"sqrt|\*\* ?\(?-?0?\.5", "context": r"@|matmul|dot|einsum|concat|att"}
+_WEIGHTS = ("w_q", "w_k", "w_v")
 
 
 def key_named(name: str) -> str | None:
-    """The document key that a variable or a file is named for: W_Q, Wq, w-q and W^Q all give w_q."""
-    return _SPELLINGS.get(re.sub(r"[\W_]", "", name.lower()))
+    """The document key that a variable, sheet or file is named for: W_Q, Wq, W^Q and W_Q (query) give w_q."""
+    return _SPELLINGS.get(re.sub(r"\s\(.*\)|[\W_]", "", name.lower()))
 
 
-def plain(value: Any) -> Any:
-    """A value as Python would hold it."""
-    if isinstance(value, Pasted):
-        return value.values
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
-
-
-def assigned_keys(text: str) -> dict[str, Any]:
-    """The document keys that a text assigns, as `Scanner` reads them."""
-    found = list(assignments(text))
+def assigned_keys(
+    found: Sequence[Assignment], text: str = "", without: Collection[str] = ()
+) -> dict[str, Any]:
+    """The document keys among the assignments of `text`, but for those in `without`."""
     # A function that states no matrix is the code, not the example.
     scopes = {None, *(a.function for a in found if isinstance(a.value, Pasted) and key_named(a.name))}
-    found = [a for a in found if a.function in scopes]
+    found = [a for a in found if a.function in scopes and a.name]
     by_key: dict[str, list[Assignment]] = {}
-    loose: dict[str, Any] = {}
-    for assignment in found:
-        if key := key_named(assignment.name):
-            by_key.setdefault(key, []).append(assignment)
-        elif (meaning := _LOOSE_SPELLINGS.get(assignment.name)) and isinstance(assignment.value, meaning[1]):
-            loose[meaning[0]] = assignment.value
-    values = {key: given.value for key, each in by_key.items() if (given := _settled(key, each))}
-    values = _side_by_side(found) | values
-    if not values.keys() & set(MATRIX_KEYS):
-        return values
-    if "mask" not in values and not values.get("causal"):
-        _refuse_other_masks(found)
-    return loose | values
+    loose: dict[str, Assignment] = {}
+    for each in found:
+        if (key := key_named(each.name)) and not _is_result(key, each):
+            by_key.setdefault(key, []).append(each)
+        elif (meaning := _LOOSE_SPELLINGS.get(each.name)) and isinstance(each.value, meaning[1]):
+            loose[meaning[0]] = each
+    taken = {
+        key: last for key, each in by_key.items() if key not in without and (last := _settled(key, each))
+    }
+    taken = _side_by_side(found) | taken
+    if taken.keys() & set(MATRIX_KEYS) or any(each.name.endswith("mask") for each in found):
+        taken = loose | taken
+        follow_products(found, taken)
+        _find_x(found, taken)
+        if "mask" not in without:
+            _find_mask(found, taken, text)
+    values = {key: each.value for key, each in taken.items() if key not in without}
+    if isinstance(values.get("scale"), float):
+        _as_factor(values, taken["scale"], text)
+    if taken.keys() & set(MATRIX_KEYS):
+        _give_account(found, taken)
+    return values
 
 
-def _refuse_other_masks(found: Sequence[Assignment]) -> None:
-    """Libraries disagree on whether 1 blocks or allows, and leaving a mask out would change every number."""
-    for name, line, value, *_ in found:
-        if name.endswith("mask") and isinstance(value, Pasted) and len(np.unique(value.values)) > 1:
-            raise InputError(
-                f"Line {line}: {name} may mark the keys to block or those to keep. "
-                "Name it mask, with 1 for may attend and 0 for blocked.",
-                "mask",
-            )
+def _is_result(key: str, assignment: Assignment) -> bool:
+    """Tutorials call their result `context`, and spell out the usual scale. Neither is an input."""
+    code = assignment.code.partition("=")[2]
+    if key == "scale":
+        return isinstance(assignment.value, Computed) and bool(re.search(r"sqrt|\*\* ?\(?-?0?\.5", code))
+    return key == "context" and bool(re.search(r"@|matmul|dot|einsum|concat|att", code))
 
 
-def _side_by_side(found: Sequence[Assignment]) -> dict[str, Any]:
+def _as_factor(values: dict[str, Any], scale: Assignment, text: str) -> None:
+    """Code may divide by its scale. The usual one is left out, so that it follows the width."""
+    is_root = "sqrt" in scale.code and not re.search(r"/|-", scale.code) and values["scale"] > 1
+    divides = re.search(rf"/=? *(?:self\.)?{scale.name}\b", text, re.IGNORECASE)
+    multiplies = re.search(rf"\*=? *(?:self\.)?{scale.name}\b|\b{scale.name} *\*", text, re.IGNORECASE)
+    if values["scale"] and (divides or (is_root and not multiplies)):
+        values["scale"] = 1 / values["scale"]
+        account.note("Read scale as what the scores are divided by.")
+    heads, w_q = values.get("num_heads") or 1, values.get("w_q")
+    if isinstance(w_q, Pasted) and isinstance(heads, int | float):
+        squared = values["scale"] * abs(values["scale"])
+        if math.isclose(squared * w_q.values.shape[-1], heads):
+            del values["scale"]
+
+
+def _unused(found: Sequence[Assignment], taken: dict[str, Assignment]) -> list[Assignment]:
+    """The arrays that are neither taken, nor go into what is, nor are made from it."""
+    stated = {each.name for each in taken.values()}
+    feeding, following = set(stated), set(stated)
+    for each in reversed(found):
+        feeding |= each.uses if each.name in feeding else set()
+    for each in found:
+        following |= {each.name} if each.uses & following else set()
+    arrays = {a.name: a for a in found if isinstance(a.value, Pasted)}
+    return [each for name, each in arrays.items() if name not in feeding | following]
+
+
+def _find_x(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
+    """Where the code names no x, it is the one matrix that goes into a statement together with w_q."""
+    if "x" in taken or "w_q" not in taken:
+        return
+    beside = {name for each in found if taken["w_q"].name in each.uses for name in each.uses}
+    matrices = [a for a in _unused(found, taken) if a.name in beside and a.value.values.ndim > 1]
+    if len(matrices) == 1 and not matrices[0].name.endswith("mask"):
+        taken["x"] = matrices[0]
+
+
+def _find_mask(found: Sequence[Assignment], taken: dict[str, Assignment], text: str) -> None:
+    """Every mask applies, whatever its name: leaving one out would change every number."""
+    names = dict.fromkeys(a.name for a in found if a.name.endswith("mask") and not key_named(a.name))
+    masks = [_settled("mask", [a for a in found if a.name == name]) for name in names] + [taken.get("mask")]
+    arrays = [mask for mask in masks if mask and isinstance(mask.value, Pasted)]
+    # A mask that another is made from is only a step toward it.
+    if not (final := [a for a in arrays if not any(a.name in b.uses for b in arrays if b is not a)]):
+        return
+    allowed = [allowed_by(mask, text) for mask in final]
+    try:
+        values = reduce(np.multiply, allowed)
+    except ValueError:
+        shapes = " and ".join(shape_text(each.shape) for each in allowed)
+        raise InputError(f"The masks are {shapes}, which do not go together.", "mask") from None
+    is_causal = (
+        "causal" in taken
+        and np.array_equal(plain(taken["causal"].value), 1)
+        and values.shape == (len(values),) * 2
+    )
+    adds_nothing = (values >= (np.tri(len(values)) if is_causal else 1)).all()
+    if final[-1].name == "mask" or not adds_nothing:
+        sources = frozenset(name for mask in final for name in (mask.name, *mask.uses))
+        taken["mask"] = final[-1]._replace(value=Pasted(values), uses=sources)
+
+
+def _give_account(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
+    for key, each in taken.items():
+        if re.sub(r"[\W_]", "", each.name) != key.replace("_", "") and not re.search(r"\d", each.name):
+            account.note(f"Took {each.name} as {key}.")
+    merged = taken["mask"].uses if "mask" in taken else ()
+    heads = {name for key in _WEIGHTS if key in taken for name in taken[key].uses}
+    unused = [a for a in _unused(found, taken) if a.name not in (*merged, *heads)]
+    account.passed_over([f"{each.name} ({each.where.partition(':')[0].lower()})" for each in unused])
+
+
+def _side_by_side(found: Sequence[Assignment]) -> dict[str, Assignment]:
     """Exercises give each head its own W_Q1, W_Q2 and so on."""
     numbered: dict[str, dict[int, list[Assignment]]] = {}
     for assignment in found:
         parts = re.fullmatch(r"(\D+?)(?:_?h(?:ead)?)?_?(\d{1,3})(\D*)", assignment.name)
-        if parts and (key := key_named(parts[1] + parts[3])) in ("w_q", "w_k", "w_v"):
+        if parts and (key := key_named(parts[1] + parts[3])) in _WEIGHTS:
             numbered.setdefault(str(key), {}).setdefault(int(parts[2]), []).append(assignment)
-    values: dict[str, Any] = {}
+    values: dict[str, Assignment] = {}
     for key, by_head in numbered.items():
         heads = [
             np.asarray(plain(given.value))
@@ -102,11 +181,12 @@ def _side_by_side(found: Sequence[Assignment]) -> dict[str, Any]:
             raise InputError(
                 f"The heads of {key} should be matrices of one shape, numbered from 0 or 1.", key
             )
-        values[key] = Pasted(np.hstack(heads))
+        names = frozenset(each[0].name for each in by_head.values())
+        values[key] = Assignment(key, "", Pasted(np.hstack(heads)), uses=names)
     counts = {len(by_head) for by_head in numbered.values()}
     if len(counts) > 1:
         raise InputError(f"The number of heads differs among {', '.join(numbered)}.")
-    return values | ({"num_heads": counts.pop()} if counts else {})
+    return values | ({"num_heads": Assignment("num_heads", "", counts.pop())} if counts else {})
 
 
 def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:
@@ -115,15 +195,17 @@ def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:
     for assignment in each:
         value = assignment.value
         if isinstance(value, Computed):
-            matters = key in (*keys.INPUTS, *keys.OPTIONS, "num_heads")
-            if matters and not (key in _NOT_INPUTS and re.search(_NOT_INPUTS[key], str(value))):
+            if key in (*keys.INPUTS, *keys.OPTIONS, "num_heads"):
                 computed = value if given is None or assignment.is_statement else computed
         elif isinstance(value, InputError):
             raise InputError(f"{key}: {value}", key)
-        elif given is not None and not np.array_equal(plain(given.value), plain(value)):
-            raise InputError(
-                f"{key} is given twice, on line {given.line} and line {assignment.line}. Keep one.", key
-            )
+        elif (
+            given
+            and given.name not in assignment.uses
+            and not np.array_equal(plain(given.value), plain(value))
+        ):
+            places = f"{given.where.lower()} and {assignment.where.lower()}"
+            raise InputError(f"{key} is given twice, on {places}. Keep one.", key)
         else:
             given, computed = assignment, None
     if computed is not None:

@@ -45,7 +45,7 @@ def read_environment(text: str, start: int) -> tuple[Pasted, int]:
     if opening is None or stop < opening.end():
         raise InputError("The matrix has a \\begin but no \\end: it is cut short.")
     body = re.sub(r"%(?<![\\\d]%).*", "", text[opening.end() : stop])
-    return read_grid(_rows(body), copied=True), text.find("}", stop) + 1 or len(text)
+    return read_grid(_rows(body)), text.find("}", stop) + 1 or len(text)
 
 
 def _rows(body: str) -> Iterator[Row]:

@@ -1,9 +1,7 @@
 """One value as a program writes or prints it: nested brackets, perhaps inside np.array(...) or the like."""
 
-import ast
 import re
-import warnings
-from collections.abc import Mapping
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -11,9 +9,18 @@ import numpy as np
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError, counted, quoted, shape_text
 from mha_gui.formats.pasted import latex
-from mha_gui.formats.pasted.cells import Pasted, check_count, is_number, number, numbers, plain_numbers
+from mha_gui.formats.pasted.cells import (
+    STRING,
+    Pasted,
+    check_count,
+    is_number,
+    label_in,
+    number,
+    numbers,
+    plain_numbers,
+    unquoted,
+)
 
-STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 COMMENT = r"(?:(?:#|//|%(?<!\d%))[^\n]*|/\*[^*]{0,200}\*/)"
 # Calls that only hold their first argument.
 WRAPPER = (
@@ -32,37 +39,33 @@ _ATOM = re.compile(
 )
 _ARGUMENTS = re.compile(rf"(?:,(?:{STRING}|[^()'\"]|\([^()]*\))*+)?\)")
 _WHOLE_TYPE = re.compile(r"\b(?:u?int\d*|long|bool)\b")
-_HARMLESS = re.compile(
-    r"\s*\\right\s*[\])]|\.(?:float|double|cpu|cuda|detach|clone|copy|numpy|tolist|contiguous)\(\)"
-    r"|\.(?:to|astype)\([\w.'\"=]*(?:float|double|cpu|cuda|device)[\w'\"]*\)|\.unsqueeze\(0\)|\.requires_grad_\(\w*\)"
-)
-_TRANSPOSE = re.compile(r"\.T\b|\.t\(\)|\.transpose\(\)|\^\{?(?:T|\\top)\}?|(?<=\])\.?'(?=[\s;]|$)")
+_LATEX_END = re.compile(r"\s*\\right\s*[\])]")
+_TRANSPOSE = re.compile(r"\.T\b|\^\{?(?:T|\\top)\}?|(?<=\])\.?'(?=[\s;]|$)")
+_PRINTED_PARAMETER = re.compile(r"Parameter containing:\s*")
 _OPERATOR = re.compile(
     r"\.\w|\.[*/^]|[\[(^]|[ \t]*(?:[*@+×·]|/(?!/)|-\s*[\w(\[]|\\(?:cdot|times|begin)|if\b)"
 )
 _SLASHES = re.compile(r" *// *([\w.]+) *(?:#.*)?$", re.MULTILINE)
-_ROW_COMMENT = re.compile(rf"[ \t]*,?[ \t]*(?:#|//|%) *({STRING}|\S+)[ \t]*(?:\n|$)")
+_ROW_COMMENT = re.compile(r"[ \t,;\])]*+(?:dtype=[\w.]+\) *)?(?:#|//|%) *(\S.*)")
 
 
 class Computed(InputError):
-    """The value is an expression, which is never evaluated."""
+    """The value is an expression, not a literal, and has not been worked out."""
 
 
-def unquoted(string: str) -> str:
-    with warnings.catch_warnings(action="ignore"):  # about escapes that Python does not know
-        try:
-            text = str(ast.literal_eval(string))
-        except (SyntaxError, ValueError):
-            text = string[1:-1]
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def not_computed(where: str, code: str, reason: object = "") -> Computed:
+    cause = f": {str(reason).strip().rstrip('.')}" if reason else ""
+    return Computed(
+        f"{where}: {quoted(code, 60)} cannot be computed here{cause}. Print the values and use those."
+    )
 
 
 class Scanner:
     """Reads values out of a text. A value is a float, bool, str, None, list of str, or `Pasted`."""
 
-    def __init__(self, text: str, known: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, text: str, known: Container[str] = ()) -> None:
         self.text, self.at = text, 0
-        self.known = {} if known is None else known
+        self.known = known  # the variables so far
         self._counted = (0, 1)  # a position and its line, so that lines are counted once
 
     def line(self, position: int) -> int:
@@ -80,21 +83,14 @@ class Scanner:
         value = self._value(0)
         # // starts a comment in JavaScript, and divides in Python.
         slashes = _SLASHES.match(self.text, self.at)
-        divides = slashes and (
-            slashes[1].isdigit()
-            or slashes[1].lower() in self.known
-            or self.text[start : self.at].strip().isidentifier()
-        )
+        divides = slashes and (slashes[1].isdigit() or slashes[1] in self.known)
         if _OPERATOR.match(self.text, self.at) or (divides and isinstance(value, float)):
             raise self.computed(self.at)
         return value
 
     def computed(self, position: int) -> Computed:
         code = self.text[position : position + 60].partition("\n")[0].strip()
-        return Computed(
-            f"{self.where(position)}: {quoted(code)} would have to be computed, and nothing is run here. "
-            "Print the values and use those."
-        )
+        return not_computed(self.where(position), code)
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
@@ -103,6 +99,7 @@ class Scanner:
 
     def _value(self, depth: int) -> Any:
         self._take(_SPACE)
+        self._take(_PRINTED_PARAMETER)
         start = self.at
         if depth > _DEEPEST:
             raise InputError(f"{self.where(start)}: the brackets are nested far deeper than a matrix's.")
@@ -124,13 +121,13 @@ class Scanner:
                 raise self.computed(arguments.start() + 1)
         elif self._take(_LATEX):
             value, self.at = latex.read_environment(self.text, self.at)
+            self._take(_LATEX_END)
         elif string := self._take(_STRING):
             return unquoted(string[0])
         else:
             value = self._atom()
-        while isinstance(value, Pasted) and (suffix := self._take(_HARMLESS) or self._take(_TRANSPOSE)):
-            if suffix.re is _TRANSPOSE:
-                value = Pasted(np.atleast_2d(value.values).swapaxes(-1, -2))
+        while isinstance(value, Pasted) and self._take(_TRANSPOSE):
+            value = Pasted(np.atleast_2d(value.values).swapaxes(-1, -2))
         return value
 
     def _atom(self) -> Any:
@@ -141,9 +138,6 @@ class Scanner:
             return None if word == "none" else word == "true"
         if is_number(atom):
             return number(atom)
-        if (name := word.partition(".")[0]) in self.known:
-            self.at = start + len(name)
-            return self.known[name]
         if atom.startswith(".."):
             numbers([atom], self.where(start))
         raise self.computed(start)
@@ -175,8 +169,9 @@ class Scanner:
             places.append(self.where(self.at))
             items.append(self._item(depth + 1))
             check_count(len(items), "rows", places[-1])
-            if comment := _ROW_COMMENT.match(text, self.at + text.startswith(closer, self.at)):
-                labels.append(unquoted(comment[1]) if _STRING.fullmatch(comment[1]) else comment[1])
+            comment = _ROW_COMMENT.match(text, self.at)
+            if comment and (label := label_in(comment[1])):
+                labels.append(label)
         self.at += 1
         if items and all(isinstance(item, float) for item in items) and not re.search("[(']", inside):
             return self._commented_rows(start, depth)

@@ -10,8 +10,8 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, listed, shape_text
 from mha_gui.formats.pasted import latex
-from mha_gui.formats.pasted.cells import NUMBER_RUN, Pasted, check_count
-from mha_gui.formats.pasted.literals import COMMENT, STRING, WRAPPER, Scanner, unquoted
+from mha_gui.formats.pasted.cells import NUMBER_RUN, STRING, Pasted, check_count, unquoted
+from mha_gui.formats.pasted.literals import COMMENT, WRAPPER, Scanner
 from mha_gui.formats.pasted.tables import read_table, starts_as_table
 
 _GAP = rf"(?:\s|{COMMENT}\n){{0,200}}+"

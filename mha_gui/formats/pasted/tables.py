@@ -9,12 +9,14 @@ from itertools import chain
 import numpy as np
 
 from mha_gui.basics.errors import InputError, quoted
+from mha_gui.formats import account
 from mha_gui.formats.pasted.cells import (
     TEXT_CELLS,
     Pasted,
     check_count,
     is_number,
     is_word,
+    label_in,
     number,
     plain_numbers,
 )
@@ -23,7 +25,8 @@ from mha_gui.formats.pasted.grid import Row, read_grid
 _SAMPLE_LINES, _SAMPLE_LENGTH = 16, 120
 _COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```|sep=.$|\[\d+ rows x|(?:Name: .*)?dtype: \w+$)")
 _RULE = re.compile(r"[\s|:+]*[-=─]{2}[-=─\s|:+]*|\s*\|[\s:|]*-[-\s:|]*")
-_TRAILING_COMMENT = re.compile(r"(?<=[\d.,])\s+# .*")
+_TRAILING_COMMENT = re.compile(r"(?<=[\d.,])\s+(?:#|//|%) +(\S.*)")
+_LABELLED = re.compile(r"\s*(\S+)(?:\s+[-+−]?\.?\d[-+\d.,/e]*+)++\s*")
 _DECIMAL_COMMA = re.compile(r",(?:(?<=\d,)(?:\d\d?|\d{4,})(?![\d.,])|(?<=0,)(?<!\d0,)\d|\d+[eE][+-]?\d)")
 _GROUPING_DOT = re.compile(r"\.\d{3}")
 _HEADER_OVER_LABELS = re.compile(r"(?:[,;]|\t(?=\w+[\t\n])|\| *\| *)\w")
@@ -76,7 +79,7 @@ def _read_blocks(lines: list[Line]) -> Pasted:
 def _read_block(lines: Sequence[Line]) -> Pasted:
     headed = len(lines) > 1 and starts_as_table(f"{lines[0][1]}\n")
     if not headed:
-        lines = [(line_number, "" if _COMMENT.match(line) else line) for line_number, line in lines]
+        lines = _without_comments(lines)
     filled = [line for _, line in lines if line and not line.isspace()]
     sample = [line[:_SAMPLE_LENGTH] for line in filled[-_SAMPLE_LINES:]]
     delimiter = _delimiter(sample)
@@ -91,7 +94,19 @@ def _read_block(lines: Sequence[Line]) -> Pasted:
     rows = _rows(iter(lines), delimiter, decimal_commas)
     if delimiter == "," and not headed:
         rows = map(_with_label_apart, rows)
-    return read_grid(rows, decimal_commas=decimal_commas, copied=delimiter == "\t", escaped=delimiter == ",")
+    is_csv = delimiter in (",", ";") and not all(f"{delimiter} " in line for line in sample)
+    return read_grid(rows, decimal_commas=decimal_commas, saved=is_csv, escaped=delimiter == ",")
+
+
+def _without_comments(lines: Sequence[Line]) -> Sequence[Line]:
+    """Among labelled rows, a % or # that only numbers follow is a token."""
+    comments = {number: line for number, line in lines if _COMMENT.match(line)}
+    others = (_LABELLED.fullmatch(line) for number, line in lines[:_SAMPLE_LINES] if number not in comments)
+    if comments and any(row and is_word(row[1]) for row in others):
+        comments = {number: line for number, line in comments.items() if not _LABELLED.fullmatch(line)}
+    numeric = [number for number, line in comments.items() if re.match(r"\s*[#%/].*\d", line)]
+    account.passed_over([f"the comment on line {number}" for number in numeric])
+    return [(number, "" if number in comments else line) for number, line in lines]
 
 
 def _loosely_split(line: str, delimiter: str | None) -> list[str]:
@@ -150,7 +165,7 @@ def _rows(lines: Iterator[Line], delimiter: str | None, decimal_commas: bool) ->
         elif (
             delimiter is not None and '"' in line and (cells := _quoted_cells(line, lines, delimiter, where))
         ):
-            row = Row(where, cells)
+            row = Row(where, cells, quoted=line.startswith('"'))
         else:
             row = _plain_row(where, line, delimiter, decimal_commas)
         if row.cells:
@@ -160,8 +175,12 @@ def _rows(lines: Iterator[Line], delimiter: str | None, decimal_commas: bool) ->
 
 
 def _plain_row(where: str, line: str, delimiter: str | None, decimal_commas: bool) -> Row:
-    if "#" in line:
-        line = _TRAILING_COMMENT.sub("", line)
+    comment = _TRAILING_COMMENT.search(line) if "# " in line or "// " in line or " % " in line else None
+    # After a row number, # or % may be the token itself.
+    if comment and not all(map(is_number, comment[1].split())):
+        line = line[: comment.start()]
+    else:
+        comment = None
     line = line.rstrip(f" {delimiter or ''}")
     cells, tail = line.split(delimiter, TEXT_CELLS), None
     if len(cells) > TEXT_CELLS:
@@ -172,8 +191,18 @@ def _plain_row(where: str, line: str, delimiter: str | None, decimal_commas: boo
             cells += rest.split(delimiter)
     if delimiter is None:
         cells = _with_label_joined(cells)
+        if cells and (name := re.fullmatch(r'"(.+)"|\[(\d+),\]', cells[0])) and not cells[-1].endswith('"'):
+            return Row(
+                where, [name[1] or name[2], *cells[1:]], np.empty(0) if tail is None else tail, quoted=True
+            )
     indent = len(line) - len(line.lstrip()) if delimiter is None else 0
-    return Row(where, cells, np.empty(0) if tail is None else tail, indent=indent)
+    return Row(
+        where,
+        cells,
+        np.empty(0) if tail is None else tail,
+        indent=indent,
+        label=comment and label_in(comment[1]),
+    )
 
 
 def _with_label_apart(row: Row) -> Row:

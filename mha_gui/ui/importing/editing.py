@@ -1,9 +1,14 @@
 """Making one undo step of imported numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from mha_gui.document.document import Document
-from mha_gui.document.placing import Placed
+from mha_gui.document.keys import LABEL_KEYS
+from mha_gui.document.placing import Placed, with_fields
+from mha_gui.formats import sources
+from mha_gui.formats.account import settle
+from mha_gui.formats.pasted import described
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.widgets.waiting import wait_for
 
@@ -18,3 +23,24 @@ def place(window: MainWindow, text: str, change: Callable[[Document], Placed], s
         return False
     session.tell(f"{summary} {side_effects}".strip())
     return True
+
+
+def place_fields(window: MainWindow, text: str, values: Mapping[str, Any], notes: list[str]) -> None:
+    """Set some keys of the open document, and say what they now are."""
+    window.session.settle()
+    fields, more = settle(lambda: _with_mask_rows(window.session.document, values))
+    summary = " ".join([f"Took {described(fields)}.", *notes, *more])
+    place(window, text, lambda document: with_fields(document, fields), summary)
+
+
+def check_fit(document: Document, values: Mapping[str, Any]) -> None:
+    """Raises unless the keys make a document, or go into this one with nothing else resized."""
+    if not sources.lacking(values):
+        Document.create(**sources.whole_fields({}, values))
+    else:
+        unlabelled = {LABEL_KEYS[key]: None for key in values.keys() & LABEL_KEYS}
+        document.replace(**unlabelled | _with_mask_rows(document, values))
+
+
+def _with_mask_rows(document: Document, values: Mapping[str, Any]) -> dict[str, Any]:
+    return sources.with_mask_rows(values, len(values["x"]) if "x" in values else document.num_queries)

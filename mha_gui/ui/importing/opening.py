@@ -1,6 +1,6 @@
 """Files: a document opens, a matrix goes into one, and what trained weights lack is asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from mha_gui.basics.errors import InputError, listed
-from mha_gui.basics.progress import Cancelled, Progress
-from mha_gui.document import placing
+from mha_gui.basics.progress import Cancelled
 from mha_gui.document.document import Document
 from mha_gui.formats import sources, weights
 from mha_gui.formats.files import stamp_of
-from mha_gui.formats.pasted import Pasted, lone_matrix, matrix_fields
+from mha_gui.formats.pasted import Pasted, described, lone_matrix, matrix_fields
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
-from mha_gui.ui.importing.editing import place
+from mha_gui.ui.importing.editing import check_fit, place_fields
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import remember
-from mha_gui.ui.widgets.waiting import wait_for
+
+# A file, the layers that there are to choose from, and what it or its first layer holds.
+_File = tuple[Path, list[str], Pasted | dict[str, Any]]
 
 
 class Opener:
@@ -56,8 +57,13 @@ class Opener:
     ) -> None:
         main: tuple[Path, list[str], dict[str, Any]] | None = None
         parts, stamps = additions, {path: stamp_of(path) for path in paths}
-        for path in paths:
-            layers, found = wait_for(self._window, "Opening", partial(_read, path, layer))
+        files, notes = questions.read_asking(
+            self._window,
+            "Opening",
+            lambda: [_read(path, layer, additions) for path in paths],
+            partial(_check_fit, self._session.document, target, additions),
+        )
+        for path, layers, found in files:
             if not isinstance(found, Pasted) and _has_weights(found):
                 if main is not None:
                     raise InputError(f"{main[0].name} and {path.name} both hold weights. Open one at a time.")
@@ -70,12 +76,11 @@ class Opener:
         if main is None and "x" in parts and _has_weights(parts):
             main = (paths[0], [], {})
         if main is None:
-            change = partial(placing.with_fields, values=parts)
-            place(self._window, "Import", change, f"Imported {listed(list(parts))}.")
+            place_fields(self._window, "Import", parts, notes)
             return
         path, _, values = main
         own_file = path if not parts and sources.is_document(path, values) else None
-        document = self._document(*main, parts)
+        document, assumed = self._document(*main, parts)
         if own_file is None and not document.title:
             document = document.replace(title=path.name)
         before_asking = list(map(stamp_of, paths))
@@ -84,6 +89,8 @@ class Opener:
         if list(map(stamp_of, paths)) != before_asking:  # the answer saved over a file that was just read
             self._open(paths, target, layer, additions)
         elif self._session.load(f"Open {path.name}", document, path=own_file, stamp=stamps[path]):
+            taken = [] if own_file else [f"Took {described(values | parts)}."]
+            self._session.tell(" ".join([*taken, *notes, *assumed]))
             remember(path)
 
     def _part(self, path: Path, found: Pasted | dict[str, Any], target: str | None) -> dict[str, Any]:
@@ -102,14 +109,12 @@ class Opener:
 
     def _document(
         self, path: Path, layers: list[str], values: dict[str, Any], parts: dict[str, Any]
-    ) -> Document:
-        if len(layers) > 1 or placing.missing_keys(values | parts) or weights.open_questions(values | parts):
+    ) -> tuple[Document, list[str]]:
+        if len(layers) > 1 or sources.lacking(values | parts) or weights.open_questions(values | parts):
             values, parts = ask_rest(self._window, path, layers, values, parts)
         try:
-            return wait_for(
-                self._window,
-                "Opening",
-                lambda _: Document.create(**weights.settled(placing.completed(values, parts))),
+            return questions.read_asking(
+                self._window, "Opening", lambda: Document.create(**sources.whole_fields(values, parts))
             )
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from error
@@ -132,11 +137,21 @@ class Opener:
         box.deleteLater()
 
 
-def _read(path: Path, layer: str | None, progress: Progress) -> tuple[list[str], Pasted | dict[str, Any]]:
-    """The layers that there are to choose from, and what the file, or its first layer, holds."""
+def _read(path: Path, layer: str | None, without: Collection[str]) -> _File:
     layers = sources.layer_names(path) if layer is None else []
-    return layers, sources.read_any_file(path, layers[0] if layers else layer)
+    return path, layers, sources.read_any_file(path, layers[0] if layers else layer, without)
+
+
+def _check_fit(document: Document, target: str | None, additions: dict[str, Any], files: list[_File]) -> None:
+    values: dict[str, Any] = {}
+    for path, _, found in files:
+        key = (target if len(files) == 1 else None) or sources.input_named(path)
+        if isinstance(found, Pasted) and key is None:
+            raise InputError("Which input it is has yet to be asked.")
+        values |= matrix_fields(key or "", found) if isinstance(found, Pasted) else found
+    check_fit(document, values | additions)
 
 
 def _has_weights(values: Mapping[str, Any]) -> bool:
-    return all(values.get(key) is not None for key in ("w_q", "w_k", "w_v"))
+    """Whether it is a document, or lacks only its input and head count."""
+    return set(sources.lacking(values)) <= {"x", "num_heads"}

@@ -1,21 +1,24 @@
 """Text from the clipboard or a drag: a block, a whole matrix, or an example."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mha_gui.basics.errors import InputError, listed, shape_text
+from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
 from mha_gui.document import keys, placing
 from mha_gui.document.document import Document
-from mha_gui.formats.pasted import Pasted, lone_matrix, read_any
-from mha_gui.ui.importing.editing import place
+from mha_gui.formats import sources
+from mha_gui.formats.pasted import Pasted, as_matrix, described, lone_matrix, matrix_fields, read_any
+from mha_gui.formats.pasted.masks import from_additive
+from mha_gui.ui.importing.editing import check_fit, place, place_fields
+from mha_gui.ui.importing.questions import read_asking
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.tables.input_table import InputTable
-from mha_gui.ui.widgets.waiting import wait_for
+
+Found = Pasted | dict[str, Any]
 
 
 class Paster:
@@ -26,20 +29,36 @@ class Paster:
         with self._refusing():
             if not text or text.isspace():
                 raise InputError("The clipboard holds no text.")
-            found = wait_for(self._window, "Pasting", lambda _: read_any(text))
-            table, matrix = self._window.current_input(), lone_matrix(found)
-            if table is not None and matrix is not None:
-                self._at_cursor(table, matrix, is_printed="[" in text or "\\begin" in text)
+            table = self._window.current_input()
+            found, notes = self._read(text, table.step if table else None)
+            if table is not None and (matrix := _matrix_for(table.step, found)) is not None:
+                self._at_cursor(
+                    table, matrix, notes, is_printed="[" in text or "(" in text or "\\begin" in text
+                )
             else:
-                self._by_name(found)
+                self._by_name(found, notes)
 
     def drop(self, text: str, target: str | None) -> None:
         with self._refusing():
-            found = wait_for(self._window, "Pasting", lambda _: read_any(text))
-            if target is not None and (matrix := lone_matrix(found)) is not None:
-                self._whole(target, matrix)
+            found, notes = self._read(text, target)
+            if target is not None and (matrix := _matrix_for(target, found)) is not None:
+                self._whole(target, matrix, notes)
             else:
-                self._by_name(found)
+                self._by_name(found, notes)
+
+    def _read(self, text: str, target: str | None) -> tuple[Found, list[str]]:
+        document = self._session.document
+
+        def read() -> Found:
+            found = read_any(text)
+            if target == "mask" and isinstance(found, Pasted):
+                return Pasted(from_additive(found.values))
+            return as_matrix(found) if isinstance(found, Pasted) else found
+
+        def check(found: Found) -> None:
+            check_fit(document, matrix_fields(target or "x", found) if isinstance(found, Pasted) else found)
+
+        return read_asking(self._window, "Pasting", read, check)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -50,7 +69,7 @@ class Paster:
         except Cancelled:
             pass
 
-    def _at_cursor(self, table: InputTable, matrix: Pasted, is_printed: bool) -> None:
+    def _at_cursor(self, table: InputTable, matrix: Pasted, notes: list[str], is_printed: bool) -> None:
         values, labels = matrix
         step, region = table.step, table.selected_region()
         if region is None:
@@ -62,40 +81,40 @@ class Paster:
         if step in keys.BIASES and 1 in values.shape:
             values = values.reshape(1, -1)
         stands_alone = is_printed or labels is not None
-        if region == table.whole_region() or placing.is_whole(
-            self._session.document, step, values.shape, row, column, stands_alone
+        is_padding = step == "mask" and is_printed and values.shape == (1, self._session.document.num_keys)
+        if (
+            (is_padding and (row, column) == (0, 0))
+            or region == table.whole_region()
+            or placing.is_whole(self._session.document, step, values.shape, row, column, stands_alone)
         ):
-            self._whole(step, Pasted(values, labels))
+            self._whole(step, Pasted(values, labels), notes)
         else:
             place(
                 self._window,
                 f"Paste into {step}",
                 lambda document: placing.with_block(document, step, values, row, column, labels),
+                " ".join(notes),
             )
 
-    def _whole(self, step: str, matrix: Pasted) -> None:
-        reshaped = np.atleast_2d(getattr(self._session.document, step)).shape != matrix.values.shape
-        place(
-            self._window,
-            f"Paste {step}",
-            lambda document: placing.with_matrix(document, step, *matrix),
-            f"{step} is now {shape_text(matrix.values.shape)}." if reshaped else "",
-        )
+    def _whole(self, step: str, matrix: Pasted, notes: list[str]) -> None:
+        place_fields(self._window, f"Paste {step}", matrix_fields(step, matrix), notes)
 
-    def _by_name(self, found: Pasted | Mapping[str, Any]) -> None:
+    def _by_name(self, found: Found, notes: list[str]) -> None:
         if isinstance(found, Pasted):
             raise InputError(
                 "Click the table that these numbers belong in, such as x or w_q, and paste there."
             )
-        if placing.missing_keys(found) in ([], ["num_heads"]):
-            self._example(found)
-        else:
-            change = partial(placing.with_fields, values=found)
-            place(self._window, "Paste", change, f"Pasted {listed(list(found))}.")
-
-    def _example(self, values: Mapping[str, Any]) -> None:
-        complete = {"title": "Pasted example", "num_heads": 1, **values}
-        document = wait_for(self._window, "Pasting", lambda _: Document.create(**complete))
+        if sources.lacking(found):
+            place_fields(self._window, "Paste", found, notes)
+            return
+        values = {"title": "Pasted example", **found}
+        document, more = read_asking(
+            self._window, "Pasting", lambda: Document.create(**sources.whole_fields(values, {}))
+        )
         if self._session.load("Paste Example", document, unsaved=True):
-            heads = "" if "num_heads" in values else " It gives no num_heads, so there is one head."
-            self._session.tell(f"Pasted a new example with {listed(list(values))}.{heads}")
+            self._session.tell(" ".join([f"Pasted a new example with {described(found)}.", *notes, *more]))
+
+
+def _matrix_for(step: str, found: Found) -> Pasted | None:
+    """A lone matrix goes where it is put, but a mask that was read as one only into the mask."""
+    return None if isinstance(found, dict) and "mask" in found and step != "mask" else lone_matrix(found)

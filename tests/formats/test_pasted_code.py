@@ -1,0 +1,115 @@
+"""The interpreter gives what Python and NumPy give, or refuses by name."""
+
+import numpy as np
+import pytest
+
+from mha_gui.basics.errors import InputError
+from mha_gui.formats.account import settle
+from mha_gui.formats.pasted import read_any
+
+WEIGHTS = "W_Q = np.array([[1, 2], [3, 4]])\nW_K = np.array([[0, 1], [5, 0]])\nW_V = np.eye(2)\n"
+ROWS = np.array([[1, 0], [0.5, 2], [3, 1]])
+TOKENS = f"E = np.array({ROWS.tolist()})\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x = np.arange(12).reshape(3, -1).T / 10 - 2 ** -1",
+        "n, d = 2, 6 // 2\nx = np.eye(n, d) + np.ones((n, d)) * np.sqrt(d)",
+        "np.random.seed(4)\nn = np.random.rand(5)\nx = np.round(np.random.randn(2, 3) * 0.1, 2)",
+        "rng = np.random.default_rng(seed=7)\nx = rng.normal(0, 2, (2, 2)) @ rng.integers(0, 9, size=(2, 3))",
+        "from numpy import array, random\nrandom.seed(1)\nx = array(random.randint(3, size=(2, 2)))",
+        "table = {'a': [1, 2], 'b': [3, 4]}\nx = np.array([table[word] for word in 'B a'.lower().split()])",
+        "np.random.seed(0)\nt = {w: np.random.rand(2) for w in 'ab'}\nx = np.vstack(list(t.values()))",
+        "x = np.zeros((3, 4))\nfor p in range(3):\n for i in range(0, 4, 2):\n  x[p, i] = np.sin(p / 9**i)",
+        "x = np.array([[1, 2], [3, 4]])\nalias = x\nalias += 1\nx[0, 0] = 7.9\nx = x + x[::-1]",
+        "x = np.array([[1.9, -2.9]], dtype=int)",
+        "x = [[0.5] * 3] * 2",
+        "rows = []\nfor i in range(2):\n    rows.append([i, 1])\nx = np.array(rows)[[1, 0, 1]]",
+        "if __name__ == '__main__':\n    x = np.tril(np.full((2, 2), 3.0), k=-1)\nelse:\n    x = [[1]]",
+    ],
+)
+def test_code_gives_what_numpy_gives(code):
+    names = {"np": np, "__name__": "__main__"}
+    exec(code, names)
+    np.testing.assert_array_equal(read_any(code)["x"], names["x"])
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("x = np.random.rand(2, 2)", "random, with no"),
+        ("torch.manual_seed(0)\nx = torch.randn(2, 2)", "'randn' is not among"),
+        ("np.random.seed(0)\nprint(np.random.beta(1, 2))\nx = np.random.rand(2, 2)", "line 2 draws"),
+        (
+            "r = np.random.default_rng(0)\ndef f(n):\n  return r.random(n)\nf(1)\nx = r.random((1, 1))",
+            "line 4",
+        ),
+        ("x = np.eye(2)\nnp.fill_diagonal(x, 3)", "Line 2"),
+        ("a = np.eye(2)\nx = a.T\na.fill(3)", "Line 3"),
+        ("def clear(a):\n    a[0] = 0\nx = np.eye(2)\nclear(x)", "Line 4"),
+        ("x = np.eye(2)\nif unknown:\n    x = np.eye(3)", "Line 2"),
+        ("for i in range(2):\n    x = np.eye(2) * i", "one value after another"),
+        ("x = np.load('x.npy')", "'load' is not among"),
+        ("x = np.eye(2).__class__", "not understood"),
+        ("x = np.zeros((10**6, 10**6))", "too large"),
+        ("x = np.ones((90000, 1)) * np.ones(90000)", "too large"),
+        ("x = np.ones((90000, 1)) @ np.ones((1, 90000))", "too large"),
+        ("x = [[9**9**9]]", "x: Line 1"),
+        ("x = np.eye(1)\nfor i in range(10**9):\n    x += 1", "too large"),
+        ("a = [1]\n" + "a = [a, a, a, a]\n" * 30 + "x = np.array(a)", "nested too deeply"),
+        (f"{TOKENS}{WEIGHTS}X = E\nQ = np.tanh(X @ W_Q)", "q is not the tokens times w_q"),
+    ],
+)
+def test_what_cannot_be_followed_is_refused(code, cause):
+    with pytest.raises(InputError, match=cause):
+        read_any(code)
+
+
+@pytest.mark.parametrize(
+    ("code", "x", "is_transposed"),
+    [
+        ("Q = E.dot(W_Q)", ROWS, False),
+        ("X = E\nQ = X @ W_Q.T", ROWS, True),
+        ("X = E.T\nqueries = W_Q @ X", ROWS, True),
+        ("X = E\nplaced = X + 1\nQ = np.matmul(placed, W_Q)", ROWS + 1, False),
+        ("X = E\nQ = X @ W_Q\nX = X * 2", ROWS, False),
+        ("output = attention(E, W_Q, W_K, W_V)", ROWS, False),
+    ],
+)
+def test_the_codes_own_product_tells_x_and_the_layout(code, x, is_transposed):
+    values = read_any(TOKENS + WEIGHTS + code)
+    np.testing.assert_array_equal(values["x"], x)
+    assert values["w_q"].tolist() == ([[1, 3], [2, 4]] if is_transposed else [[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize(
+    ("code", "mask"),
+    [
+        ("mask = np.triu(np.ones((2, 2)), k=1)", [[1, 0], [1, 1]]),
+        ("mask = torch.tril(torch.ones(2, 2))", [[1, 0], [1, 1]]),
+        ("mask = np.triu(np.ones((2, 2)), 1) * -1e9", [[1, 0], [1, 1]]),
+        ("attn_mask = [[0, -np.inf], [float('-inf'), 0]]", [[1, 0], [0, 1]]),
+        ("attention_mask = tensor([[1, 0]])", [[1, 0]]),
+        ("key_padding_mask = [[False, True]]", [[1, 0]]),
+        ("key_padding_mask = [True, False]\ncausal_mask = np.tri(2)", [[0, 0], [0, 1]]),
+    ],
+)
+def test_masks_as_libraries_write_them(code, mask):
+    values, notes = settle(lambda: read_any(f"x = [[1], [2]]\n{code}"))
+    assert values["mask"].tolist() == mask
+    assert notes
+
+
+@pytest.mark.parametrize(
+    ("code", "scale"),
+    [("scale = np.sqrt(2)", None), ("scale = 2 ** -0.5", None), ("scale = 4\nscores = s / scale", 0.25)],
+)
+def test_a_scale_may_be_a_divisor(code, scale):
+    assert read_any(WEIGHTS + code).get("scale") == scale
+
+
+def test_matrices_that_go_unused_are_named():
+    _, notes = settle(lambda: read_any(f"{TOKENS}{WEIGHTS}inputs = E\nW_ff = np.eye(2)\nQ = inputs @ W_Q"))
+    assert notes == ["Took inputs as x.", "Passed over w_ff (line 6)."]
