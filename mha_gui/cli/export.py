@@ -17,6 +17,7 @@ _FIGURE_FLAGS = ("view", "theme", "head", "step", "colours", "query")
 _VIEWS = {  # a function from a trace, a theme and these flags to a Figure
     "heatmaps": ("mha_gui.ui.heatmaps.figure:figure_of", ("head", "step", "colours")),
     "lines": ("mha_gui.ui.lines.figure:figure_of", ("head",)),
+    "vectors": ("mha_gui.ui.vectors.painting:figure_of", ("head", "query")),
 }
 
 

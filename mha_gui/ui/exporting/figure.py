@@ -1,6 +1,5 @@
 """One painting routine behind PNG, SVG and PDF."""
 
-import math
 import re
 import sys
 from collections.abc import Callable
@@ -26,7 +25,7 @@ from mha_gui.formats.files import writing
 from mha_gui.ui.widgets.theme import Theme
 
 _DPI = 96
-_MOST_PIXELS = 2**24
+_PNG_QUALITY = 80  # it is lossless at any; this is zlib's fastest level
 
 
 def start_without_a_window() -> None:
@@ -46,8 +45,9 @@ def figure_font() -> QFont:
 
 
 def pixel_ratio(bounds: QRect) -> int:
-    """A PNG's pixels per unit."""
-    return max(1, min(3, math.isqrt(_MOST_PIXELS // (bounds.width() * bounds.height()))))
+    """A PNG's pixels per unit: fewer for a larger figure, as compressing them is most of the work."""
+    area = bounds.width() * bounds.height()
+    return 3 if area <= 2**18 else 2 if area <= 2**22 else 1
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Figure:
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         with writing(path) as file:
             if (suffix := path.suffix.lower()) == ".png":
-                self.image(progress).save(buffer, "PNG")  # type: ignore[call-overload]
+                self.image(progress).save(buffer, "PNG", _PNG_QUALITY)  # type: ignore[call-overload]
             else:
                 self._paint(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer), 1, progress)
             content = bytes(buffer.data().data())
@@ -92,6 +92,7 @@ class Figure:
 
     def _pdf(self, buffer: QBuffer) -> QPdfWriter:
         pdf = QPdfWriter(buffer)
+        pdf.setTitle(self.title)
         pdf.setCreator("mha-gui")
         pdf.setResolution(_DPI)
         exact = QPageSize.SizeMatchPolicy.ExactMatch

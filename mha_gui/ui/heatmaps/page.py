@@ -27,7 +27,8 @@ class HeatmapsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.weight_scale = "fixed"
-        self._step = "weights"  # of the picture on screen, which lags while another is being made
+        # Those of the picture on screen, which lags while another is being made.
+        self._step, self._document = "weights", session.trace.document
         self._worker = Worker(self)
         self._worker.failed.connect(session.complain)
         self.canvas = HeatmapCanvas("Attention heatmaps")
@@ -77,7 +78,8 @@ class HeatmapsPage(Page):
         return spot is not None
 
     def _show(self, step: str, picture: Picture) -> None:
-        self._step, document = step, self.session.trace.document
+        self._step = step
+        self._document = document = self.session.trace.document
         words = document.tokens if document.context is None else document.context_tokens
         self.sentence.show_words(words if words and step != "entropy" else (), document.context is None)
         self.canvas.set_stale(False)
@@ -145,7 +147,7 @@ class HeatmapsPage(Page):
 
     def _wordings(self, picture: Picture, spot: Spot) -> tuple[str, ...]:
         value = telling_text(picture.panels[spot.panel].values[spot.row, spot.column], preferences().decimals)
-        name = token_text(cell_name(self.session.trace.document, self._cell_at(spot)))
+        name = token_text(cell_name(self._document, self._cell_at(spot)))
         if picture.allowed is not None and not picture.allowed[spot.row, spot.column]:
             outcome = "is blocked"
         else:

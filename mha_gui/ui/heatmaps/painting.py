@@ -131,9 +131,9 @@ def paint_numbers(
     for ink, cells in zip(INKS, (shown & ~light, shown & light), strict=True):
         painter.setPen(ink)
         which, rows, columns = cells.nonzero()
-        texts = [number_text(value, places, trim=False) for value in values[cells].tolist()]
+        texts = [number_text(value, places, trim=value.is_integer()) for value in values[cells].tolist()]
         if drops_zero:
-            texts = [text[1:] if text[0] == "0" else text[:-1] for text in texts]
+            texts = ["1.0" if text == "1.00" else text.replace("0.", ".") for text in texts]
         widths = {text: digits.width(text) for text in set(texts)}
         xs = (
             corners[which, 0] + (columns + 0.5) * layout.cell_width - np.array([widths[t] for t in texts]) / 2

@@ -25,6 +25,7 @@ VIEWS = {
     "mean_weights": View("Mean over heads", HEATMAPS, fewest_heads=2),
     "entropy": View("Entropy", HEATMAPS),
     "lines": View("Lines", "mha_gui.ui.lines.page:LinesPage"),
+    "vectors": View("Vectors", "mha_gui.ui.vectors.page:VectorsPage", "one"),
 }
 
 

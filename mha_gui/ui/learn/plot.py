@@ -20,6 +20,7 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
         self._titles = {"bottom": across, "left": up}
         # Qt's index of items can outlive one that pyqtgraph removes, and painting then aborts.
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # or a figure gets the background as an image
         self.setAntialiasing(True)
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
