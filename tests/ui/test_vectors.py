@@ -91,10 +91,11 @@ def test_dragging_a_tip_is_one_undo_step_and_escape_gives_it_up(three_words):
         if ending:
             press(ending)
         QTest.mouseRelease(view, LEFT, pos=end)
-        assert settled(window).session.undo_stack.count() == (0 if ending else 1)
+        assert settled(window).session.can_undo == (ending is None)
     assert window.session.selection == Cell("raw_scores", 0, 2, 0)
     press("Ctrl+Z")
     assert_allclose(window.session.document.w_k, before.w_k)
+    assert not window.session.can_undo
 
 
 def test_the_keys_choose_a_query_and_move_an_arrow(three_words):
@@ -109,7 +110,7 @@ def test_a_token_of_zeros_cannot_be_dragged_and_says_so(open_window):
     window, _ = open_vectors(open_window, plain_document(2).replace(x=np.zeros((2, 4))))
     press("Shift+Up")
     assert "t0 is all 0" in window.notice.text()
-    assert window.session.undo_stack.count() == 0
+    assert not window.session.can_undo
 
 
 def test_it_opens_on_the_selected_head_and_query_and_survives_shrinking(open_window):

@@ -26,6 +26,10 @@ _GESTURES = {
         "Drag": "pan when zoomed",
         "Ctrl+D, right-click": "switch a head off or on",
     },
+    "In the vectors": {
+        "Drag, Shift+arrows": "move a tip, by changing the weights",
+        "Left, Right; Up, Down": "choose an arrow; choose the query",
+    },
     "Anywhere": {
         "F6, Shift+F6": "next or previous pane",
         "Tab, Enter": "follow the explanation's links",

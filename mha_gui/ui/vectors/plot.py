@@ -46,9 +46,9 @@ class Plot:
         painter.setPen(faded(self.theme.quiet, 0.8))
         for count in range(-most, most + 1):
             width = metrics.horizontalAdvance(text := f"{count * step:g}")
-            x = origin.x() + count * pitch - width / 2
-            if box.left() < x < box.right() - width and count % math.ceil((width + 6) / pitch) == 0:
-                painter.drawText(QPointF(x, box.bottom() - metrics.descent() - 2), text)
+            left = origin.x() + count * pitch - width / 2
+            if box.left() < left < box.right() - width and count % math.ceil((width + 6) / pitch) == 0:
+                painter.drawText(QPointF(left, box.bottom() - metrics.descent() - 2), text)
 
     def line(
         self, start: QPointF, end: QPointF, colour: QColor, width: float = 1, style: Qt.PenStyle | None = None
