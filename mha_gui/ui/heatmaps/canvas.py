@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
+    QColor,
     QContextMenuEvent,
     QFont,
     QFontMetrics,
@@ -28,7 +29,7 @@ from mha_gui.ui.heatmaps.layout import Layout, arrange
 from mha_gui.ui.heatmaps.picture import Picture, Spot
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.widgets.keys import ARROWS
-from mha_gui.ui.widgets.theme import Theme, theme_of
+from mha_gui.ui.widgets.theme import Theme, faded, theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
 if TYPE_CHECKING:
@@ -87,9 +88,11 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
         """If only some panels' values are other arrays than before, only those are painted again."""
         old, self.picture = self.picture, picture
         if old and self._layout and old.frame == picture.frame and old.allowed is picture.allowed:
-            for before, panel, box in zip(old.panels, picture.panels, self._layout.boxes, strict=False):
-                if panel.values is not before.values:
-                    self.viewport().update(box)
+            panels = zip(old.panels, picture.panels, self._layout.boxes, strict=False)
+            changed = [box for before, panel, box in panels if panel.values is not before.values]
+            # Qt paints within one rectangle much faster than within many.
+            for box in [self._layout.grid] if len(changed) == len(picture.panels) else changed:
+                self.viewport().update(box)
         else:
             self.mark(self.cursor_spot, self.outlines)
             self.pointed_row = None
@@ -176,13 +179,13 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
             self._exposed = [index for index, box in enumerate(layout.boxes) if region.intersects(box)]
         super().paintEvent(event)
 
-    def _layer(self, name: str, key: object, paint: Callable[[QPainter], None]) -> QPixmap:
+    def _layer(self, name: str, key: object, ground: QColor, paint: Callable[[QPainter], None]) -> QPixmap:
         """What `paint` draws, kept until the key or the layout changes."""
         key = (key, self._layout_key)
         if name not in self._layers or self._layers[name][0] != key:
             layer = QPixmap(self.viewport().size() * self.devicePixelRatioF())
             layer.setDevicePixelRatio(self.devicePixelRatioF())
-            layer.fill(Qt.GlobalColor.transparent)
+            layer.fill(ground)
             with QPainter(layer) as painter:
                 painter.setFont(self._label_font())
                 paint(painter)
@@ -191,10 +194,13 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         theme = theme_of(self)
-        painter.fillRect(rect, theme.paper)
         if self.picture and (layout := self._layout):
-            hatching = self._layer("under", None, lambda under: painting.paint_hatching(under, layout, theme))
-            painter.drawPixmap(0, 0, hatching)
+            under = self._layer(
+                "under", None, theme.paper, lambda on: painting.paint_hatching(on, layout, theme)
+            )
+            painter.drawPixmap(0, 0, under)
+        else:
+            painter.fillRect(rect, theme.paper)
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         picture, layout, theme = self.picture, self._layout, theme_of(self)
@@ -210,7 +216,9 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
 
         painter.setFont(self._label_font())
         painting.paint_numbers(painter, picture, layout, theme, preferences().decimals, self._exposed)
-        painter.drawPixmap(0, 0, self._layer("over", (layout.view, stressed), paint_over))
+        painter.drawPixmap(
+            0, 0, self._layer("over", (layout.view, stressed), faded(theme.paper, 0), paint_over)
+        )
         marks = [(outline, theme.lit) for outline in self.outlines]
         for row in pointed:
             whole_row = range(row, row + 1), layout.cells.columns

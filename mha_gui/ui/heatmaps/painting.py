@@ -121,13 +121,15 @@ def paint_numbers(
     digits, block = digits_of(font), block_of(*layout.cells)
     values = np.array([picture.panels[index].values[block] for index in panels])
     shown = np.isfinite(values) if picture.allowed is None else np.isfinite(values) & picture.allowed[block]
+    view, (all_rows, all_columns) = layout.view, map(np.array, layout.cells)
+    # Zoomed in, the outer cells show only in part, and part of a number would be misread.
+    shown &= ((all_rows > view.top() - 0.25) & (all_rows < view.bottom() - 0.75))[:, None]
+    shown &= (all_columns > view.left() - 0.05) & (all_columns < view.right() - 0.95)
     light = is_light(picture.scale.ramp(theme))[picture.scale.shades(values)]
     first = [layout.box_of(index, *layout.cells) for index in panels]
     corners = np.array([(box.left(), box.top()) for box in first])
     painter.save()
     painter.setFont(font)
-    if len(layout.boxes) == 1:  # zoomed in, the outer cells show only in part
-        painter.setClipRect(layout.boxes[0], Qt.ClipOperation.IntersectClip)
     for ink, cells in zip(INKS, (shown & ~light, shown & light), strict=True):
         painter.setPen(ink)
         which, rows, columns = cells.nonzero()
