@@ -25,8 +25,9 @@ from mha_gui.formats.extras import needing
 from mha_gui.formats.pasted import Pasted, fields_of, key_named
 from mha_gui.formats.pasted.assignments import Assignment
 from mha_gui.formats.pasted.cells import is_number, is_word, number, numbers
-from mha_gui.formats.pasted.grid import Row, read_grid
+from mha_gui.formats.pasted.grid import read_grid
 from mha_gui.formats.pasted.products import PROJECTIONS
+from mha_gui.formats.pasted.rows import Row
 
 _EMPTY_CELL = re.compile(rb"<c r=[^>]*+(?:(?<=/)>|></c>)")
 _EMPTY_ROW = re.compile(rb"<row r=[^>]*+(?:(?<=/)>|></row>)")

@@ -102,6 +102,8 @@ def test_forms_of_one_matrix(text):
         ("1\tcat\t1\t-2.5\n2\tdog\t0.25\t4", PETS),
         ("cat,1,-2.5,seen twice\ndog,0.25,4,", PETS),
         ('"a" "b"\n"cat" 1 -2.5\n"dog" 0.25 4', PETS),
+        ("token,id,a,b\ncat,101,1,-2.5\ndog,7,0.25,4", PETS),
+        (",token,a,b\n0,12,1,-2.5\n1,7,0.25,4", ("12", "7")),
         ("cat 1 -2.5\n# 0.25 4", ("cat", "#")),
         ("a,b,token\n1,-2.5,cat\n0.25,4,dog", PETS),
         ("cat,1,-2.5\ndog,0.25,4\nTotal,1.25,1.5", PETS),

@@ -59,6 +59,7 @@ def test_code_gives_what_numpy_gives(code):
         ("x = [[9**9**9]]", "x: Line 1"),
         ("x = np.eye(1)\nfor i in range(10**9):\n    x += 1", "too large"),
         ("a = [1]\n" + "a = [a, a, a, a]\n" * 30 + "x = np.array(a)", "nested too deeply"),
+        (f"{TOKENS}{WEIGHTS}X = E\nN = norm(X)\nQ = N @ W_Q", "q is made from n, not from x"),
         (f"{TOKENS}{WEIGHTS}X = E\nQ = np.tanh(X @ W_Q)", "q is not the tokens times w_q"),
     ],
 )
@@ -75,6 +76,7 @@ def test_what_cannot_be_followed_is_refused(code, cause):
         ("X = E.T\nqueries = W_Q @ X", ROWS, True),
         ("X = E\nplaced = X + 1\nQ = np.matmul(placed, W_Q)", ROWS + 1, False),
         ("X = E\nQ = X @ W_Q\nX = X * 2", ROWS, False),
+        ("X = E\nX.std()\npositions = np.arange(3)\nfor x in f(X):\n    q = x @ W_Q", ROWS, False),
         ("output = attention(E, W_Q, W_K, W_V)", ROWS, False),
     ],
 )
@@ -113,3 +115,8 @@ def test_a_scale_may_be_a_divisor(code, scale):
 def test_matrices_that_go_unused_are_named():
     _, notes = settle(lambda: read_any(f"{TOKENS}{WEIGHTS}inputs = E\nW_ff = np.eye(2)\nQ = inputs @ W_Q"))
     assert notes == ["Took inputs as x.", "Passed over w_ff (line 6)."]
+
+
+def test_weights_stacked_by_head_go_side_by_side():
+    values = read_any("W_Q = [np.full((2, 1), head) for head in range(3)]")
+    assert (values["w_q"].tolist(), values["num_heads"]) == ([[0, 1, 2], [0, 1, 2]], 3)

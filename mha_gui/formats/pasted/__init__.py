@@ -48,11 +48,12 @@ def _one_array(text: str) -> Pasted:
     program = program_assignments(text) or []
     arrays = [a for a in program if isinstance(a.value, Pasted)]
     ends = {a.name: a for i, a in enumerate(arrays) if not any(a.name in b.uses for b in arrays[i + 1 :])}
-    if len(ends) == 1:
-        last = ends.get("") or [each for each in program if each.name in ends][-1]
-        if isinstance(last.value, InputError):
-            raise last.value
-        values, labels = last.value
+    latest = {each.name: each.value for each in program} | ({"": ends[""].value} if "" in ends else {})
+    last = latest[next(iter(ends))] if len(ends) == 1 else None
+    if isinstance(last, InputError):
+        raise last
+    if isinstance(last, Pasted):
+        values, labels = last
     else:
         try:
             values, labels = read_printed(text)

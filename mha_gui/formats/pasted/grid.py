@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 
 import numpy as np
 
@@ -12,63 +10,44 @@ from mha_gui.basics import limits
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError, counted, quoted
 from mha_gui.formats import account
-from mha_gui.formats.pasted.cells import MISSING, TEXT_CELLS, Pasted, check_count, is_number, is_word, numbers
+from mha_gui.formats.pasted.cells import MISSING, Pasted, check_count, is_number, is_word, numbers
+from mha_gui.formats.pasted.rows import (
+    MOST_CAPTIONS,
+    Row,
+    is_prose,
+    mostly_words,
+    with_labels_first,
+    without_footer,
+    without_margin,
+    without_notes,
+    without_row_numbers,
+)
 
-_MOST_CAPTIONS = 100
 _LABEL_HEADING = re.compile(
     r"(tokens?|words?|labels?|names?|index|idx|ids?|rows?|pos|position|#|unnamed: 0)?|query\W.*",
     re.IGNORECASE,
 )
-_NOTES_HEADING = re.compile(r"\s*(notes?|comments?|remarks?|description)\s*", re.IGNORECASE)
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
-
-
-@dataclass
-class Row:
-    where: str
-    cells: list[str]
-    tail: Array = field(default_factory=lambda: np.empty(0))  # further cells, already read as numbers
-    after_gap: bool = False
-    indent: int = 0
-    ruled: bool = False  # a line is drawn under it, as under a header
-    quoted: bool = False  # its first cell is, as R writes a row's name
-    label: str | None = None  # from a comment after it
-
-    def __post_init__(self) -> None:
-        while self.cells and not self.cells[-1].strip() and not self.tail.size:
-            self.cells.pop()
-
-    @property
-    def width(self) -> int:
-        return len(self.cells) + len(self.tail)
-
-    @cached_property
-    def word_count(self) -> int:
-        return sum(map(is_word, self.cells[:TEXT_CELLS]))
-
-    @cached_property
-    def number_count(self) -> int:
-        return sum(map(is_number, self.cells[:TEXT_CELLS]))
 
 
 def read_grid(
     source: Iterable[Row], *, decimal_commas: bool = False, saved: bool = False, escaped: bool = False
 ) -> Pasted:
     """`saved` marks a table that pandas may have written, as opposed to one typed or copied."""
-    rows = _without_margin(list(islice(source, limits.MAX_WIDTH + _MOST_CAPTIONS)))
-    if not any(row.number_count for row in rows[:_MOST_CAPTIONS]):
+    rows = without_margin(list(islice(source, limits.MAX_WIDTH + MOST_CAPTIONS)))
+    if not any(row.number_count for row in rows[:MOST_CAPTIONS]):
         # A lone cell, or a row with no words, was meant as numbers: say what is wrong with it.
         if rows and (len(rows) == rows[0].width == 1 or not rows[-1].word_count):
             numbers(rows[-1].cells, rows[-1].where)
         raise InputError("There are no numbers to read. Expected rows like 1, 0.5, -2 or [[1, 0], [0, 1]].")
-    table = _without_footer(rows)
-    footer, rows = rows[len(table) :], _with_labels_first(_without_row_numbers(table))
+    table = without_footer(rows)
+    footer, rows = rows[len(table) :], with_labels_first(without_row_numbers(table))
     start = _caption_count(rows)
     captions, body = rows[:start], rows[start:]
     if len(body) > 1 and _is_header(body[0], body[1:], saved):
         captions.append(body.pop(0))
     check_count(len(body), "rows", body[-1].where)
-    body = _without_notes(body, captions)
+    body = without_notes(body, captions)
     skip = int(_has_labels(body, captions, saved))
     if skip:
         _refuse_empty_row(captions, body)
@@ -125,90 +104,10 @@ def _refuse_empty_row(captions: Sequence[Row], body: Sequence[Row]) -> None:
             is_empty = under_header and not _LABEL_HEADING.fullmatch(row.cells[0])
         else:
             is_empty = all(MISSING.fullmatch(cell.strip()) or cell.strip() in "-–?" for cell in row.cells[1:])
-        if is_empty:
+        if is_empty and row.cells[0].strip():
             raise InputError(
                 f"{row.where}: {quoted(row.cells[0])} has no values. Fill the row, or delete it."
             )
-
-
-def _without_row_numbers(rows: list[Row]) -> list[Row]:
-    """A column of whole numbers may come before the tokens."""
-    numbered = [row for row in rows if row.width > 2 and row.cells[0].strip().isdigit()]
-    if len(numbered) < max(2, sum(bool(row.number_count) for row in rows) - 1):
-        return rows
-    if not _mostly_words(
-        [replace(row, cells=row.cells[1:2]) for row in numbered[:_MOST_CAPTIONS] if row.cells[1].strip()]
-    ):
-        return rows
-    account.passed_over(["the column of numbers before the tokens"])
-    width = min(row.width for row in numbered)
-    is_cut = [row.width >= width and (row.cells[0].strip().isdigit() or not row.indent) for row in rows]
-    return [replace(row, cells=row.cells[1:]) if cut else row for row, cut in zip(rows, is_cut, strict=True)]
-
-
-def _without_notes(body: list[Row], captions: Sequence[Row]) -> list[Row]:
-    """Drop words after the numbers, if every row then has as many cells."""
-    headings = captions[-1].cells if captions else []
-    widths = {
-        row.width - len(list(takewhile(is_word, [] if row.tail.size else row.cells[::-1]))) for row in body
-    }
-    if (
-        len(headings) > 1
-        and _NOTES_HEADING.fullmatch(headings[-1])
-        and not any(row.tail.size for row in body)
-    ):
-        widths = {len(headings) - 1 + bool(captions[-1].indent)} if len(widths) > 1 else widths
-    width = widths.pop()
-    if widths or not width or len(body) + len(captions) < 2 or all(row.width <= width for row in body):
-        return body
-    account.passed_over([f"the notes after column {width}"])
-    if headings:
-        del headings[width:]
-    return [replace(row, cells=row.cells[:width]) for row in body]
-
-
-def _without_margin(rows: list[Row]) -> list[Row]:
-    """Drop empty columns on the left, as when a table does not start in a sheet's first column."""
-    if any(row.cells[0].strip() and row.number_count for row in rows):
-        return rows
-    margin = min(
-        (len(list(takewhile(lambda cell: not cell.strip(), row.cells))) for row in rows if row.number_count),
-        default=0,
-    )
-    return [
-        replace(row, cells=row.cells[margin:]) if margin and not "".join(row.cells[:margin]).strip() else row
-        for row in rows
-    ]
-
-
-def _is_prose(row: Row) -> bool:
-    first = next((cell for cell in row.cells if cell.strip()), "")
-    return is_word(first) and row.word_count >= row.number_count
-
-
-def _without_footer(rows: list[Row]) -> list[Row]:
-    """Drop notes that an empty line sets apart from the table."""
-    end = len(rows)
-    width = max(row.width for row in rows if row.tail.size or row.number_count)
-    for index in range(len(rows) - 1, 0, -1):
-        row = rows[index]
-        if not _is_prose(row) or (row.number_count and row.width == width):
-            break
-        if row.after_gap and any(earlier.number_count for earlier in rows[:index]):
-            end = index
-    return rows[:end]
-
-
-def _with_labels_first(rows: list[Row]) -> list[Row]:
-    """Labels may be the last column instead."""
-    filled = (row for row in rows if row.number_count)
-    if not all(not row.tail.size and is_number(row.cells[0]) and is_word(row.cells[-1]) for row in filled):
-        return rows
-    if len(rows) < 2 or rows[-1].width < 3 or len({row.cells[-1] for row in rows}) < 2:
-        return rows
-    if any(_NOTES_HEADING.fullmatch(row.cells[-1]) for row in rows[:_MOST_CAPTIONS]):
-        return rows
-    return [replace(row, cells=[row.cells[-1], *row.cells[:-1]]) for row in rows]
 
 
 def _caption_count(rows: Sequence[Row]) -> int:
@@ -222,7 +121,7 @@ def _caption_count(rows: Sequence[Row]) -> int:
             continue
         # "Layer 3" could also be a labelled row that is too short, unless something sets it apart.
         apart = below.after_gap or not below.number_count or not is_word(below.cells[0])
-        if not (_is_prose(row) and apart and (row.width != last.width or row.word_count > 1)):
+        if not (is_prose(row) and apart and (row.width != last.width or row.word_count > 1)):
             return index
     return len(rows) - 1
 
@@ -231,12 +130,6 @@ def _counts_up(cells: Sequence[str], tail: Sequence[float] = ()) -> bool:
     """Whether cells are 0, 1, 2 and so on, or the same from 1."""
     texts = [cell.strip() for cell in cells] + [f"{value:g}" for value in tail]
     return any(texts == [str(first + i) for i in range(len(texts))] for first in (0, 1))
-
-
-def _mostly_words(body: Sequence[Row]) -> bool:
-    firsts = [row.cells[0] for row in body[:_MOST_CAPTIONS]]
-    words = sum(map(is_word, firsts))
-    return words > 0 and words >= sum(map(is_number, firsts)) + (words == 1 and len(body) > 1)
 
 
 def _overhangs(header: Row, body: Sequence[Row]) -> bool:
@@ -258,7 +151,7 @@ def _is_header(row: Row, body: Sequence[Row], saved: bool) -> bool:
     if _LABEL_HEADING.fullmatch(corner):
         if names == firsts[: len(names)] and row.width == len(body) + 1 > 2:
             return True
-        if (numbered or any(map(is_word, names))) and (_mostly_words(body) or _counts_up(firsts)):
+        if (numbered or any(map(is_word, names))) and (mostly_words(body) or _counts_up(firsts)):
             return True
         if numbered and names[0].strip() == "0" and all(first.strip().isdigit() for first in firsts):
             return True
@@ -318,5 +211,5 @@ def _has_labels(body: Sequence[Row], captions: Sequence[Row], saved: bool) -> bo
         if header.width == body[0].width and _LABEL_HEADING.fullmatch(header.cells[0].strip()):
             # "position" may head the labels, or a column of values.
             fractional = any(re.fullmatch(r"-?\d+[.,]\d+", row.cells[0]) for row in body)
-            return not header.cells[0].strip() or not fractional or _mostly_words(body)
-    return _mostly_words(body) or _is_row_numbers(body, captions, saved)
+            return not header.cells[0].strip() or not fractional or mostly_words(body)
+    return mostly_words(body) or _is_row_numbers(body, captions, saved)

@@ -68,6 +68,7 @@ def assigned_keys(
         key: last for key, each in by_key.items() if key not in without and (last := _settled(key, each))
     }
     taken = _side_by_side(found) | taken
+    _join_stacked_heads(taken)
     if taken.keys() & set(MATRIX_KEYS) or any(each.name.endswith("mask") for each in found):
         taken = loose | taken
         follow_products(found, taken)
@@ -83,11 +84,13 @@ def assigned_keys(
 
 
 def _is_result(key: str, assignment: Assignment) -> bool:
-    """Tutorials call their result `context`, and spell out the usual scale. Neither is an input."""
+    """Tutorials call their result `context`, count `positions` and spell out the usual `scale`."""
     code = assignment.code.partition("=")[2]
     if key == "scale":
         return isinstance(assignment.value, Computed) and bool(re.search(r"sqrt|\*\* ?\(?-?0?\.5", code))
-    return key == "context" and bool(re.search(r"@|matmul|dot|einsum|concat|att", code))
+    if key == "positions":
+        return isinstance(assignment.value, Pasted) or "range" in code
+    return key == "context" and bool(re.search(r"@|matmul|dot|einsum|concat|att|zeros|weights", code))
 
 
 def _as_factor(values: dict[str, Any], scale: Assignment, text: str) -> None:
@@ -108,7 +111,7 @@ def _as_factor(values: dict[str, Any], scale: Assignment, text: str) -> None:
 def _unused(found: Sequence[Assignment], taken: dict[str, Assignment]) -> list[Assignment]:
     """The arrays that are neither taken, nor go into what is, nor are made from it."""
     stated = {each.name for each in taken.values()}
-    feeding, following = set(stated), set(stated)
+    feeding, following = {each.name for each in taken.values() if isinstance(each.value, Pasted)}, set(stated)
     for each in reversed(found):
         feeding |= each.uses if each.name in feeding else set()
     for each in found:
@@ -154,7 +157,7 @@ def _find_mask(found: Sequence[Assignment], taken: dict[str, Assignment], text: 
 
 def _give_account(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
     for key, each in taken.items():
-        if re.sub(r"[\W_]", "", each.name) != key.replace("_", "") and not re.search(r"\d", each.name):
+        if not re.sub(r"[\W_]", "", each.name).startswith(key.replace("_", "")):
             account.note(f"Took {each.name} as {key}.")
     merged = taken["mask"].uses if "mask" in taken else ()
     heads = {name for key in _WEIGHTS if key in taken for name in taken[key].uses}
@@ -187,6 +190,16 @@ def _side_by_side(found: Sequence[Assignment]) -> dict[str, Assignment]:
     if len(counts) > 1:
         raise InputError(f"The number of heads differs among {', '.join(numbered)}.")
     return values | ({"num_heads": Assignment("num_heads", "", counts.pop())} if counts else {})
+
+
+def _join_stacked_heads(taken: dict[str, Assignment]) -> None:
+    """Code may keep its weights as (heads, in, out)."""
+    for key in _WEIGHTS:
+        if key in taken and isinstance(stack := taken[key].value, Pasted) and stack.values.ndim == 3:
+            taken[key] = taken[key]._replace(value=Pasted(np.hstack(list(stack.values))))
+            if key == "w_q" and len(stack.values) > 1:
+                taken["num_heads"] = Assignment("num_heads", "", len(stack.values))
+                account.note(f"Read the weights as {len(stack.values)} heads, and put them side by side.")
 
 
 def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:

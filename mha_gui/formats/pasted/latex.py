@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.grid import Row, read_grid
+from mha_gui.formats.pasted.grid import read_grid
+from mha_gui.formats.pasted.rows import Row
 
 BEGIN = r"\\begin\{(?:[a-zA-Z]{0,6}matrix\*?|array|tabular|longtable)\}"
 _GROUP = r"\{(?:[^{}]|\{[^{}]*\})*\}"

@@ -34,13 +34,27 @@ def follow_products(found: Sequence[Assignment], taken: dict[str, Assignment]) -
                     operands = [stated["x"]] if "x" in stated else []
                     operands += reversed(found[:position])
                     sources[letter], taken[f"w_{letter}"] = _operands(result, operands, weight, bias)
+                elif (
+                    isinstance(result.value, InputError)
+                    and "x" in stated
+                    and stated["x"].name not in result.uses
+                ):
+                    _refuse_unknown_tokens(result, found[:position])
                 break
     if "q" in sources:
         taken["x"] = sources["q"]
     if "k" in sources and "v" in sources and not _are_equal(sources["k"], sources["v"]):
         raise InputError("The code makes K and V from different matrices; here they share one.")
-    if "k" in sources and "x" in taken and not _are_equal(sources["k"], taken["x"]):
+    if "k" in sources and "x" in taken:
         taken["context"] = sources["k"]
+        if _are_equal(sources["k"], taken["x"]):
+            del taken["context"]
+
+
+def _refuse_unknown_tokens(result: Assignment, earlier: Sequence[Assignment]) -> None:
+    for each in earlier:
+        if each.name in result.uses and isinstance(each.value, InputError):
+            raise InputError(f"{result.name} is made from {each.name}, not from x. {each.value}")
 
 
 def _are_equal(first: Assignment, second: Assignment) -> bool:

@@ -20,7 +20,8 @@ from mha_gui.formats.pasted.cells import (
     number,
     plain_numbers,
 )
-from mha_gui.formats.pasted.grid import Row, read_grid
+from mha_gui.formats.pasted.grid import read_grid
+from mha_gui.formats.pasted.rows import Row
 
 _SAMPLE_LINES, _SAMPLE_LENGTH = 16, 120
 _COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```|sep=.$|\[\d+ rows x|(?:Name: .*)?dtype: \w+$)")

@@ -104,9 +104,9 @@ class Evaluator:
                 return values if isinstance(node, ast.List) else tuple(values)
             case ast.Dict(keys=keys, values=items) if None not in keys:
                 return {self._key(k): self.value(item) for k, item in zip(keys, items, strict=True) if k}
-            case ast.ListComp(elt=item, generators=[ast.comprehension(ifs=[]) as loop]):
+            case ast.ListComp(elt=item, generators=[loop]) | ast.GeneratorExp(elt=item, generators=[loop]):
                 return self._each(loop, lambda: self.value(item))
-            case ast.DictComp(key=key, value=item, generators=[ast.comprehension(ifs=[]) as loop]):
+            case ast.DictComp(key=key, value=item, generators=[loop]):
                 return dict(self._each(loop, lambda: (self._key(key), self.value(item))))
             case ast.UnaryOp(op=sign, operand=operand):
                 return self.apply(sign, self.value(operand))
@@ -196,7 +196,8 @@ class Evaluator:
         try:
             for item in self.items(self.value(loop.iter)):
                 self.bind(loop.target, item)
-                made.append(make())
+                if all(map(self.value, loop.ifs)):
+                    made.append(make())
         finally:
             self.names = outer
         return made

@@ -26,7 +26,9 @@ from mha_gui.formats.pasted.python.expressions import (
 from mha_gui.formats.pasted.python.functions import GENERATORS
 
 _NOT_CODE = re.compile(r"^(?:[ \t]*```|[!%]+[a-z]).*", re.MULTILINE)  # fences and a notebook's commands
-_CHANGES_ARGUMENT = re.compile(r"fill|shuffle|put|place|copyto|sort|resize|_$")
+_IN_PLACE = re.compile(
+    r"fill|shuffle|put|place|copyto|sort|resize|set|append|extend|insert|pop|remove|reverse|clear|update|assign|_$"
+)
 _MOST_FAILURES = 500  # after which no loop goes on
 
 
@@ -50,10 +52,13 @@ class _Program:
         self._functions: dict[str, ast.FunctionDef | ast.ClassDef] = {}
         self._entered: set[str] = set()
         self._failures = 0
+        self._looped: set[ast.AST] = set()
         self.assigned: dict[tuple[str, ast.stmt], Any] = {}
 
     def run(self, body: Sequence[ast.stmt]) -> None:
         for statement in body:
+            if isinstance(statement, ast.For) and statement not in self._looped:
+                self._looped.update(ast.walk(statement))
             try:
                 self._step(statement)
             except FAILURES as error:
@@ -116,6 +121,9 @@ class _Program:
 
     def _record(self, name: str, statement: ast.stmt, value: Any) -> None:
         """Of what a loop assigns, only the last is kept."""
+        is_row = statement in self._looped or (isinstance(value, np.ndarray) and value.ndim < 2)
+        if is_row and name != name.upper() and name.upper() in self._evaluator.names:
+            return  # x beside X is one of its rows
         self.assigned.pop((name, statement), None)
         self.assigned[name, statement] = value
 
@@ -180,7 +188,7 @@ class _Program:
                 case ast.AugAssign(target=target) | ast.keyword(arg="out", value=target):
                     yield from ((name, True) for name in _roots(target))
                 case ast.Expr(value=ast.Call(func=ast.Attribute(value=held, attr=method), args=arguments)):
-                    changed = [held, *(arguments[:1] if _CHANGES_ARGUMENT.search(method) else [])]
+                    changed = [held, *arguments[:1]] if _IN_PLACE.search(method) else []
                     yield from ((name, True) for each in changed for name in _roots(each))
                 case ast.Expr(value=ast.Call(func=ast.Name(id=name))) if name in self._functions:
                     if any(map(_writes_into, reached)):
