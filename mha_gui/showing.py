@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from mha_gui.api import Options
 from mha_gui.document.document import Document
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def show(
     *,
     tokens: Sequence[str] | None = None,
     block: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> "MainWindow":
     """Open the window on these inputs, with the options of `trace`, and return it.
 

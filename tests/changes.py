@@ -14,7 +14,7 @@ def random_change(document, random):
     def size():
         return int(random.integers(1, 9))
 
-    name = pick(document.peaks)
+    name = pick(name for name in document.inputs if name not in ("mask", "score_bias"))
     rows, columns = edits.input_matrix(document, name).shape
     if random.random() < 0.55:
         cell = Cell(name, pick(range(rows)), pick(range(columns)))

@@ -21,7 +21,7 @@ def plain_document(tokens=4, width=4, heads=2, seed=0, **options):
 
 
 def varied_document(seed):
-    """A small document with a random mix of every option."""
+    """A small document with a random mix of format 1's options."""
     rng = np.random.default_rng(seed)
 
     def size(most):

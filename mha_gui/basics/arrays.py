@@ -41,6 +41,24 @@ def difference(new: Array, old: Array) -> Array:
     return change
 
 
+def resized(array: NDArray[Any], *shape: int, blank: float = 0) -> NDArray[Any]:
+    """The top left of `array` in a new shape."""
+    if array.shape == shape:
+        return array
+    result = np.full(shape, blank, array.dtype) if blank else np.zeros(shape, array.dtype)
+    kept = tuple(slice(min(old, new)) for old, new in zip(array.shape, shape, strict=True))
+    result[kept] = array[kept]
+    return frozen(result)
+
+
+def depth_of(value: Any) -> int:
+    """How many axes an array or nested lists have, up to 4."""
+    lists = len(_leading_shape(value, 4))
+    for _ in range(lists):
+        value = value[0]
+    return lists + int(getattr(value, "ndim", 0))
+
+
 def as_array(name: str, value: Any, ndim: int, *, blanks: bool = False) -> Array:
     """A read-only float64 array that the caller cannot change. With `blanks`, None becomes NaN."""
     if hasattr(value, "detach"):  # a PyTorch tensor, perhaps on a GPU or part of a graph
@@ -87,7 +105,7 @@ def _leading_shape(value: Any, ndim: int) -> tuple[int, ...]:
 
 
 def _check_extent(name: str, shape: tuple[int, ...]) -> None:
-    if shape and name in ("x", "context"):
+    if shape and name.rpartition(".")[2] in ("x", "context"):
         limits.check_tokens(shape[0], name)
     limits.check_width(max(shape, default=0), name)
     if len(shape) == 3:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Cell(NamedTuple):
-    """`step` is an input's key or one of `STEP_NAMES`.
+    """`step` is the name of an input or a computed step, with its layer's path: q, or 1.0.q.
 
     `head` is given for the steps that have a head axis. A bias is one row, and so is a head's entropy.
     """

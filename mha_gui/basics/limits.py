@@ -5,6 +5,10 @@ from mha_gui.basics.errors import InputError
 MAX_TOKENS = 2048
 MAX_WIDTH = 4096
 MAX_WEIGHTS = 2**26
+MAX_LAYERS = 512
+MAX_DEPTH = 8  # of residual layers within one another
+MAX_PARAMETERS = 2**27
+MAX_HELD_VALUES = 2**28  # over every layer's steps
 MAX_CHARACTERS = 2**24
 MAX_ARCHIVE_BYTES = 2**31
 
@@ -48,4 +52,18 @@ def check_weight_count(heads: int, queries: int, keys: int) -> None:
             f"{heads:,} heads of {queries:,} x {keys:,} make {count:,} attention weights, which would take "
             f"{memory_text(8 * count)}; the limit is {MAX_WEIGHTS:,}. Use fewer tokens or heads.",
             "num_heads",
+        )
+
+
+def check_layer_count(count: int) -> None:
+    if count > MAX_LAYERS:
+        raise InputError(f"There would be {count:,} layers; the limit is {MAX_LAYERS:,}.", "layers")
+
+
+def check_total(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(
+            f"The layers would hold {count:,} {what}, which take {memory_text(8 * count)}; "
+            f"the limit is {limit:,}. Use fewer or smaller layers.",
+            "layers",
         )

@@ -5,12 +5,8 @@ import argparse
 import msgspec
 
 from mha_gui.basics.arrays import Array
-from mha_gui.basics.errors import InputError
 from mha_gui.cli.inputs import add_document_arguments, document_from
-from mha_gui.document.keys import BIASES, WEIGHTS
-from mha_gui.document.trace import STEP_NAMES, compute
-
-_STEPS = (*STEP_NAMES, *WEIGHTS, *BIASES)
+from mha_gui.document.trace import compute
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,18 +14,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--step",
         type=str.lower,
-        choices=_STEPS,
         default="output",
         metavar="NAME",
-        help=f"one of {', '.join(_STEPS)} (default: output)",
+        help="a step or an input, such as q, weights, w_o or, among layers, 1.0.weights (default: output)",
     )
     parser.add_argument("--json", action="store_true", help="print one nested list at full precision")
 
 
 def run(arguments: argparse.Namespace) -> int:
     values = compute(document_from(arguments)).step(arguments.step)
-    if values is None:
-        raise InputError(f"This document has no {arguments.step}.")
     if arguments.json:
         print(msgspec.json.encode(values.tolist()).decode())
     elif values.ndim == 3:

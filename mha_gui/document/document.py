@@ -1,83 +1,160 @@
-"""The immutable document: every input of one attention layer, and the notes that go with it."""
+"""The immutable document: one attention layer or a list of layers, their input, and the notes on them."""
 
-import dataclasses
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from mha_gui.basics import limits
-from mha_gui.basics.arrays import Array, Mask, frozen, peak, refuse_where
-from mha_gui.basics.errors import InputError, counted, shape_text
+from mha_gui.basics.arrays import Array, Mask, peak, refuse_where
+from mha_gui.basics.errors import InputError
 from mha_gui.document import keys
+from mha_gui.document.recording import check_limits, record
+from mha_gui.engine.graph import Step
+from mha_gui.engine.run import evaluate
+from mha_gui.layers import KINDS
+from mha_gui.layers.attention.keys import uses_rope
+from mha_gui.layers.checks import Numbers
+from mha_gui.layers.layer import GIVEN, Layer, given_key, joined, parted
+
+KEYS = keys.KEYS
+_SAFE_SIZE = 1e20  # five such factors, summed over the widest layer, are still far from overflowing
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Document:
-    """Make one with `create` and change it with `replace`: both check everything."""
+    """Make one with `create` and change it with `replace`: both check everything.
 
-    title: str = ""
-    description: str = ""
-    tokens: tuple[str, ...] | None = None
-    context_tokens: tuple[str, ...] | None = None
+    Every key is an attribute, and `get` takes a path such as 1.0.w_q. A plain document, which has no
+    `layers`, is one attention layer whose path is empty.
+    """
+
+    title: str
+    description: str
+    tokens: tuple[str, ...] | None
     num_heads: int
-    num_kv_heads: int | None = None
-    scale: float | None = None
-    causal: bool = False
-    positions: str | None = None
-    rope_theta: float = 10000.0
-    disabled_heads: tuple[int, ...] = ()
     x: Array
-    context: Array | None = None
+    context: Array | None
     w_q: Array
     w_k: Array
     w_v: Array
-    w_o: Array | None = None
-    b_q: Array | None = None
-    b_k: Array | None = None
-    b_v: Array | None = None
-    b_o: Array | None = None
-    mask: Mask | None = None
-    expected_output: Array | None = None  # NaN means any value
-    expected_weights: Array | None = None
-    decimals: int = 4
-    hint: str = ""
-    solution: Mapping[str, Any] | None = None
-    peaks: Mapping[str, float] = field(default_factory=dict, repr=False)  # each input's largest magnitude
+    w_o: Array | None
+    mask: Mask | None
+    expected_output: Array | None  # NaN means any value
+    expected_weights: Array | None
+    decimals: int
+
+    def __init__(
+        self,
+        values: Mapping[str, Any],
+        peaks: Mapping[str, float] | None = None,
+        dtype: DTypeLike = np.float64,
+        fixed: Collection[str] | None = None,
+    ) -> None:
+        """From values by path that are each already as a document holds them. They are not copied."""
+        recording = record(dict(values), dtype, fixed)
+        check_limits(recording)
+        self.values: Mapping[str, Any] = MappingProxyType(recording.values)  # those not at their default
+        self.graph, self.parts = recording.graph, recording.layers  # `parts` is every layer, by path
+        self.peaks = {name: size for name, size in (peaks or {}).items() if name in self.values}
+        for name in self.peaks if fixed is not None else ():
+            if self.values[name] is not values[name]:
+                self.peaks[name] = peak(self.values[name])
 
     @classmethod
     def create(cls, /, **values: Any) -> Self:
         for name in values:
             keys.check_key(name)
-        if missing := [name for name in keys.REQUIRED if values.get(name) is None]:
-            raise InputError(
-                f"{', '.join(missing)} {'is' if len(missing) == 1 else 'are'} missing.", missing[0]
-            )
-        return cls(**_converted(values, {}))._checked()
+        return cls(*_changed({}, {}, values))
 
     def replace(self, /, **changes: Any) -> Self:
         """A changed copy that shares the untouched arrays. None puts a key back to its default."""
-        return dataclasses.replace(self, **_converted(changes, self.peaks))._checked()
+        return type(self)(*_changed(self.values, self.peaks, changes), self.graph.dtype)
+
+    def refit(self, /, **changes: Any) -> Self:
+        """Like `replace`, but other arrays are cut or padded to fit, and given values that cannot fit go."""
+        return type(self)(*_changed(self.values, self.peaks, changes), self.graph.dtype, changes)
+
+    def get(self, name: str) -> Any:
+        return self.values[name] if name in self.values else keys.key_of(name).default
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in keys.KEYS or "values" not in vars(self):
+            raise AttributeError(name)
+        return self.as_dict().get(name) if name in ("layers", "given") else self.get(name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self.values), self.peaks, self.graph.dtype)
 
     def as_dict(self) -> dict[str, Any]:
         """The keys that are not at their default, such that `create` gives this document again."""
-        values = {name: getattr(self, name) for name in KEYS}
-        return {
-            name: value
-            for name, value in values.items()
-            if isinstance(value, np.ndarray) or name not in _DEFAULTS or value != _DEFAULTS[name]
-        }
+        heads = {part.prefix + "num_heads": 1 for part in self.parts.values() if part.type == "attention"}
+        return keys.nested({**heads, **self.values})
+
+    @property
+    def has_layers(self) -> bool:
+        return "" not in self.parts
+
+    @cached_property
+    def inputs(self) -> dict[str, Step]:
+        """The arrays that are typed in, by step name. So is a given step that nothing could compute."""
+        return {step.name: step for step in self.graph.steps if step.key and step.title}
+
+    def layer_of(self, step: str) -> Layer:
+        """The layer that a step or key belongs to. x belongs to the first that computes with it."""
+        path = parted(step)[0]
+        return self.parts.get(path) or next(part for part in self.parts.values() if part.type != "residual")
+
+    def given_in(self, step: str) -> Array | None:
+        """What was typed over a computed step, with NaN where it is still computed."""
+        found = self.graph.named[step]
+        return self.values.get(given_key(found.name)) if found.operation else None
+
+    @cached_property
+    def may_overflow(self) -> bool:
+        """False when no number in it is large enough for one layer's arithmetic to overflow."""
+        settings = [abs(value) for value in self.values.values() if isinstance(value, float) and value]
+        return any(
+            size > _SAFE_SIZE for size in (*self.peaks.values(), *settings, *(1 / s for s in settings))
+        )
+
+    @cached_property
+    def multiply_adds(self) -> int:
+        """Roughly the work of computing everything, to tell instant from slow."""
+        steps = self.graph.main_path
+        return sum(
+            step.operation.multiply_adds(step) + 25 * step.size
+            for step in steps
+            if step.operands and step.operation
+        )
 
     @property
     def num_queries(self) -> int:
-        return len(self.x)
+        return self.layer_of("x").x.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.layer_of("x").x.shape[1]
+
+    @property
+    def output_width(self) -> int:
+        return self.graph.named["output"].shape[1]
+
+    @cached_property
+    def query_labels(self) -> tuple[str, ...]:
+        return self.tokens or tuple(f"t{i}" for i in range(self.num_queries))
+
+    # What follows is for a plain document. `opening.opened` makes one of any attention layer.
+
+    @property
+    def key_labels(self) -> tuple[str, ...]:
+        return self.parts[""].axes["keys"].labels or self.query_labels
 
     @property
     def num_keys(self) -> int:
-        return len(self.source)
+        return self.parts[""].axes["keys"].size
 
     @property
     def source(self) -> Array:
@@ -85,159 +162,88 @@ class Document:
         return self.x if self.context is None else self.context
 
     @property
-    def width(self) -> int:
-        return int(self.x.shape[1])
-
-    @property
     def kv_heads(self) -> int:
-        return self.num_kv_heads or self.num_heads
+        return int(self.num_kv_heads or self.num_heads)
 
     @property
     def d_k(self) -> int:
-        return int(self.w_q.shape[1]) // self.num_heads
+        return self.parts[""].axes["d_k"].size
 
     @property
     def d_v(self) -> int:
-        return int(self.w_v.shape[1]) // self.kv_heads
-
-    @property
-    def output_width(self) -> int:
-        return self.num_heads * self.d_v if self.w_o is None else int(self.w_o.shape[1])
+        return self.parts[""].axes["d_v"].size
 
     @property
     def scale_factor(self) -> float:
-        return 1 / math.sqrt(self.d_k) if self.scale is None else self.scale
+        return 1 / math.sqrt(self.d_k) if self.scale is None else float(self.scale)
 
     @property
     def uses_rope(self) -> bool:
-        return self.positions in ("rope", "rope_interleaved")
-
-    @cached_property
-    def may_overflow(self) -> bool:
-        """False when the inputs' sizes alone prove that every step stays finite."""
-
-        def projected(size: float, letter: str) -> float:
-            weight, bias = self.peaks.get(f"w_{letter}", 1), self.peaks.get(f"b_{letter}", 0)
-            return limits.MAX_WIDTH * size * weight + bias + 1
-
-        tokens = max(self.peaks["x"], self.peaks.get("context", 0)) + 1
-        q, k, v = (projected(tokens, letter) for letter in "qkv")
-        scores = limits.MAX_WIDTH * q * k * (abs(self.scale_factor) + 1)
-        written = max(v, projected(v, "o"))
-        return not all(bound < 1e300 for bound in (scores, written * written, 1 / self.rope_theta))
-
-    @property
-    def multiply_adds(self) -> int:
-        """Roughly the work of computing everything, to tell instant from slow."""
-        weights = sum(matrix.size for name in keys.WEIGHTS if (matrix := getattr(self, name)) is not None)
-        cells = self.num_heads * self.num_queries * self.num_keys
-        return int(max(self.num_queries, self.num_keys) * weights + cells * (self.d_k + self.d_v + 100))
-
-    @cached_property
-    def query_labels(self) -> tuple[str, ...]:
-        return self.tokens or tuple(f"t{i}" for i in range(self.num_queries))
-
-    @cached_property
-    def key_labels(self) -> tuple[str, ...]:
-        if self.context is None:
-            return self.query_labels
-        return self.context_tokens or tuple(f"c{i}" for i in range(self.num_keys))
+        return uses_rope(self.parts[""])
 
     @cached_property
     def allowed(self) -> Mask | None:
-        """Which query may attend to which key under `causal` and `mask` together; None if all may."""
-        if not self.causal:
-            return self.mask
-        earlier = np.tri(self.num_queries, self.num_keys, dtype=bool)
-        return frozen(earlier if self.mask is None else earlier & self.mask)
-
-    def _checked(self) -> Self:
-        self._check_heads()
-        limits.check_weight_count(self.num_heads, self.num_queries, self.num_keys)
-        limits.check_width(self.num_heads * self.d_v, "w_v")
-        self._check_shapes()
-        return self
-
-    def _check_heads(self) -> None:
-        heads, columns = self.num_heads, self.w_q.shape[1]
-        if columns % heads:
-            divisors = ", ".join(str(count) for count in range(1, columns + 1) if columns % count == 0)
-            raise InputError(
-                f"num_heads cannot be {heads}: that does not divide the {counted(columns, 'column')} of w_q "
-                f"into equal heads. These do: {divisors}.",
-                "num_heads",
-            )
-        if heads % self.kv_heads:
-            raise InputError(
-                f"num_kv_heads is {self.kv_heads}; it should divide num_heads, which is {heads}.",
-                "num_kv_heads",
-            )
-        if self.w_v.shape[1] % self.kv_heads:
-            raise InputError(
-                f"w_v has {counted(self.w_v.shape[1], 'column')}, which do not divide into "
-                f"{self.kv_heads} equal heads.",
-                "w_v",
-            )
-        if self.uses_rope and self.d_k % 2:
-            raise InputError(
-                f"RoPE positions rotate columns in pairs, so the head width should be even, not {self.d_k}.",
-                "positions",
-            )
-        if self.disabled_heads and self.disabled_heads[-1] >= heads:
-            raise InputError(
-                f"disabled_heads holds {self.disabled_heads[-1]}, but heads are numbered 0 to {heads - 1}.",
-                "disabled_heads",
-            )
-
-    def _check_shapes(self) -> None:
-        if self.b_o is not None and self.w_o is None:
-            raise InputError("b_o is given without w_o. Give w_o too, or leave b_o out.", "b_o")
-        if self.context_tokens is not None and self.context is None:
-            raise InputError("context_tokens is given without context.", "context_tokens")
-        source = "x" if self.context is None else "context"
-        source_rows = (self.source.shape[1], f"one per column of {source}")
-        key_heads = f"{counted(self.kv_heads, 'head')} of width {self.d_k}, to match w_q"
-        for name, axis, noun, (wanted, reason) in (
-            ("w_q", 0, "row", (self.width, "one per column of x")),
-            ("w_k", 0, "row", source_rows),
-            ("w_k", 1, "column", (self.kv_heads * self.d_k, key_heads)),
-            ("w_v", 0, "row", source_rows),
-            ("w_o", 0, "row", (self.num_heads * self.d_v, "one per column of the concatenated heads")),
-            ("b_q", 0, "value", (self.w_q.shape[1], "one per column of w_q")),
-            ("b_k", 0, "value", (self.w_k.shape[1], "one per column of w_k")),
-            ("b_v", 0, "value", (self.w_v.shape[1], "one per column of w_v")),
-            ("b_o", 0, "value", (self.output_width, "one per column of w_o")),
-            ("mask", 0, "row", (self.num_queries, "one per row of x")),
-            ("mask", 1, "column", (self.num_keys, f"one per row of {source}")),
-            ("tokens", 0, "label", (self.num_queries, "one per row of x")),
-            ("context_tokens", 0, "label", (self.num_keys, "one per row of context")),
-        ):
-            if (value := getattr(self, name)) is None:
-                continue
-            shape = (len(value),) if isinstance(value, tuple) else value.shape
-            if shape[axis] != wanted:
-                size = f" ({shape_text(shape)})" if len(shape) == 2 else ""
-                raise InputError(
-                    f"{name}{size} has {counted(shape[axis], noun)}; it should have {wanted}: {reason}.", name
-                )
+        """Which query may attend to which key under all the options together; None if all may."""
+        step = self.graph.named.get("allowed")
+        return None if step is None else evaluate(self.graph, wanted=[step.name])[step.name]
 
 
-KEYS = tuple(entry.name for entry in dataclasses.fields(Document) if entry.name != "peaks")
-_DEFAULTS = {
-    entry.name: entry.default for entry in dataclasses.fields(Document) if entry.name not in keys.REQUIRED
-}
+def _changed(
+    old: Mapping[str, Any], old_peaks: Mapping[str, float], changes: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """The values after some changes, and each array's largest magnitude."""
+    values, peaks = dict(old), dict(old_peaks)
+    for name in old if "layers" in changes or "given" in changes else ():
+        if ("layers" in changes and "." in name) or ("given" in changes and GIVEN in name):
+            del values[name]
+    held = {id(value): name for name, value in old.items()} if "layers" in changes else {}
+    flat = dict(keys.flattened(changes))
+    for name, value in flat.items():
+        earlier = held.get(id(value), "")
+        peaks.pop(name, None)
+        if isinstance(value, np.ndarray) and parted(earlier)[1] == parted(name)[1]:  # a layer that only moved
+            values[name] = value
+            peaks |= {name: old_peaks[earlier]} if earlier in old_peaks else {}
+        else:
+            _set(name, value, values, peaks)
+    if (
+        "0.type" in values
+        and "type" not in values
+        and (given := values.pop(GIVEN + "output", None)) is not None
+    ):
+        last = max(int(name.partition(".")[0]) for name in values if "." in name)
+        values[key := joined(str(last), GIVEN + "output")], peaks[key] = given, peaks[GIVEN + "output"]
+    for name in values if "layers" in changes else flat:
+        if name in values:
+            _check_place(name, values)
+    return values, peaks
 
 
-def _converted(values: Mapping[str, Any], old_peaks: Mapping[str, float]) -> dict[str, Any]:
-    converted: dict[str, Any] = {}
-    peaks = {name: size for name, size in old_peaks.items() if name not in values}
-    for name, value in values.items():
-        if value is None and name in _DEFAULTS:
-            converted[name] = _DEFAULTS[name]
-            continue
-        held = converted[name] = keys.convert(name, value)
-        if name in keys.INPUTS:
-            peaks[name] = peak(held)
-            if not math.isfinite(peaks[name]):
-                refuse_where(~np.isfinite(held), name, held, "it should be a finite number")
-    return {**converted, "peaks": peaks}
+def _set(name: str, value: Any, values: dict[str, Any], peaks: dict[str, float]) -> None:
+    key = keys.key_of(name)
+    values.pop(name, None)
+    if value is None:
+        return
+    value = keys.convert(name, value)
+    if isinstance(key.check, Numbers) and GIVEN in name:
+        peaks[name] = float(np.fmax(np.fmax.reduce(value, axis=None), -np.fmin.reduce(value, axis=None)))
+        if math.isnan(peaks[name]):  # every cell is computed
+            return
+    elif isinstance(key.check, Numbers) and not key.check.blanks and value.dtype != bool:
+        peaks[name] = peak(value)
+        if not math.isfinite(peaks[name]):
+            refuse_where(~np.isfinite(value), name, value, "it should be a finite number")
+    if isinstance(value, np.ndarray) or value != key.default:
+        values[name] = value
+
+
+def _check_place(name: str, values: Mapping[str, Any]) -> None:
+    """That the layer at a key's path has such a key."""
+    path, local = parted(name)
+    if local.startswith(GIVEN) or local == "type" or name in keys.OWN_KEYS:
+        return
+    kind = values.get(joined(path, "type"), None if path or "0.type" in values else "attention")
+    if kind is None:
+        problem = f"there is no layer {path}" if path else "a document with layers keeps it in a layer"
+        raise InputError(f"{name} is out of place: {problem}.", name)
+    keys.check_key(local, KINDS[kind].keys, f" in layer {path} ({kind})" if path else "")

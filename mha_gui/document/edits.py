@@ -5,24 +5,36 @@ from typing import Literal
 import numpy as np
 
 from mha_gui.basics.arrays import Array, frozen
-from mha_gui.basics.cells import Region, block_of
+from mha_gui.basics.cells import Region
 from mha_gui.basics.errors import InputError, shape_text
+from mha_gui.document.addresses import box_in
 from mha_gui.document.document import Document
-from mha_gui.document.keys import LABEL_KEYS
+from mha_gui.document.keys import LABEL_KEYS, key_of
+from mha_gui.engine.graph import slices
+from mha_gui.layers.checks import Bits
+from mha_gui.layers.layer import given_key
 
 Fill = Literal["zeros", "identity", "random"]
 
 
 def input_matrix(document: Document, name: str) -> Array:
     """An input as a table shows it: a bias is one row."""
-    array: Array = getattr(document, name)
-    return np.atleast_2d(array)
+    return np.atleast_2d(document.get(document.graph.named[name].key))
 
 
 def with_values(document: Document, region: Region, values: Array | float) -> Document:
-    array = getattr(document, region.step).astype(np.float64)
-    np.atleast_2d(array)[block_of(region.rows, region.columns)] = values
-    return document.replace(**{region.step: frozen(array)})
+    """Write into an input, or over a computed step, whose cells then count as given."""
+    step = document.graph.named[region.step]
+    key = step.key or given_key(step.name)
+    held = document.get(key)
+    array = np.full(step.shape, np.nan) if held is None else held.astype(np.float64)
+    array[slices(box_in(step, region))] = values
+    return document.replace(**{key: frozen(array)})
+
+
+def cleared(document: Document, region: Region) -> Document:
+    """Zero the cells of an input. Those of a computed step are computed again."""
+    return with_values(document, region, 0.0 if document.graph.named[region.step].key else np.nan)
 
 
 def filled(document: Document, region: Region, fill: Fill, seed: int = 0) -> Document:
@@ -33,9 +45,10 @@ def filled(document: Document, region: Region, fill: Fill, seed: int = 0) -> Doc
         return with_values(document, region, np.eye(*shape))
     # Each matrix gets its own numbers from one seed; weights are sized so that scores stay near 1.
     random = np.random.default_rng([seed, *region.step.encode()])
-    if region.step == "mask":
+    step = document.graph.named[region.step]
+    if isinstance(key_of(step.key or given_key(step.name)).check, Bits):
         return with_values(document, region, random.random(shape).round())
-    fan_in = len(input_matrix(document, region.step)) if region.step.startswith("w_") else 1
+    fan_in = step.shape[0] if step.title.partition("_")[0] == "w" else 1
     return with_values(
         document, region, random.normal(0, fan_in**-0.5, shape).round(2 if fan_in <= 64 else 4)
     )
@@ -43,13 +56,14 @@ def filled(document: Document, region: Region, fill: Fill, seed: int = 0) -> Doc
 
 def transposed(document: Document, name: str) -> Document:
     matrix = input_matrix(document, name)
-    if matrix.shape[0] != matrix.shape[1]:
+    if matrix.shape[-2] != matrix.shape[-1]:
         raise InputError(
             f"{name} is {shape_text(matrix.shape)}. Its transpose would not fit the other matrices; "
             "only a square one can be transposed in place.",
             name,
         )
-    return document.replace(**{name: getattr(document, name).T})
+    key = document.graph.named[name].key
+    return document.replace(**{key: matrix.mT.reshape(document.get(key).shape)})
 
 
 def with_label(document: Document, name: str, row: int, label: str) -> Document:

@@ -1,141 +1,153 @@
-"""What each key of a document may hold, checked one key at a time."""
+"""The keys of a document, and the flat form in which it holds them: a value for each path, like 1.0.w_q."""
 
 import difflib
-import sys
-from collections.abc import Callable, Mapping
-from functools import partial
-from numbers import Integral, Real
+from collections.abc import Collection, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array, Mask, as_array, frozen, refuse_where
+from mha_gui.basics import limits
+from mha_gui.basics.arrays import refuse_where
 from mha_gui.basics.errors import InputError, quoted
+from mha_gui.layers import KINDS
+from mha_gui.layers.attention import ATTENTION
+from mha_gui.layers.checks import MATRIX, Labels, Numbers, OneOf, Text, Whole, items_of, refusal
+from mha_gui.layers.declaration import Key, by_name
+from mha_gui.layers.layer import GIVEN, given_key, joined, parted
 
 WEIGHTS = ("w_q", "w_k", "w_v", "w_o")
 BIASES = ("b_q", "b_k", "b_v", "b_o")
 MATRICES = ("x", "context", *WEIGHTS)
 INPUTS = (*MATRICES, *BIASES)
-LABEL_KEYS = {"x": "tokens", "context": "context_tokens"}
-REQUIRED = ("x", "w_q", "w_k", "w_v", "num_heads")
+REQUIRED = ("x", "w_q", "w_k", "w_v")
 POSITIONS = ("sinusoidal", "rope", "rope_interleaved")
-OPTIONS = (
-    *BIASES,
-    *("context", "num_kv_heads", "scale", "causal", "mask", "positions", "rope_theta", "disabled_heads"),
-)
-
-
-def convert(name: str, value: Any) -> Any:
-    """The value as a document holds it."""
-    check_key(name)
-    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
-        value = value.item()
-    return _CONVERTERS[name](name, value)
-
-
-def check_key(name: str) -> None:
-    if name not in _CONVERTERS:
-        nearest = difflib.get_close_matches(name.lower(), _CONVERTERS, n=1, cutoff=0.4)
-        advice = f"Did you mean '{nearest[0]}'?" if nearest else f"The keys are {', '.join(_CONVERTERS)}."
-        raise InputError(f"Unknown key {quoted(name)}. {advice}")
-
-
-def _refusal(name: str, value: Any, wanted: str) -> InputError:
-    shown = value.item() if isinstance(value, np.generic) else value
-    return InputError(f"{name} is {quoted(shown)}; it should be {wanted}.", name)
-
-
-def _whole(name: str, value: Any, low: int, high: int) -> int:
-    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not is_whole or not low <= value <= high:
-        raise _refusal(name, value, f"a whole number from {low} to {high:,}")
-    return int(value)
-
-
-def _real(name: str, value: Any, *, positive: bool = False) -> float:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not abs(value) <= sys.float_info.max or (positive and float(value) <= 0):
-        raise _refusal(name, value, "a positive number" if positive else "a finite number")
-    return float(value)
-
-
-def _flag(name: str, value: Any) -> bool:
-    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
-        raise _refusal(name, value, "true or false")
-    return bool(value)
-
-
-def _text(name: str, value: Any) -> str:
-    if not isinstance(value, str):
-        raise _refusal(name, value, "text")
-    return str(value)
-
-
-def _items(name: str, value: Any, wanted: str) -> list[Any]:
-    if not isinstance(value, list | tuple | range) and getattr(value, "ndim", 0) != 1:
-        raise _refusal(name, value, wanted)
-    return list(value)
-
-
-def _labels(name: str, value: Any) -> tuple[str, ...]:
-    items = _items(name, value, "a list of labels, one per token")
-    return tuple(
-        str(item) if isinstance(item, Integral) else _text(f"{name}[{i}]", item)
-        for i, item in enumerate(items)
-    )
-
-
-def _heads(name: str, value: Any) -> tuple[int, ...]:
-    items = _items(name, list(value) if isinstance(value, set) else value, "a list of head numbers")
-    return tuple(sorted({_whole(f"{name}[{i}]", item, 0, 4095) for i, item in enumerate(items)}))
-
-
-def _positions(name: str, value: Any) -> str:
-    if not isinstance(value, str) or value.lower() not in POSITIONS:
-        raise _refusal(name, value, f"one of {', '.join(POSITIONS)}, or left out")
-    return value.lower()
-
-
-def _mask(name: str, value: Any) -> Mask:
-    array = as_array(name, value, 2)
-    refuse_where((array != 0) & (array != 1), name, array, "it should be 1 (may attend) or 0 (blocked)")
-    return frozen(array == 1)
-
-
-def _expected(name: str, value: Any, ndim: int) -> Array:
-    array = as_array(name, value, ndim, blanks=True)
-    refuse_where(np.isinf(array), name, array, "it should be a finite number, or null for any value")
-    return array
+LABEL_KEYS = {"x": "tokens", "context": "context_tokens"}
+OPTIONS = tuple(name for name in ATTENTION.keys if name not in (*WEIGHTS, "num_heads", "context_tokens"))
+"""Attention's keyword arguments."""
 
 
 def _solution(name: str, value: Any) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
-        raise _refusal(name, value, "an object that holds the keys to change")
+        raise refusal(name, value, "an object that holds the keys to change")
     solution: dict[str, Any] = {}
     for key, item in value.items():
-        if key not in (*MATRICES, *OPTIONS, "num_heads"):
+        if key == "layers" and item is not None:
+            solution |= nested({path: convert(path, each) for path, each in flattened({key: item})})
+            continue
+        if not isinstance(key, str) or not (key == "x" or parted(key)[1] in _LAYER_KEYS):
             raise InputError(f"solution holds {quoted(key)}; it should hold only inputs and options.", name)
         solution[key] = None if item is None else convert(key, item)
-        if key in INPUTS and item is not None:
+        if isinstance(solution[key], np.ndarray):
             refuse_where(~np.isfinite(solution[key]), key, solution[key], "a solution should be finite")
     return MappingProxyType(solution)
 
 
-_CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
-    **dict.fromkeys(MATRICES, partial(as_array, ndim=2)),
-    **dict.fromkeys(BIASES, partial(as_array, ndim=1)),
-    **dict.fromkeys(("num_heads", "num_kv_heads"), partial(_whole, low=1, high=4096)),
-    **dict.fromkeys(("title", "description", "hint"), _text),
-    **dict.fromkeys(LABEL_KEYS.values(), _labels),
-    "scale": _real,
-    "causal": _flag,
-    "mask": _mask,
-    "positions": _positions,
-    "rope_theta": partial(_real, positive=True),
-    "disabled_heads": _heads,
-    "expected_output": partial(_expected, ndim=2),
-    "expected_weights": partial(_expected, ndim=3),
-    "decimals": partial(_whole, low=0, high=15),
-    "solution": _solution,
-}
+_OPENING = by_name(
+    Key("title", Text(), default=""),
+    Key("description", Text(), default=""),
+    Key("tokens", Labels()),
+    Key("columns", Labels()),
+)
+_X = Key("x", MATRIX, "one row per token", required=True)
+_CLOSING = by_name(
+    Key("expected_output", Numbers(blanks=True)),
+    Key("expected_weights", Numbers((3,), blanks=True)),
+    Key("decimals", Whole(0, 15), default=4),
+    Key("hint", Text(), default=""),
+    Key("solution", _solution),
+)
+OWN_KEYS = {**_OPENING, "x": _X, **_CLOSING}
+"""Those that belong to the document, and not to a layer."""
+
+KEYS = (*_OPENING, *ATTENTION.keys, "x", "layers", "given", *_CLOSING)
+"""Every key that the top of a document may have."""
+
+_TYPE = Key("type", OneOf({name: name for name in KINDS}))
+_GIVEN = Key("given", Numbers((2, 1, 3), blanks=True), blank=np.nan)
+_LAYER_KEYS = {name: key for kind in KINDS.values() for name, key in kind.keys.items()}  # names never clash
+_EVERY_KEY = {**_LAYER_KEYS, **OWN_KEYS, "type": _TYPE}
+
+
+def key_of(name: str) -> Key:
+    """The declaration behind a path."""
+    local = parted(name)[1]
+    if local.startswith(GIVEN):
+        return _GIVEN
+    if local not in _EVERY_KEY:
+        check_key(name)
+    return _EVERY_KEY[local]
+
+
+def convert(name: str, value: Any) -> Any:
+    """The value as a document holds it."""
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        value = value.item()
+    return key_of(name).check(name.replace(GIVEN, "given "), value)
+
+
+def check_key(name: str, known: Collection[str] = KEYS, where: str = "") -> None:
+    if name not in known:
+        nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.4)
+        advice = f"Did you mean '{nearest[0]}'?" if nearest else f"The keys are {', '.join(known)}."
+        raise InputError(f"Unknown key {quoted(name)}{where}. {advice}")
+
+
+def flattened(values: Mapping[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
+    """`layers` and `given`, as one value for each path. Nothing is converted."""
+    for name, value in values.items():
+        if name == "layers" and value is not None:
+            yield from _flattened_layers(value, path)
+        elif name == "given" and value is not None:
+            if not isinstance(value, Mapping):
+                raise refusal(
+                    joined(path, name), value, 'an object from steps to values, such as {"q": [[1]]}'
+                )
+            yield from ((given_key(joined(path, str(step).lower())), each) for step, each in value.items())
+        elif name not in ("layers", "given"):
+            yield joined(path, name), value
+
+
+def _flattened_layers(layers: Any, path: str) -> Iterator[tuple[str, Any]]:
+    name = joined(path, "layers")
+    if not (items := items_of(name, layers, "a list of layers")):
+        raise InputError(f"{name} is empty; it should hold at least one layer.", name)
+    if path.count(".") >= limits.MAX_DEPTH:
+        raise InputError(f"Layers lie more than {limits.MAX_DEPTH} deep, which is the limit.")
+    limits.check_layer_count(len(items))
+    for place, layer in enumerate(items):
+        inner = joined(path, place)
+        if not isinstance(layer, Mapping) or layer.get("type", layer.get("Type")) is None:
+            raise InputError(f"Layer {inner} should be an object with a type: {', '.join(KINDS)}.", name)
+        layer = {str(key).strip().lower(): value for key, value in layer.items()}
+        kind = KINDS[convert(f"{inner}.type", layer["type"])]
+        inside = ("layers",) if kind.name == "residual" else ()
+        for key in layer:
+            check_key(key, ("type", *kind.keys, *inside, "given"), f" in layer {inner} ({kind.name})")
+        yield from flattened({**dict.fromkeys(inside, ()), **layer}, inner)
+
+
+def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `flattened`, in the order that files have: notes, options, arrays, then targets."""
+    owners: dict[str, dict[str, Any]] = {"": {}}
+    for name, value in flat.items():
+        path, local = parted(name)
+        owner = owners.setdefault(path, {})
+        if local.startswith(GIVEN):
+            owner.setdefault("given", {})[local.removeprefix(GIVEN)] = value
+        else:
+            owner[local] = value
+
+    def built(path: str) -> dict[str, Any]:
+        own, layers = dict(owners[path]), list[dict[str, Any]]()
+        while (inner := joined(path, len(layers))) in owners:
+            layers.append(built(inner))
+        own |= {"layers": layers} if layers else {}
+        return dict(sorted(own.items(), key=lambda item: _ORDER.index(item[0])))
+
+    return built("")
+
+
+_ARRAYS = [name for name, key in _LAYER_KEYS.items() if isinstance(key.check, Numbers)]
+_SETTINGS = [name for name in _LAYER_KEYS if name not in _ARRAYS]
+_ORDER = ("type", *_OPENING, *_SETTINGS, "x", *_ARRAYS, "layers", "given", *_CLOSING)

@@ -1,21 +1,20 @@
 """The difference between two documents, small enough to keep one for every edit."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mha_gui.basics.arrays import frozen
-from mha_gui.document.document import KEYS, Document
-from mha_gui.document.resizing import resized
+from mha_gui.basics.arrays import frozen, resized
+from mha_gui.document.document import Document
 
 _PLAIN = (str, int, float, tuple)
 
 
 @dataclass(frozen=True)
 class _Cells:
-    """An array, told as another one resized and with these cells set."""
+    """The new shape, and the cells that differ from the old array resized to it."""
 
     shape: tuple[int, ...]
     indices: NDArray[np.intp]
@@ -26,37 +25,44 @@ class _Cells:
         return self.indices.nbytes + self.values.nbytes
 
     def applied(self, base: NDArray[Any]) -> NDArray[Any]:
-        result = resized(base, *self.shape).copy()
+        result = resized(base, *self.shape).astype(self.values.dtype)
         result.put(self.indices, self.values)
         return frozen(result)
+
+
+class _Change(NamedTuple):
+    value: Any  # None takes the key out
+    peak: float | None
 
 
 class Patch:
     """What turns `old` into `new`, and back. It is false if they hold the same."""
 
     def __init__(self, old: Document, new: Document) -> None:
-        self._forward: dict[str, Any] = {}
-        self._backward: dict[str, Any] = {}
-        for name in KEYS:
-            before, after = getattr(old, name), getattr(new, name)
-            if before is after:
+        self._forward: dict[str, _Change] = {}
+        self._backward: dict[str, _Change] = {}
+        for name in {**old.values, **new.values}:
+            before, after = old.values.get(name), new.values.get(name)
+            if before is after or (
+                isinstance(before, _PLAIN) and isinstance(after, _PLAIN) and before == after
+            ):
                 continue
-            if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
-                changed = _changed_cells(before, after, name)
-                if before.shape != after.shape:
-                    self._forward[name] = _told(after, changed)
-                    self._backward[name] = _told(before, _changed_cells(after, before, name))
-                elif len(changed):
-                    self._forward[name], self._backward[name] = _told(after, changed), _told(before, changed)
-            elif not isinstance(before, _PLAIN) or not isinstance(after, _PLAIN) or before != after:
-                self._forward[name], self._backward[name] = after, before
+            if isinstance(before, np.ndarray) and isinstance(after, np.ndarray) and before.ndim == after.ndim:
+                changed = _changed_cells(before, after)
+                if before.shape == after.shape and not len(changed):
+                    continue
+                restored = changed if before.shape == after.shape else _changed_cells(after, before)
+                before, after = _smaller_form(before, restored), _smaller_form(after, changed)
+            self._forward[name] = _Change(after, new.peaks.get(name))
+            self._backward[name] = _Change(before, old.peaks.get(name))
 
     def __bool__(self) -> bool:
         return bool(self._forward)
 
     @property
     def nbytes(self) -> int:
-        return sum(getattr(each, "nbytes", 0) for each in (*self._forward.values(), *self._backward.values()))
+        changes = (*self._forward.values(), *self._backward.values())
+        return sum(getattr(change.value, "nbytes", 0) for change in changes)
 
     def applied(self, old: Document) -> Document:
         return _changed(old, self._forward)
@@ -65,25 +71,26 @@ class Patch:
         return _changed(new, self._backward)
 
 
-def _changed_cells(before: NDArray[Any], after: NDArray[Any], name: str) -> NDArray[np.intp]:
+def _changed_cells(before: NDArray[Any], after: NDArray[Any]) -> NDArray[np.intp]:
     """Those of `after` that differ from `before` resized, which is not made since it may be large."""
     shared = tuple(slice(min(sizes)) for sizes in zip(before.shape, after.shape, strict=True))
     differs = np.empty(after.shape, dtype=bool) if before.shape == after.shape else after != 0
     np.not_equal(before[shared], after[shared], out=differs[shared])
-    if name.startswith("expected_"):
+    if np.count_nonzero(differs) > 1 or np.isnan(after[differs]).any():  # NaN marks a blank
         differs[shared] &= ~(np.isnan(before[shared]) & np.isnan(after[shared]))
     return np.flatnonzero(differs)
 
 
-def _told(array: NDArray[Any], changed: NDArray[np.intp]) -> _Cells | NDArray[Any]:
-    """In whichever way is smaller."""
-    return array if 16 * len(changed) > array.nbytes else _Cells(array.shape, changed, array.take(changed))
+def _smaller_form(array: NDArray[Any], changed: NDArray[np.intp]) -> _Cells | NDArray[Any]:
+    return array if 16 * len(changed) > array.nbytes else _Cells(array.shape, changed, array.flat[changed])
 
 
-def _changed(document: Document, changes: dict[str, Any]) -> Document:
-    return document.replace(
-        **{
-            name: change.applied(getattr(document, name)) if isinstance(change, _Cells) else change
-            for name, change in changes.items()
-        }
+def _changed(document: Document, changes: dict[str, _Change]) -> Document:
+    values, peaks = dict(document.values), dict(document.peaks)
+    for name, (value, peak) in changes.items():
+        values[name] = value.applied(values[name]) if isinstance(value, _Cells) else value
+        peaks.pop(name, None)
+        peaks |= {} if peak is None else {name: peak}
+    return Document(
+        {name: value for name, value in values.items() if value is not None}, peaks, document.graph.dtype
     )

@@ -12,8 +12,10 @@ from mha_gui.basics.errors import InputError, counted, listed, shape_text
 from mha_gui.document import edits, keys, resizing, variants
 from mha_gui.document.document import Document
 from mha_gui.document.keys import LABEL_KEYS
+from mha_gui.layers.attention import ATTENTION
+from mha_gui.layers.checks import VECTOR, Numbers
 
-MATRIX_KEYS = (*keys.INPUTS, "mask")
+MATRIX_KEYS = ("x", *(name for name, key in ATTENTION.keys.items() if isinstance(key.check, Numbers)))
 
 
 class Placed(NamedTuple):
@@ -63,7 +65,7 @@ def with_block(
 def with_matrix(document: Document, field: str, values: Array, labels: Sequence[str] | None = None) -> Placed:
     """Replace a whole input. The others are cut, or padded with zeros, to fit it."""
     changes: dict[str, Any] = {
-        field: values.ravel() if field in keys.BIASES and 1 in values.shape else values
+        field: values.ravel() if keys.key_of(field).check == VECTOR and 1 in values.shape else values
     }
     if labels and field in LABEL_KEYS:
         changes[LABEL_KEYS[field]] = labels
@@ -76,8 +78,9 @@ def with_fields(document: Document, values: Mapping[str, Any]) -> Placed:
         key: None if value is None else keys.convert(key, value) for key, value in values.items()
     }
     fitted = document
-    for key in (*keys.MATRICES[:2], "w_o", "w_v", "w_k", "w_q"):
-        if given.get(key) is not None:
+    is_plain = not document.has_layers and all(name in document.values for name in keys.REQUIRED)
+    for key in ("x", "context", "w_o", "w_v", "w_k", "w_q"):
+        if is_plain and given.get(key) is not None:
             fitted = _fitted(fitted, key, *given[key].shape)
     changes = dict(given)
     if given.get("num_heads") is not None:
@@ -87,7 +90,7 @@ def with_fields(document: Document, values: Mapping[str, Any]) -> Placed:
             getattr(fitted, labels_key) or ()
         ):
             changes.setdefault(labels_key, None)
-    return _placed(document, fitted.replace(**changes), set(given))
+    return _placed(document, (fitted.replace if is_plain else fitted.refit)(**changes), set(given))
 
 
 def completed(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,15 +112,16 @@ def completed(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dict[s
 
 
 def missing_keys(values: Mapping[str, Any]) -> list[str]:
+    """Of a plain document. With layers or given values, `Document.create` says what is missing."""
+    if values.get("layers") is not None or values.get("given") is not None:
+        return []
     return [key for key in keys.REQUIRED if values.get(key) is None]
 
 
 def sharing(values: Mapping[str, Any]) -> int:
     """How many query heads share a key head, to judge by the widths of w_q and w_k."""
-    queries, keys = (
-        keys.convert(key, values[key]).shape[1] if key in values else 0 for key in ("w_q", "w_k")
-    )
-    return queries // keys if queries and keys and queries % keys == 0 else 1
+    q, k = (keys.convert(key, values[key]).shape[1] if key in values else 0 for key in ("w_q", "w_k"))
+    return q // k if q and k and q % k == 0 else 1
 
 
 def _fitted(document: Document, field: str, rows: int, columns: int) -> Document:
@@ -160,17 +164,8 @@ def _with_columns(document: Document, field: str, total: int, output_width: int)
         )
     head_width = total // (kv_heads * per_kv_head)
     d_k, d_v = (head_width, document.d_v) if field in ("w_q", "w_k") else (document.d_k, head_width)
-    heads, source_width = kv_heads * group, document.source.shape[1]
-    limits.check_width(heads * max(d_k, d_v), field)
-    shapes = {
-        "w_q": (document.width, heads * d_k),
-        "w_k": (source_width, kv_heads * d_k),
-        "w_v": (source_width, kv_heads * d_v),
-        "w_o": (heads * d_v, output_width),
-    }
-    return document.replace(
-        **resizing.resized_inputs(document, shapes), **resizing.head_count_changes(document, heads)
-    )
+    limits.check_width(kv_heads * group * max(d_k, d_v), field)
+    return resizing.with_sizes(document, kv_heads * group, d_k, d_v, output_width)
 
 
 def _placed(before: Document, after: Document, given: set[str]) -> Placed:
@@ -180,8 +175,8 @@ def _placed(before: Document, after: Document, given: set[str]) -> Placed:
             changes.append(f"{name} is now {count}")
     by_shape: dict[tuple[int, ...], list[str]] = {}
     grew = False
-    for name in MATRIX_KEYS:
-        old, new = np.shape(getattr(before, name)), np.shape(getattr(after, name))
+    for name in after.inputs:
+        old, new = np.shape(before.values.get(name, 0)), np.shape(after.values.get(name, 0))
         if name not in given and new and old != new:
             by_shape.setdefault(new, []).append(name)
             grew |= name != "mask" and any(a < b for a, b in zip(old, new, strict=False))

@@ -5,11 +5,18 @@ from typing import Any
 import numpy as np
 
 from mha_gui.basics import limits
-from mha_gui.basics.arrays import Array, Mask
+from mha_gui.basics.arrays import Array, Mask, resized
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.document.keys import BIASES, WEIGHTS
-from mha_gui.document.resizing import resized, resized_inputs
+from mha_gui.document.resizing import require_inputs
+from mha_gui.layers.attention import ATTENTION
+from mha_gui.layers.layer import GIVEN
+
+_SHAPING = ("num_heads", "num_kv_heads", "context", "context_tokens", *WEIGHTS, *BIASES)
+_NAMED = ("scale", "causal", "mask", "positions", "rope_theta", "disabled_heads")
+FURTHER_OPTIONS = tuple(name for name in ATTENTION.keys if name not in (*_SHAPING, *_NAMED))
+"""Those that need no wording or control of their own: their declaration gives both."""
 
 
 def with_kv_heads(document: Document, count: int) -> Document:
@@ -21,11 +28,11 @@ def with_kv_heads(document: Document, count: int) -> Document:
         )
     kept = np.arange(count) * document.kv_heads // count
     changes: dict[str, Any] = {"num_kv_heads": None if count == document.num_heads else count}
-    for name in ("w_k", "w_v", "b_k", "b_v"):
-        if (array := getattr(document, name)) is not None:
+    for name in ("w_k", "w_v", "b_k", "b_v", f"{GIVEN}k", f"{GIVEN}v"):
+        if (array := document.get(name)) is not None:
             by_head = array.reshape(*array.shape[:-1], document.kv_heads, -1)
             changes[name] = by_head[..., kept, :].reshape(*array.shape[:-1], -1)
-    return document.replace(**changes)
+    return document.refit(**changes)
 
 
 def with_head_widths(document: Document, d_k: int, d_v: int) -> Document:
@@ -38,29 +45,24 @@ def with_head_widths(document: Document, d_k: int, d_v: int) -> Document:
         ("k", document.kv_heads, d_k),
         ("v", document.kv_heads, d_v),
     ):
-        for name in (f"w_{letter}", f"b_{letter}"):
-            if (array := getattr(document, name)) is not None:
+        for name in (f"w_{letter}", f"b_{letter}", *[GIVEN + letter] * (letter in document.inputs)):
+            if (array := document.get(name)) is not None:
                 changes[name] = _with_head_width(array, heads, width)
     if document.w_o is not None:
         changes["w_o"] = _with_head_width(document.w_o.T, document.num_heads, d_v).T
-    return document.replace(**changes)
+    return document.refit(**changes)
 
 
 def with_context(document: Document, on: bool) -> Document:
     """The context starts as a copy of x, so that nothing moves until it is edited."""
-    if on:
-        return document.replace(context=document.x, context_tokens=document.tokens)
-    shapes = {name: (document.width, getattr(document, name).shape[1]) for name in ("w_k", "w_v")}
-    mask = None
-    if document.mask is not None:
-        mask = 1 - resized((~document.mask).astype(float), document.num_queries, document.num_queries)
-    return document.replace(context=None, context_tokens=None, mask=mask, **resized_inputs(document, shapes))
+    require_inputs(document, "x")
+    return document.refit(context=document.x if on else None, context_tokens=document.tokens if on else None)
 
 
 def with_biases(document: Document, on: bool) -> Document:
     if not on:
-        return document.replace(**dict.fromkeys(BIASES))
-    return document.replace(
+        return document.refit(**dict.fromkeys(BIASES))
+    return document.refit(
         **{
             bias: np.zeros(matrix.shape[1])
             for bias, weight in zip(BIASES, WEIGHTS, strict=True)
@@ -72,13 +74,13 @@ def with_biases(document: Document, on: bool) -> Document:
 def with_output_projection(document: Document, on: bool) -> Document:
     """w_o starts as the identity, so that the output stays as it was."""
     if not on:
-        return document.replace(w_o=None, b_o=None)
+        return document.refit(w_o=None, b_o=None)
     width = document.num_heads * document.d_v
-    return document.replace(w_o=np.eye(width), b_o=None if document.b_q is None else np.zeros(width))
+    return document.refit(w_o=np.eye(width), b_o=None if document.b_q is None else np.zeros(width))
 
 
 def with_head_switched(document: Document, head: int) -> Document:
-    return document.replace(disabled_heads=set(document.disabled_heads) ^ {head})
+    return document.refit(disabled_heads=set(document.disabled_heads) ^ {head})
 
 
 def window_mask(document: Document, reach: int) -> Mask:
@@ -119,6 +121,8 @@ def active_variants(document: Document) -> list[str]:
         "cross-attention": document.context is not None,
         "biases": has_biases(document),
         f"head {off} off": bool(off),
+        **{name: name in document.values for name in FURTHER_OPTIONS},
+        "given values": any(step.key and not step.title for step in document.graph.steps),
     }
     return [name for name, is_on in names.items() if is_on]
 

@@ -1,56 +1,59 @@
 """Finding cells in a trace without making the steps that nobody is viewing."""
 
-import numpy as np
+import math
 
 from mha_gui.basics.arrays import Array
-from mha_gui.basics.cells import Cell, Region, block_of, region_of
+from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.document.addresses import box_in, holds, index_of
 from mha_gui.document.document import Document
-from mha_gui.document.trace import HEAD_MAPS, Trace
+from mha_gui.document.trace import Trace
+from mha_gui.engine.graph import Step
+from mha_gui.layers.declaration import Note, Place
+from mha_gui.layers.layer import parted
 
 
-def applies(document: Document, step: str) -> bool:
-    """Whether the document has this input or step."""
-    if step.endswith("_rotated"):
-        return document.uses_rope
-    if step.endswith("_positioned"):
-        return document.positions == "sinusoidal" and applies(document, step.removesuffix("_positioned"))
-    return getattr(document, step, True) is not None
+def applies(document: Document, name: str) -> bool:
+    """Whether the document has this input or step to show, under its own name."""
+    step = document.graph.named.get(name)
+    return step is not None and bool(step.title) and name in (step.name, "output")
 
 
 def exists(trace: Trace, cell: Cell) -> bool:
-    document = trace.document
-    if not applies(document, cell.step) or (cell.head or 0) >= document.num_heads:
-        return False
-    if cell.step in (*HEAD_MAPS, "mean_weights"):
-        rows, columns = document.num_queries, document.num_keys
-    elif cell.step == "entropy":
-        rows, columns = 1, document.num_queries
-    else:
-        rows, columns = np.atleast_2d(trace.step(cell.step)).shape[-2:]
-    return cell.row < rows and cell.column < columns
+    return applies(trace.document, cell.step) and holds(trace.find(cell.step), cell)
 
 
 def values_in(trace: Trace, region: Region) -> Array:
-    rows, columns = block_of(region.rows, region.columns)
-    head = region.head or 0
-    if region.step in HEAD_MAPS:
-        return trace.head_map(region.step, head, rows)[:, columns]
-    values = trace.step(region.step)
-    return np.atleast_2d(values[head] if region.step in ("heads", "entropy") else values)[rows, columns]
+    step = trace.find(region.step)
+    block = trace.run.block(step, box_in(step, region._replace(head=region.head or 0)))
+    return block.reshape(len(region.rows), len(region.columns))
 
 
 def value_of(trace: Trace, cell: Cell) -> float:
     return float(values_in(trace, region_of(cell))[0, 0])
 
 
-def projected_from(document: Document, letter: str) -> str:
-    """The step that w_q, w_k, w_v or w_o multiplies."""
-    if letter == "o":
-        return "concat"
-    tokens = "x" if letter == "q" or document.context is None else "context"
-    return f"{tokens}_positioned" if document.positions == "sinusoidal" else tokens
+def is_given(document: Document, cell: Cell) -> bool:
+    given = document.given_in(cell.step)
+    return given is not None and not math.isnan(given[index_of(document.graph.named[cell.step], cell)])
 
 
-def scored_from(document: Document, letter: str) -> str:
-    """The step that scores take their queries or keys from."""
-    return f"{letter}_rotated" if document.uses_rope else letter
+def note_of(document: Document, step: Step) -> Note:
+    return document.layer_of(step.name).declaration.notes.get(parted(step.name)[1]) or Note(step.title)
+
+
+def sentence_about(trace: Trace, cell: Cell) -> str:
+    """What its layer says of a cell."""
+    layer = trace.document.layer_of(cell.step)
+
+    def row_of(name: str) -> Array:
+        step = trace.find(layer.prefix + name)
+        return values_in(
+            trace, Region(layer.prefix + name, range(cell.row, cell.row + 1), step.whole[-1], cell.head)
+        ).ravel()
+
+    about = note_of(trace.document, trace.find(cell.step)).about
+    return (
+        about
+        if isinstance(about, str)
+        else about(Place(layer, cell.row, cell.column, cell.head or 0, row_of))
+    )

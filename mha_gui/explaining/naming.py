@@ -1,58 +1,51 @@
 """What steps and cells are called on screen."""
 
 from mha_gui.basics.cells import Cell
+from mha_gui.document.addresses import has_heads, matrix_axes
 from mha_gui.document.document import Document
-from mha_gui.document.keys import BIASES, WEIGHTS
-from mha_gui.document.trace import HEAD_MAPS
-
-_TITLES = {
-    "x_positioned": "x + positions",
-    "context_positioned": "context + positions",
-    "q": "Q",
-    "k": "K",
-    "v": "V",
-    "q_rotated": "Rotated Q",
-    "k_rotated": "Rotated K",
-    "raw_scores": "raw score",
-    "scores": "score",
-    "weights": "weight",
-    "mean_weights": "mean weight",
-    "heads": "output",
-}
-_KEY_ROWS = ("context", "context_positioned", "k", "v", "k_rotated")
+from mha_gui.engine.graph import Axis
+from mha_gui.explaining.lookup import note_of
+from mha_gui.layers.layer import parted
 
 
-def step_title(step: str) -> str:
-    return _TITLES.get(step, step)
+def step_title(document: Document, name: str) -> str:
+    """Such as `Q` or, among layers, `attention 1.0 Q`."""
+    step = document.graph.named[name]
+    return _within_layer(document, step.name, step.title)
 
 
-def row_labels(document: Document, step: str) -> tuple[str, ...] | None:
-    """The tokens that a step's rows stand for, if they do."""
-    if step in (*WEIGHTS, *BIASES):
-        return None
-    return document.key_labels if step in _KEY_ROWS else document.query_labels
+def row_labels(document: Document, name: str) -> tuple[str, ...] | None:
+    """What a step's rows stand for, if they have names."""
+    rows = matrix_axes(document.graph.named[name])[0]
+    return rows and rows.labels
 
 
 def cell_name(document: Document, cell: Cell) -> str:
     """Such as `Q[cat, 1]` or `head 0 weight[cat → fish]`."""
-    title = step_title(cell.step)
+    step = document.graph.named[cell.step]
+    title = note_of(document, step).cell_title or step.title
     title = f"({title})" if "+" in title else title
-    if cell.head is not None and (document.num_heads > 1 or cell.step == "heads"):
+    rows, columns = matrix_axes(step)
+    if cell.head is not None and has_heads(step) and (step.shape[0] > 1 or not columns.is_tokens):
         title = f"head {cell.head} {title}"
-    if cell.step in BIASES:
-        return f"{title}[{cell.column}]"
-    if cell.step == "mean_entropy":
-        return f"mean entropy[head {cell.column}]"
-    if cell.step == "entropy":
-        return f"{title}[{token_name(document.query_labels, cell.column)}]"
-    labels = row_labels(document, cell.step)
-    row = str(cell.row) if labels is None else token_name(labels, cell.row)
-    if cell.step in (*HEAD_MAPS, "mean_weights", "mask"):
-        return f"{title}[{row} → {token_name(document.key_labels, cell.column)}]"
-    return f"{title}[{row}, {cell.column}]"
+    title, column = _within_layer(document, step.name, title), place_name(columns, cell.column)
+    if rows is None:
+        return f"{title}[{column}]"
+    return f"{title}[{place_name(rows, cell.row)}{' →' if columns.is_tokens else ','} {column}]"
+
+
+def place_name(axis: Axis, place: int) -> str:
+    if axis.labels:
+        return token_name(axis.labels, place)
+    return f"head {place}" if axis.name == "head" else str(place)
 
 
 def token_name(labels: tuple[str, ...], row: int) -> str:
     """Its label, with its row number if another token has the same one."""
     label = labels[row] if len(labels[row]) <= 24 else labels[row][:23] + "…"
     return label if labels.count(labels[row]) == 1 and label else f"{label} #{row}"
+
+
+def _within_layer(document: Document, name: str, title: str) -> str:
+    path = parted(name)[0]
+    return f"{document.parts[path].type} {path} {title}" if path else title

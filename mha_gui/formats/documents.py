@@ -18,11 +18,24 @@ from mha_gui.formats.archives import npz_arrays as npz_arrays
 from mha_gui.formats.archives import npz_headers
 from mha_gui.formats.archives import read_npy as read_npy
 from mha_gui.formats.files import reading, writing
+from mha_gui.layers import KINDS
+from mha_gui.layers.checks import MATRIX
+from mha_gui.layers.layer import GIVEN
 
-FORMAT = 1
+FORMAT = 2
 SUFFIXES = (".json", ".npz")
 
 _MOST_PADDED_CHARACTERS = 2**18
+_PATH = re.compile(rf"(\d+\.)+\w+|{GIVEN}\w+")
+_SEEDED_KEYS = {
+    "x",
+    *(name for kind in KINDS.values() for name, key in kind.keys.items() if key.check == MATRIX),
+}
+_FORMAT_1_KEYS = {
+    *("title", "description", "tokens", "context_tokens", "num_heads", "num_kv_heads", "scale", "causal"),
+    *("positions", "rope_theta", "disabled_heads", "mask", "expected_output", "expected_weights"),
+    *("decimals", "hint", "solution", *keys.INPUTS),
+}
 
 
 def load(path: Path) -> Document:
@@ -44,8 +57,13 @@ def save(document: Document, path: Path) -> None:
         if path.suffix.lower() == ".npz":
             write_npz(document, file)
         else:
-            file.writelines(_json_chunks({"format": FORMAT, **document.as_dict()}, b""))
+            file.writelines(_json_chunks({"format": _format_of(document), **document.as_dict()}, b""))
             file.write(b"\n")
+
+
+def _format_of(document: Document) -> int:
+    """The oldest that can hold it, so that more releases can open the file."""
+    return 1 if _FORMAT_1_KEYS.issuperset([*document.values, *(document.solution or ())]) else 2
 
 
 def json_fields(text: str) -> dict[str, Any]:
@@ -58,10 +76,22 @@ def json_fields(text: str) -> dict[str, Any]:
         raise InputError(_json_problem(text, str(error))) from None
     if not isinstance(values, dict):
         raise InputError('A document should be one JSON object, such as {"x": [[1, 0]], "w_q": ...}.')
-    return {
-        name: _seeded(name, value) if name in keys.MATRICES and isinstance(value, dict) else value
-        for name, value in _known_keys(values).items()
-    }
+    return _with_seeds_drawn(_known_keys(values), "", [])
+
+
+def _with_seeds_drawn(values: dict[str, Any], path: str, sizes: list[int]) -> dict[str, Any]:
+    drawn = dict(values)
+    for name, value in values.items():
+        if name in _SEEDED_KEYS and isinstance(value, dict):
+            drawn[name] = _seeded(path + name, value)
+            sizes.append(drawn[name].size)
+            limits.check_total(sum(sizes), limits.MAX_PARAMETERS, "weights")
+        elif name == "layers" and isinstance(value, list) and path.count(".") <= limits.MAX_DEPTH:
+            drawn[name] = [
+                _with_seeds_drawn(layer, f"{path}{place}.", sizes) if isinstance(layer, dict) else layer
+                for place, layer in enumerate(value)
+            ]
+    return drawn
 
 
 def npz_document_fields(path: Path) -> dict[str, Any]:
@@ -88,17 +118,22 @@ def npz_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
             except (msgspec.DecodeError, RecursionError):
                 raise InputError(f"{name} holds bytes that are not JSON text.") from None
         values[name] = value
-    return _known_keys(values)
+    values = _known_keys(values)
+    by_path = {name: values.pop(name) for name in list(values) if _PATH.fullmatch(name)}
+    nested = keys.nested(by_path)
+    if strays := by_path.keys() - dict(keys.flattened(nested)):
+        raise InputError(f"{min(strays)} belongs to no layer: layers are numbered from 0, with no gaps.")
+    return values | nested
 
 
 def write_npz(document: Document, file: BinaryIO) -> None:
-    arrays: dict[str, Any] = {"format": FORMAT}
-    for name, value in document.as_dict().items():
+    arrays: dict[str, Any] = {"format": _format_of(document)}
+    for name, value in keys.flattened(document.as_dict()):
         # NumPy's strings drop trailing NULs, which are real tokens, and it has no mappings.
-        texts = value if name in keys.LABEL_KEYS.values() else [value] if isinstance(value, str) else []
+        texts = [each for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, str)]
         # It also pads every label to the longest, at four bytes a character.
         is_bulky = len(texts) * max(map(len, texts), default=0) > _MOST_PADDED_CHARACTERS
-        as_json = name == "solution" or is_bulky or any(text.endswith("\0") for text in texts)
+        as_json = isinstance(value, Mapping) or is_bulky or any(text.endswith("\0") for text in texts)
         arrays[name] = b"".join(_json_chunks(value, b"")) if as_json else value
     np.savez(file, **arrays)
 
@@ -114,7 +149,10 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     if version > FORMAT:
         raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
     for name in known:
-        keys.check_key(name)
+        if _PATH.fullmatch(name):  # how an .npz holds layers and given values
+            keys.key_of(name)
+        else:
+            keys.check_key(name)
     return known
 
 
@@ -157,7 +195,7 @@ def _json_chunks(value: Any, indent: bytes) -> Iterator[bytes]:
     """JSON with one matrix row a line, so that people can read and compare it."""
     if isinstance(value, Mapping):
         brackets, items = b"{}", [(msgspec.json.encode(key) + b": ", item) for key, item in value.items()]
-    elif isinstance(value, np.ndarray) and value.ndim > 1:
+    elif (isinstance(value, np.ndarray) and value.ndim > 1) or isinstance(value, list):
         brackets, items = b"[]", [(b"", row) for row in value]
     else:
         if isinstance(value, np.ndarray):

@@ -7,6 +7,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.document.trace import Trace
+from mha_gui.learning.loss import target_shapes
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,8 @@ def agreement(trace: Trace) -> Agreement | None:
     document = trace.document
     if document.expected_output is None and document.expected_weights is None:
         return None
-    weights_shape = (document.num_heads, document.num_queries, document.num_keys)
-    for expected, shape in (
-        (document.expected_output, trace.output.shape),
-        (document.expected_weights, weights_shape),
-    ):
-        if expected is not None and expected.shape != shape:
+    for name, shape in target_shapes(document).items():
+        if (expected := document.get(name)) is not None and expected.shape != shape:
             return Agreement(comparable=False)
     cells = cells_met = 0
     largest_gap = 0.0

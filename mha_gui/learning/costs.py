@@ -1,52 +1,35 @@
-"""What one attention layer costs, worked out from its sizes alone."""
+"""What layers cost, worked out from the shapes in their graph."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
-from mha_gui.document.keys import BIASES
+from mha_gui.document.keys import key_of
+from mha_gui.engine.graph import Axis, Graph, Step
+from mha_gui.layers import KINDS
+from mha_gui.layers.layer import Layer, Recording, parted
 
 
 class StepCost(NamedTuple):
     name: str
     shape: tuple[int, ...]
-    weights: int
+    parameters: int
     multiply_adds: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sizes:
-    queries: int
-    keys: int
-    width: int
-    source_width: int
-    heads: int
-    kv_heads: int
-    d_k: int
-    d_v: int
-    output_width: int | None  # None without w_o
-    biases: int = 0
+class Costs(NamedTuple):
+    graph: Graph
+    attentions: list[Layer]
 
     @classmethod
     def of(cls, document: Document) -> Self:
-        return cls(
-            queries=document.num_queries,
-            keys=document.num_keys,
-            width=document.width,
-            source_width=document.source.shape[1],
-            heads=document.num_heads,
-            kv_heads=document.kv_heads,
-            d_k=document.d_k,
-            d_v=document.d_v,
-            output_width=None if document.w_o is None else document.output_width,
-            biases=sum(len(bias) for name in BIASES if (bias := getattr(document, name)) is not None),
-        )
+        return cls(document.graph, [layer for layer in document.parts.values() if layer.type == "attention"])
 
     @classmethod
     def typed(cls, tokens: int, width: int, heads: int, kv_heads: int) -> Self:
-        """The usual layer: self-attention whose heads divide the width, with w_o and no biases."""
+        """The usual layer at any size: heads that divide the width, with w_o and no biases."""
         if width % heads:
             raise InputError(f"{heads:,} heads do not divide a width of {width:,}.", "num_heads")
         if heads % kv_heads:
@@ -54,55 +37,40 @@ class Sizes:
                 f"{kv_heads:,} key-value heads cannot be shared equally among {heads:,} heads.",
                 "num_kv_heads",
             )
-        return cls(
-            queries=tokens,
-            keys=tokens,
-            width=width,
-            source_width=width,
-            heads=heads,
-            kv_heads=kv_heads,
-            d_k=width // heads,
-            d_v=width // heads,
-            output_width=width,
-        )
+        shared = width // heads * kv_heads
+        widths = {"w_q": width, "w_k": shared, "w_v": shared, "w_o": width}
+        values: dict[str, Any] = {name: np.broadcast_to(0.0, (width, each)) for name, each in widths.items()}
+        recording = Recording(Graph(), {**values, "num_heads": heads, "num_kv_heads": kv_heads}, KINDS, None)
+        x = recording.graph.add(Step("x", (Axis("token", tokens), Axis("feature", width))))
+        recording.layer("", x, "attention")
+        return cls(recording.graph, [recording.layers[""]])
 
     @property
     def steps(self) -> list[StepCost]:
-        """Only matrix products count as multiply-adds, and a mask saves none."""
-        n, m, heads = self.queries, self.keys, self.heads
-        maps, concat = (heads, n, m), heads * self.d_v
-        steps = [
-            _projection("Q", n, self.width, heads * self.d_k),
-            _projection("K", m, self.source_width, self.kv_heads * self.d_k),
-            _projection("V", m, self.source_width, self.kv_heads * self.d_v),
-            StepCost("scores", maps, 0, math.prod(maps) * self.d_k),
-            StepCost("softmax", maps, 0, 0),
-            StepCost("heads", (heads, n, self.d_v), 0, math.prod(maps) * self.d_v),
-            StepCost("concatenation", (n, concat), 0, 0),
+        """Only products count as multiply-adds, and a mask saves none."""
+        return [
+            StepCost(f"{parted(step.name)[0]} {step.title}".strip(), step.shape, *_cost(step))
+            for step in self.graph.main_path
+            if step.title and step.operation
         ]
-        if self.output_width is not None:
-            steps.append(_projection("output", n, concat, self.output_width))
-        return steps
-
-    @property
-    def weights(self) -> int:
-        return sum(step.weights for step in self.steps)
-
-    @property
-    def multiply_adds(self) -> int:
-        return sum(step.multiply_adds for step in self.steps)
 
     def attention_bytes(self, bits: int) -> int:
-        """Of one head's matrix."""
-        return self.queries * self.keys * bits // 8
+        """Of every head's weights."""
+        return sum(layer.steps["weights"].size for layer in self.attentions) * bits // 8
 
-    def cache_bytes(self, bits: int) -> int:
-        """Of the keys and values that are kept while generating."""
-        return self.keys * self.kv_heads * (self.d_k + self.d_v) * bits // 8
+    def cache_bytes(self, bits: int, kv_heads: int | None = None) -> int:
+        """Of the keys and values that are kept while generating, or that would be with `kv_heads`."""
+        return sum(
+            layer.axes["keys"].size
+            * (kv_heads or layer.num_kv_heads or layer.num_heads)
+            * (layer.axes["d_k"].size + layer.axes["d_v"].size)
+            for layer in self.attentions
+        ) * bits // 8  # fmt: skip
 
-    def sharing(self, kv_heads: int) -> Self:
-        return replace(self, kv_heads=kv_heads)
 
-
-def _projection(name: str, rows: int, inner: int, columns: int) -> StepCost:
-    return StepCost(name, (rows, columns), inner * columns, rows * inner * columns)
+def _cost(step: Step) -> tuple[int, int]:
+    """Its parameters and multiply-adds, with those of the unshown steps that lead to it."""
+    if step.operation is None:
+        return step.size * bool(step.key and key_of(step.key).learned), 0
+    inner = [_cost(operand) for operand in step.operands if not (operand.title and operand.operation)]
+    return sum(each[0] for each in inner), step.operation.multiply_adds(step) + sum(each[1] for each in inner)

@@ -4,14 +4,16 @@ import math
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array, frozen
-from mha_gui.basics.cells import Cell
+from mha_gui.basics.arrays import Array
+from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.document.addresses import index_of
 from mha_gui.document.document import Document
+from mha_gui.document.edits import with_values
 from mha_gui.document.keys import INPUTS
 from mha_gui.document.trace import Trace, compute
-from mha_gui.learning.gradients import backpropagate
+from mha_gui.engine.backward import Backward
 
 DIFFERENCE_STEP = 1e-6
 
@@ -48,20 +50,16 @@ class Loss:
         return float(total / self.cells)
 
     def gradients(
-        self, trace: Trace, wanted: tuple[str, ...] = INPUTS, progress: Progress = unwatched
+        self, trace: Trace, wanted: tuple[str, ...] | None = None, progress: Progress = unwatched
     ) -> dict[str, Array]:
         """By backpropagation. Each has its input's shape."""
-
-        def d_weights(head: int) -> Array:
-            expected = None if self._weights is None else self._weights[head]
-            return _errors(trace.head_weights[head], expected) * slope
-
-        slope = 2 / max(self.cells, 1)
+        slope, seeds = 2 / max(self.cells, 1), {"output": np.ones_like(trace.output)}
         with np.errstate(all="ignore"):
-            d_output = (
-                _errors(trace.output, self._output) * slope if self.cells else np.ones_like(trace.output)
-            )
-        gradients = backpropagate(trace, d_output, d_weights, wanted, progress)
+            if self.cells:
+                seeds["output"] = _errors(trace.output, self._output) * slope
+            if self._weights is not None:
+                seeds["weights"] = _errors(trace.weights, self._weights) * slope
+        gradients = Backward(trace.run.graph, wanted or trainable(trace.document))(trace.run, seeds, progress)
         for name, gradient in gradients.items():
             if not np.isfinite(gradient).all():
                 raise InputError(f"The gradient of {name} overflows. Use smaller values.", name)
@@ -69,13 +67,13 @@ class Loss:
 
     def numerical_gradient(self, trace: Trace, cell: Cell, progress: Progress = unwatched) -> float:
         """By central differences: move one input cell a little each way, and see what the loss does."""
-        values = trace.step(cell.step)
-        index = (cell.row, cell.column)[-values.ndim :]
+        found = trace.find(cell.step)
+        value = float(trace.run.read(found, index_of(found, cell)))
 
         def moved_by(step: float) -> float:
-            moved = values.copy()
-            moved[index] += step
-            return self.value(compute(trace.document.replace(**{cell.step: frozen(moved)}), trace, progress))
+            return self.value(
+                compute(with_values(trace.document, region_of(cell), value + step), trace, progress)
+            )
 
         slope = (moved_by(DIFFERENCE_STEP) - moved_by(-DIFFERENCE_STEP)) / (2 * DIFFERENCE_STEP)
         if not math.isfinite(slope):
@@ -83,11 +81,15 @@ class Loss:
         return slope
 
 
+def trainable(document: Document) -> tuple[str, ...]:
+    """The inputs that hold real numbers: x first, then the matrices, then the rest."""
+    names = [name for name, step in document.inputs.items() if document.get(step.key).dtype != bool]
+    return tuple(sorted(names, key=lambda name: INPUTS.index(name) if name in INPUTS else len(INPUTS)))
+
+
 def target_shapes(document: Document) -> dict[str, tuple[int, ...]]:
-    return {
-        "expected_output": (document.num_queries, document.output_width),
-        "expected_weights": (document.num_heads, document.num_queries, document.num_keys),
-    }
+    steps = {name: document.graph.named.get(name) for name in ("output", "weights")}
+    return {f"expected_{name}": step.shape if step else () for name, step in steps.items()}
 
 
 def _errors(actual: Array, expected: Array | None) -> Array:

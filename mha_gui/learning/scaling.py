@@ -8,7 +8,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.document import steps
+from mha_gui.engine.operations import Softmax as Shares
 
 WIDTHS = (4, 64, 512)
 TRIALS = 1000
@@ -40,14 +40,14 @@ def experiment(widths: Sequence[int] = WIDTHS, progress: Progress = unwatched) -
         for _ in range(TRIALS // _TRIALS_PER_BATCH):
             progress(len(findings) / len(widths), f"Drawing queries and keys of width {d_k}")
             draws = random.standard_normal((_TRIALS_PER_BATCH, 1 + KEYS, d_k))
-            batches.append(steps.score(draws[:, :1], draws[:, 1:])[:, 0])
+            batches.append((draws[:, :1] @ draws[:, 1:].mT)[:, 0])
         scores = np.concatenate(batches)
-        findings.append(Finding(d_k, _measured(scores), _measured(steps.scale(scores, 1 / math.sqrt(d_k)))))
+        findings.append(Finding(d_k, _measured(scores), _measured(scores / math.sqrt(d_k))))
     return findings
 
 
 def _measured(scores: Array) -> Softmax:
-    weights = steps.softmax(scores)
+    weights = Shares().forward(scores)
     jacobians = weights[:, :, None] * (np.eye(KEYS) - weights[:, None, :])
     ranked = np.sort(weights)[:, ::-1].mean(axis=0)
     gradient_size = np.linalg.norm(jacobians, axis=(1, 2)).mean()

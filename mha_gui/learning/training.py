@@ -11,10 +11,10 @@ from mha_gui.basics.arrays import Array, Mask, peak
 from mha_gui.basics.errors import InputError, counted, quoted
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
-from mha_gui.document.keys import BIASES, INPUTS, WEIGHTS
+from mha_gui.document.keys import BIASES, WEIGHTS, key_of
 from mha_gui.document.trace import Trace, compute
 from mha_gui.learning.agreement import agreement
-from mha_gui.learning.loss import Loss
+from mha_gui.learning.loss import Loss, trainable
 from mha_gui.learning.optimizers import METHODS, Point
 from mha_gui.learning.painting import impossibility
 
@@ -29,13 +29,9 @@ class Outcome(Enum):
     STUCK = "stuck"
 
 
-def trainable(document: Document) -> tuple[str, ...]:
-    return tuple(name for name in INPUTS if getattr(document, name) is not None)
-
-
 def parameters(document: Document) -> tuple[str, ...]:
     """What is trained unless the user chooses: the layer, not its tokens."""
-    return tuple(name for name in trainable(document) if name in (*WEIGHTS, *BIASES))
+    return tuple(name for name in trainable(document) if key_of(document.inputs[name].key).learned)
 
 
 class Training:

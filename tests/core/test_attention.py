@@ -103,7 +103,12 @@ def test_entropy_and_contribution_worked_by_hand():
         ({"x": np.broadcast_to(1.0, (10**6, 2))}, "limit is 2,048"),
         ({"w_q": np.broadcast_to(1.0, (2, 10**9))}, "limit is 4,096"),
         (
-            {"x": np.ones((2048, 2)), "w_q": np.ones((2, 32)), "w_v": np.ones((2, 32)), "num_heads": 32},
+            {
+                "x": np.ones((2048, 2)),
+                **dict.fromkeys(("w_q", "w_k", "w_v"), np.ones((2, 32))),
+                "w_o": None,
+                "num_heads": 32,
+            },
             "1 GiB",
         ),
         ({"w_k": np.ones((3, 2))}, r"w_k \(3 x 2\) has 3 rows; it should have 2"),

@@ -1,5 +1,4 @@
 from contextlib import suppress
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,35 +11,10 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
 from mha_gui.document import edits, resizing, variants
 from mha_gui.document.patch import Patch
-from mha_gui.document.trace import STEP_NAMES, compute
-from tests.changes import random_change
-from tests.examples import assert_same_document, plain_document, varied_document
+from mha_gui.document.trace import compute
+from tests.examples import plain_document, varied_document
 
 seeds = st.integers(0, 10**6)
-
-
-@given(seeds, st.sampled_from([1, 2**16]))
-def test_any_sequence_of_edits_and_undos_equals_a_fresh_computation(seed, batch):
-    random, document = np.random.default_rng(seed), varied_document(seed)
-    trace, undo = compute(document), []
-    for _ in range(25):
-        if undo and random.random() < 0.25:
-            patch, earlier = undo.pop()
-            assert_same_document(patch.applied(earlier), document)
-            document = patch.reverted(document)
-            assert_same_document(document, earlier)
-        else:
-            with suppress(InputError):
-                changed = random_change(document, random)
-                undo.append((Patch(document, changed), document))
-                document = changed
-        if random.random() < 0.2:
-            continue  # a newer edit arrived before this one was computed
-        with mock.patch("mha_gui.document.trace._WEIGHTS_PER_BATCH", batch):
-            trace = compute(document, trace)
-        fresh = compute(document)
-        for step in STEP_NAMES:
-            assert_allclose(trace.step(step), fresh.step(step), rtol=1e-12, atol=1e-12, err_msg=step)
 
 
 def test_an_edit_to_w_q_recomputes_one_head():

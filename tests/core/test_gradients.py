@@ -5,8 +5,7 @@ from numpy.testing import assert_allclose
 from mha_gui.basics.cells import Cell
 from mha_gui.basics.errors import InputError
 from mha_gui.document.trace import compute
-from mha_gui.learning.loss import Loss
-from mha_gui.learning.training import trainable
+from mha_gui.learning.loss import Loss, trainable
 from tests.examples import plain_document, varied_document
 
 

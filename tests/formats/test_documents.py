@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from mha_gui.basics.errors import InputError
-from mha_gui.document.document import KEYS, Document
+from mha_gui.document.document import Document
 from mha_gui.formats import documents
 from mha_gui.formats.files import writing
 from tests.examples import DATA, assert_same_document, plain_document, varied_document
@@ -45,7 +45,7 @@ def test_files_saved_in_format_1_still_open(suffix):
 @pytest.mark.parametrize("suffix", [".json", ".npz", ".NPZ"])
 def test_every_key_comes_back(suffix, tmp_path):
     full = Document.create(**EVERY_KEY)
-    assert set(full.as_dict()) == set(KEYS)
+    assert set(full.as_dict()) == documents._FORMAT_1_KEYS
     for document in (full, full.replace(title="ends\0", solution={}), *map(varied_document, range(15))):
         documents.save(document, tmp_path / f"a{suffix}")
         assert_same_document(documents.load(tmp_path / f"a{suffix}"), document)
@@ -112,7 +112,7 @@ def test_broken_json_names_the_cause(text, message, tmp_path):
     ("changes", "message"),
     [
         ({"num_head": 1}, "Did you mean 'num_heads'"),
-        ({"format": 2, "from_the_future": 1}, "format 2.*Update"),
+        ({"format": 3, "from_the_future": 1}, "format 3.*Update"),
         ({"format": "1"}, "format is '1'"),
         ({"w_q": None}, "w_q is missing"),
         ({"x": [[1, 0], [1]]}, r"x\[1\] has 1 value"),

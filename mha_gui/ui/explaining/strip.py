@@ -7,9 +7,8 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QTextBrowser, QToolButton, QWidget
 
 from mha_gui.basics.cells import Cell, Region
-from mha_gui.document.trace import STEP_NAMES
+from mha_gui.engine.expressions import Number
 from mha_gui.explaining.arithmetic import arithmetic
-from mha_gui.explaining.expressions import Number
 from mha_gui.explaining.feeds import feeds
 from mha_gui.explaining.lookup import exists, value_of
 from mha_gui.explaining.naming import cell_name
@@ -117,7 +116,7 @@ class Strip(QWidget):
         name, value = f"<b>{markup.name(cell)}</b>", f"<b>{markup.number(value_of(trace, cell))}</b>"
         if baseline is not None and exists(baseline, cell):
             value += f" (baseline: {markup.number(value_of(baseline, cell))})"
-        if cell.step in ("x", "context") or cell.step not in STEP_NAMES:
+        if trace.find(cell.step).operation is None:
             fed = feeds(trace, cell)
             targets = ", ".join(markup.region_link(region) for region in fed.direct)
             return f"{name} = {value} feeds {targets}", fed.words, fed.direct + fed.onward

@@ -44,7 +44,9 @@ class WalkBar(QWidget):
         self._go_to(self._place - 1)
 
     def _go_on(self) -> None:
-        if self._place + 1 < len(walk(self._session.trace)):
+        if self._place + 1 < len(
+            walk(self._session.trace, self._session.layer.path_in(self._session.trace.document))
+        ):
             self._go_to(self._place + 1)
         else:
             self.end()
@@ -57,7 +59,7 @@ class WalkBar(QWidget):
     def _refresh(self) -> Stop | None:
         if self.isHidden():
             return None
-        stops = walk(self._session.trace)
+        stops = walk(self._session.trace, self._session.layer.path_in(self._session.trace.document))
         self._place = min(self._place, len(stops) - 1)
         stop = stops[self._place]
         self.text.setText(

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QVBox
 
 from mha_gui.basics.errors import InputError, counted
 from mha_gui.basics.limits import memory_text
-from mha_gui.learning.costs import Sizes
+from mha_gui.learning.costs import Costs
 from mha_gui.ui.learn.parts import Figures, Follower, LeavesUndo
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import named, plain_label
@@ -39,7 +39,7 @@ class CostsPanel(Follower):
         self._problem = named(plain_label(wrap=True), "costs_problem")
         self._steps = Figures("costs_steps", "What each step costs")
         self._memory = Figures("costs_memory", "Memory")
-        note = "For one layer and one sequence. Twice the tokens take four times the attention memory."
+        note = "For one sequence. Twice the tokens take four times the attention memory."
         column = QVBoxLayout(self)
         column.addLayout(grid)
         for widget in (self._problem, self._steps, self._memory, plain_label(note, wrap=True, quiet=True)):
@@ -61,7 +61,7 @@ class CostsPanel(Follower):
     def refresh(self) -> None:
         problem = ""
         try:
-            self._show(self._sizes())
+            self._show(self._costs())
         except InputError as error:
             problem = str(error)
         self._problem.setText(problem)
@@ -69,36 +69,39 @@ class CostsPanel(Follower):
         self._steps.setVisible(not problem)
         self._memory.setVisible(not problem)
 
-    def _sizes(self) -> Sizes:
+    def _costs(self) -> Costs:
         if not self._follows.isChecked():
-            return Sizes.typed(*(spinner.value() for spinner in self._spinners))
-        sizes = Sizes.of(self.session.document)
-        self._was_shared = sizes.kv_heads < sizes.heads
-        values = (sizes.queries, sizes.width, sizes.heads, sizes.kv_heads)
-        for spinner, value in zip(self._spinners, values, strict=True):
-            with QSignalBlocker(spinner):
-                spinner.setValue(value)
-        return sizes
+            return Costs.typed(*(spinner.value() for spinner in self._spinners))
+        costs = Costs.of(self.session.document)
+        for layer in costs.attentions[:1]:
+            kv_heads = layer.num_kv_heads or layer.num_heads
+            self._was_shared = kv_heads < layer.num_heads
+            for spinner, value in zip(
+                self._spinners, (*layer.x.shape, layer.num_heads, kv_heads), strict=True
+            ):
+                with QSignalBlocker(spinner):
+                    spinner.setValue(value)
+        return costs
 
-    def _show(self, sizes: Sizes) -> None:
+    def _show(self, costs: Costs) -> None:
+        steps = costs.steps
         rows = [
-            (step.name, "×".join(map(str, step.shape)), _count(step.weights), _count(step.multiply_adds))
-            for step in sizes.steps
+            (step.name, "×".join(map(str, step.shape)), _count(step.parameters), _count(step.multiply_adds))
+            for step in steps
         ]
-        if sizes.biases:
-            rows.append(("biases", "", _count(sizes.biases), ""))
-        totals = ("total", "", _count(sizes.weights + sizes.biases), _count(sizes.multiply_adds))
+        totals = ("total", "", *(_count(sum(counts)) for counts in list(zip(*steps, strict=True))[2:]))
         self._steps.show_rows(
             [*rows, [f"<b>{cell}</b>" for cell in totals]], ("step", "shape", "parameters", "mult-adds")
         )
-        bits = self._bits.currentData()
-        memory = {
-            "attention matrix, one head": sizes.attention_bytes(bits),
-            "attention matrices, all heads": sizes.heads * sizes.attention_bytes(bits),
-        }
-        for count in sorted({sizes.heads, sizes.kv_heads, 1}, reverse=True):
-            sharing = "no sharing" if count == sizes.heads else counted(count, "shared head")
-            memory[f"key-value cache, {sharing}"] = sizes.sharing(count).cache_bytes(bits)
+        bits, memory = self._bits.currentData(), {}
+        if costs.attentions:
+            heads, kv_heads = (spinner.value() for spinner in self._spinners[2:])
+            every_head = sum(layer.num_heads for layer in costs.attentions)
+            memory["attention matrix, one head"] = costs.attention_bytes(bits) // every_head
+            memory["attention matrices, all heads"] = costs.attention_bytes(bits)
+            for count in sorted({heads, kv_heads, 1}, reverse=True):
+                sharing = "no sharing" if count == heads else counted(count, "shared head")
+                memory[f"key-value cache, {sharing}"] = costs.cache_bytes(bits, count)
         self._memory.show_rows([(name, memory_text(size)) for name, size in memory.items()], ("memory", ""))
 
 

@@ -10,8 +10,7 @@ from mha_gui.basics.cells import Cell
 from mha_gui.basics.progress import Progress
 from mha_gui.document.trace import Trace
 from mha_gui.explaining.naming import cell_name
-from mha_gui.learning.loss import DIFFERENCE_STEP, Loss
-from mha_gui.learning.training import trainable
+from mha_gui.learning.loss import DIFFERENCE_STEP, Loss, trainable
 from mha_gui.ui.learn.parts import Figures, Follower
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QP
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import parse_number
 from mha_gui.document.keys import BIASES, MATRICES, WEIGHTS
+from mha_gui.learning.loss import trainable
 from mha_gui.learning.optimizers import METHODS
 from mha_gui.learning.painting import has_target
-from mha_gui.learning.training import Outcome, Training, trainable
+from mha_gui.learning.training import Outcome, Training
 from mha_gui.ui.learn.parts import Follower, LeavesUndo
 from mha_gui.ui.learn.plot import Plot
 from mha_gui.ui.learn.run import Begin, Run

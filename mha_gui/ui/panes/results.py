@@ -9,8 +9,8 @@ from mha_gui.basics.cells import Cell
 from mha_gui.document.document import Document
 from mha_gui.document.trace import HEAD_MAPS, Trace
 from mha_gui.explaining.lookup import applies
-from mha_gui.explaining.naming import step_title
 from mha_gui.formats.presets import Preset
+from mha_gui.layers.attention.sentences import NOTES
 from mha_gui.ui.panes.verdict import Verdict
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import grid_of
@@ -44,7 +44,7 @@ class ResultsPane(QWidget):
         self.setAutoFillBackground(True)
         self.tabs = named(QTabBar(drawBase=False, expanding=False), "steps", "Computed step")
         for step, meaning in _TABS.items():
-            title = step.capitalize() if step in ("output", "heads", "concat") else step_title(step)
+            title = step.capitalize() if step in ("output", "heads", "concat") else NOTES[step].title
             self.tabs.setTabToolTip(self.tabs.addTab(title), meaning)
         self._head = named(QComboBox(), "output_head", "Head to show")
         self._stack = QStackedWidget()

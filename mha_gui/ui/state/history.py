@@ -90,4 +90,4 @@ def edit_step(text: str, sheet: Sheet, patch: Patch, revision: object) -> Step:
 
 
 def document_bytes(document: Document) -> int:
-    return sum(value.nbytes for value in vars(document).values() if isinstance(value, np.ndarray))
+    return sum(value.nbytes for value in document.values.values() if isinstance(value, np.ndarray))

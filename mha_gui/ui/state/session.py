@@ -14,13 +14,16 @@ from mha_gui.document.document import Document
 from mha_gui.document.patch import Patch
 from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.files import Stamp, stamp_of
+from mha_gui.layers.layer import parted
 from mha_gui.ui.state.history import Sheet, Step, UndoStack, Version, document_bytes, edit_step
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker, problem_text
+from mha_gui.ui.state.open_layer import OpenLayer
 
 Change = Document | Callable[[Document], Document]
 
 _INSTANT_MULTIPLY_ADDS = 10**7
 _ONE_FRAME_MULTIPLY_ADDS = 3 * 10**8  # below this, handing over to a thread is much of the cost
+_ALWAYS_THERE = ("x", "context", "q_heads", "k_heads", "heads", "output")
 _RECENT_CHECKPOINTS = 8  # each may hold a large matrix
 
 
@@ -49,6 +52,8 @@ class Session(QObject):
     """Something was committed, undone, loaded or saved. Previews do not send it."""
     sheet_changed = Signal()
     """Another sheet is open, by a load or by undoing one."""
+    layer_changed = Signal()
+    """Another layer was chosen. The signals for the document, trace, selection and lights follow it."""
     settling = Signal()
     """Whoever is previewing must stop now; what they previewed is then committed."""
     selection_changed = Signal()
@@ -65,6 +70,8 @@ class Session(QObject):
         self.sheet = sheet
         self.document = sheet.document  # with any preview; `sheet.document` is without
         self.trace = compute(sheet.document)  # of an earlier document while `busy`
+        self.chosen_layer: str | None = None
+        self.layer = OpenLayer(self)
         self.pinned: Trace | None = None
         self.selection: Cell | None = None
         self.lit: Sequence[Region] = ()
@@ -88,7 +95,10 @@ class Session(QObject):
         pinned = self.pinned
         if pinned is None or _shapes(pinned) != _shapes(self.trace):
             return None
-        old, new = ((*each.document.query_labels, *each.document.key_labels) for each in (pinned, self.trace))
+        old, new = (
+            (*each.document.query_labels, *(each.document.context_tokens or ()))
+            for each in (pinned, self.trace)
+        )
         return pinned if old == new or sorted(old) != sorted(new) else None
 
     def edit(self, text: str, change: Change) -> bool:
@@ -192,7 +202,19 @@ class Session(QObject):
             self.unsaved.remove(sheet)
             self.history_changed.emit()
 
+    def open_layer(self, path: str) -> None:
+        self.settle()
+        was_open, self.chosen_layer = self.layer.path, path
+        if self.layer.path != was_open:
+            for signal in (self.layer_changed, self.document_changed, self.trace_changed):
+                signal.emit()
+            self.selection_changed.emit()
+            self.lit_changed.emit()
+
     def select(self, cell: Cell | None, *, reveal: bool = False) -> None:
+        """With `reveal`, the cell's layer opens if need be, and its view brings it into sight."""
+        if reveal and cell and self.layer.local(cell) is None and parted(cell.step)[0] != self.layer.path:
+            self.open_layer(self.document.layer_of(cell.step).path)
         if cell != self.selection:
             self.selection = cell
             self.selection_changed.emit()
@@ -228,7 +250,7 @@ class Session(QObject):
             self.unsaved = [sheet for sheet in self.unsaved if sheet is not self.sheet]
         self.undo_stack = undo_stack
         if version.sheet is not self.sheet:
-            self.pinned = None
+            self.pinned = self.chosen_layer = None
             self.select(None)
         self._enter(version, trace)
 
@@ -262,8 +284,7 @@ class Session(QObject):
             return self.trace
         if is_instant(document):
             return compute(document)
-        # A document that overflows is refused, so that must be known before it is accepted.
-        if document.may_overflow or document.multiply_adds < _ONE_FRAME_MULTIPLY_ADDS:
+        if document.multiply_adds < _ONE_FRAME_MULTIPLY_ADDS:
             return compute(document, self.trace)
         return None
 
@@ -312,13 +333,7 @@ class Session(QObject):
         self.trace_changed.emit()
 
 
-def _shapes(trace: Trace) -> list[tuple[int, ...]]:
-    arrays = (
-        trace.x_positioned,
-        trace.context_positioned,
-        trace.q_heads,
-        trace.k_heads,
-        trace.heads,
-        trace.output,
-    )
-    return [array.shape for array in arrays]
+def _shapes(trace: Trace) -> dict[str, tuple[int, ...]]:
+    """Of the steps that no option adds or takes away."""
+    named = trace.document.graph.named
+    return {name: step.shape for name, step in named.items() if parted(name)[1] in _ALWAYS_THERE}

@@ -1,0 +1,84 @@
+"""Finding attention's sizes from whichever inputs and given values it has, and checking that they agree."""
+
+from dataclasses import replace
+
+from mha_gui.basics.errors import counted
+from mha_gui.engine.graph import Axis, Step
+from mha_gui.layers.attention.keys import uses_rope
+from mha_gui.layers.layer import Layer
+
+
+def measure(layer: Layer, x: Step) -> Step:
+    """Name the layer's axes. It gives the rows that keys and values come from."""
+    context = _measure_tokens(layer, x)
+    heads, kv_heads = layer.num_heads, layer.num_kv_heads or layer.num_heads
+    (q_name, q_width), (v_name, v_width) = _width(layer, "q", heads), _width(layer, "v", kv_heads)
+    if q_width % heads:
+        divisors = ", ".join(str(count) for count in range(1, q_width + 1) if q_width % count == 0)
+        problem = f"that does not divide the {counted(q_width, 'column')} of {q_name} into equal heads"
+        raise layer.refusal("num_heads", f"cannot be {heads}: {problem}. These do: {divisors}.")
+    if heads % kv_heads:
+        raise layer.refusal("num_kv_heads", f"is {kv_heads}; it should divide num_heads, which is {heads}.")
+    if v_width % kv_heads:
+        raise layer.refusal(
+            v_name, f"has {counted(v_width, 'column')}, which do not divide into {kv_heads} equal heads."
+        )
+    d_k, d_v, group = q_width // heads, v_width // kv_heads, heads // kv_heads
+    key_heads = f"{counted(kv_heads, 'head')} of width {d_k}, to match {q_name}"
+    for role, axis, reason in (
+        ("heads", Axis("head", heads), "one per head"),
+        ("d_k", Axis("feature", d_k), "one per column of a head's queries and keys"),
+        ("d_v", Axis("feature", d_v), ""),
+        ("q", Axis("feature", q_width, band=d_k), f"one per column of {q_name}"),
+        ("k", Axis("feature", kv_heads * d_k, band=d_k, sharing=group), key_heads),
+        ("v", Axis("feature", v_width, band=d_v, sharing=group), f"one per column of {v_name}"),
+        ("concat", Axis("feature", heads * d_v, band=d_v), "one per column of the concatenated heads"),
+        ("output", Axis("feature", layer.columns_of("w_o")), "one per column of w_o"),
+    ):
+        layer.measure(role, axis, reason)
+    _check_options(layer, d_k)
+    return context
+
+
+def _measure_tokens(layer: Layer, x: Step) -> Step:
+    layer.measure("queries", x.axes[0], f"one per row of {layer.x_name}")
+    layer.measure("width", x.axes[1], f"one per column of {layer.x_name}")
+    given = [each for each in (layer.context, layer.given("k"), layer.given("v")) if each is not None]
+    count = len(given[0]) if given and (x.missing or layer.context is not None) else x.shape[0]
+    if layer.context is None and count == x.shape[0] and not (x.missing and layer.context_tokens):
+        if layer.context_tokens is not None:
+            raise layer.refusal("context_tokens", "is given without context.")
+        layer.measure("keys", x.axes[0], f"one per row of {layer.x_name}")
+        layer.measure("source", x.axes[1], f"one per column of {layer.x_name}")
+        return layer.alias("context", x)
+    labels = layer.labels_in("context_tokens", count, "one per row of context")
+    keys = Axis("context", count, labels or tuple(f"c{i}" for i in range(count)))
+    source = Axis("feature", layer.columns_of("context"))
+    layer.measure("keys", keys, "one per row of context")
+    layer.measure("source", source, "one per column of context")
+    return replace(x, axes=(keys, source)) if layer.context is None else layer.input("context")
+
+
+def _width(layer: Layer, letter: str, heads: int) -> tuple[str, int]:
+    """Of Q or V, and what tells it."""
+    if getattr(layer, f"w_{letter}") is not None:
+        return f"w_{letter}", layer.columns_of(f"w_{letter}")
+    if (given := layer.given(letter)) is not None:
+        return letter, given.shape[-1]
+    if letter == "q" and layer.w_k is not None:
+        return "w_q", layer.columns_of("w_k") // (layer.num_kv_heads or heads) * heads or heads
+    return f"w_{letter}", 2 * heads  # any that fits will do: the absence is reported if it matters
+
+
+def _check_options(layer: Layer, d_k: int) -> None:
+    if layer.b_o is not None and layer.w_o is None:
+        raise layer.refusal("b_o", "is given without w_o. Give w_o too, or leave b_o out.")
+    if layer.disabled_heads and (last := layer.disabled_heads[-1]) >= (heads := layer.num_heads):
+        raise layer.refusal("disabled_heads", f"holds {last}, but heads are numbered 0 to {heads - 1}.")
+    if uses_rope(layer) and (turned := layer.rope_dims) and (turned % 2 or turned > d_k):
+        raise layer.refusal("rope_dims", f"is {turned}; it should be even, and at most d_k, which is {d_k}.")
+    if uses_rope(layer) and not layer.rope_dims and d_k % 2:
+        raise layer.refusal(
+            "positions",
+            f"is RoPE, which turns columns in pairs, so the head width should be even, not {d_k}.",
+        )
