@@ -11,7 +11,7 @@ from mha_gui.basics.errors import InputError, listed
 from mha_gui.document.document import Document
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import sources, weights
-from mha_gui.formats.account import Ambiguous, note, settle
+from mha_gui.formats.account import Ambiguous, about, note, settle
 from mha_gui.formats.pasted import described
 
 T = TypeVar("T")
@@ -106,7 +106,8 @@ def document_from(arguments: argparse.Namespace) -> Document:
 
 
 def _note_taken(path: Path, values: Mapping[str, Any]) -> None:
-    note(f"{path.name}: Took {described(values)}.")
+    with about(path.name):
+        note(f"Took {described(values)}.")
 
 
 def _flag(key: str) -> str:

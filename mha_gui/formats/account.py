@@ -28,7 +28,7 @@ class Ambiguous(InputError):
 @dataclass
 class _Account:
     answers: Collection[str]
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, list[str]] = field(default_factory=dict)  # by source
     source: str = ""
 
 
@@ -38,7 +38,7 @@ _current: ContextVar[_Account | None] = ContextVar("account", default=None)
 def note(sentence: str) -> None:
     """Tell the user what was taken, passed over or assumed."""
     if account := _current.get():
-        account.notes.append(f"{account.source}: {sentence}" if account.source else sentence)
+        account.notes.setdefault(account.source, []).append(sentence)
 
 
 def passed_over(things: Sequence[str]) -> None:
@@ -122,9 +122,14 @@ def _run(read: Callable[[], T], answers: Collection[str]) -> tuple[T, list[str]]
     account = _Account(answers)
     token = _current.set(account)
     try:
-        return read(), list(dict.fromkeys(account.notes))
+        result = read()
     finally:
         _current.reset(token)
+    notes = []
+    for source, sentences in account.notes.items():
+        said = list(dict.fromkeys(sentences))
+        notes += [f"{source}: {' '.join(said)}"] if source else said
+    return result, notes
 
 
 def _question_behind(error: BaseException | None) -> Ambiguous | None:

@@ -117,7 +117,7 @@ def test_sheets_of_options_are_taken_and_others_named(tmp_path):
     values, notes = settle(lambda: read_fields(path))
     expected = {"x": [[1], [2]], "w_o": [[3]], "causal": 1, "positions": "rope", "mask": [[1, 0], [0, 1]]}
     assert {key: np.asarray(value).tolist() for key, value in values.items()} == expected
-    assert "book.xlsx: Passed over the sheet Old." in notes
+    assert "book.xlsx: Passed over the sheet Old." in " ".join(notes)
 
 
 def test_column_numbers_in_a_sheet_are_never_taken_unasked(tmp_path):
