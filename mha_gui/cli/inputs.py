@@ -8,13 +8,24 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mha_gui.basics.errors import InputError, listed
+from mha_gui.basics.numbers import parse_number
 from mha_gui.document.document import Document
-from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.document.keys import OWN_KEYS
 from mha_gui.formats import sources, weights
 from mha_gui.formats.account import Ambiguous, about, note, settle
-from mha_gui.formats.pasted import described
+from mha_gui.formats.pasted import QKV, described
+from mha_gui.formats.pasted.assignments import plain
+from mha_gui.layers.attention import ATTENTION
+from mha_gui.layers.checks import MATRIX, Flag, Heads, Labels, Numbers, OneOf
+from mha_gui.layers.declaration import Key
 
 T = TypeVar("T")
+
+_KEYS = {
+    "x": OWN_KEYS["x"],
+    **{name: key for name, key in ATTENTION.keys.items() if not isinstance(key.check, Labels)},
+    **{name: Key(name, MATRIX, f"{name.upper()} itself, in place of x @ w_{name}") for name in QKV},
+}
 
 
 def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
@@ -26,13 +37,10 @@ def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = 
         help="a document, a text of assignments such as x = [[1, 0]], or trained weights",
     )
     group = parser.add_argument_group(
-        "to override or complete FILE",
-        f"{', '.join(map(_flag, MATRIX_KEYS[1:]))} each take a file, as --x does.",
+        "to override or complete FILE", "A MATRIX_FILE is text, .csv, .npy or .xlsx."
     )
-    group.add_argument("--x", type=Path, metavar="MATRIX_FILE", help="read x from text, .csv, .npy or .xlsx")
-    for key in MATRIX_KEYS[1:]:
-        group.add_argument(_flag(key), type=Path, help=argparse.SUPPRESS)
-    group.add_argument("--num-heads", type=int, metavar="N", help="use N heads")
+    for name, key in _KEYS.items():
+        group.add_argument(_flag(name), help=key.help.replace("%", "%%"), **_form(key))
     group.add_argument("--layer", metavar="NAME", help="which layer of trained weights, by name or from 0")
     group.add_argument("--packing", choices=weights.PACKINGS, help="how trained weights pack Q, K and V")
     group.add_argument(
@@ -42,6 +50,31 @@ def add_document_arguments(parser: argparse.ArgumentParser, *, optional: bool = 
         metavar="READING",
         help="settle a file that can be read in two ways; its refusal lists the readings",
     )
+
+
+def _form(key: Key) -> dict[str, Any]:
+    """How a key's flag is written. Its value is judged later, by the key's own check."""
+    match key.check:
+        case Numbers():
+            return {"type": Path, "metavar": "MATRIX_FILE"}
+        case Flag():
+            return {"action": argparse.BooleanOptionalAction}
+        case OneOf(titles=titles):
+            return {"choices": [*titles, "none"]}
+        case Heads():
+            return {"metavar": "N,N"}
+    return {"metavar": "N"}
+
+
+def _option(key: Key, given: Any) -> Any:
+    if isinstance(key.check, Flag | OneOf):
+        return None if given == "none" else given
+    try:
+        if isinstance(key.check, Heads):
+            return key.check(key.name, [plain(parse_number(item)) for item in given.split(",") if item])
+        return key.check(key.name, plain(parse_number(given)))
+    except InputError as error:
+        raise InputError(f"{_flag(key.name)}: {error}", key.name) from None
 
 
 def accounted(arguments: argparse.Namespace, read: Callable[[], T]) -> T:
@@ -60,7 +93,7 @@ def accounted(arguments: argparse.Namespace, read: Callable[[], T]) -> T:
 
 def gives_document(arguments: argparse.Namespace) -> bool:
     """Whether FILE or any of the flags was given."""
-    return any(getattr(arguments, name) is not None for name in ("file", "num_heads", "layer", *MATRIX_KEYS))
+    return any(getattr(arguments, name) is not None for name in ("file", "layer", "packing", *_KEYS))
 
 
 def file_fields(arguments: argparse.Namespace, without: Collection[str]) -> dict[str, Any]:
@@ -70,8 +103,8 @@ def file_fields(arguments: argparse.Namespace, without: Collection[str]) -> dict
     except InputError as error:
         if error.field == "layer":
             raise InputError(f"{error} Choose one with --layer.", "layer") from error
-        if error.field in MATRIX_KEYS and "cannot be computed" in str(error):
-            raise InputError(f"{error} Or add {_flag(error.field)} MATRIX_FILE.", error.field) from error
+        if error.field in _KEYS and "cannot be computed" in str(error):
+            raise InputError(f"{error} Or add {_usage(error.field)}.", error.field) from error
         raise
     if values and not sources.is_document(path, values):
         _note_taken(path, values)
@@ -79,13 +112,13 @@ def file_fields(arguments: argparse.Namespace, without: Collection[str]) -> dict
 
 
 def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
-    values = {
-        key: value for key in ("num_heads", "packing") if (value := getattr(arguments, key)) is not None
-    }
-    for key in MATRIX_KEYS:
-        if (path := getattr(arguments, key)) is not None:
-            values |= (found := sources.read_input(path, key))
-            _note_taken(path, found)
+    values = {} if arguments.packing is None else {"packing": arguments.packing}
+    for name, key in _KEYS.items():
+        if isinstance(given := getattr(arguments, name), Path):
+            values |= (found := sources.read_input(given, name))
+            _note_taken(given, found)
+        elif given is not None:
+            values[name] = _option(key, given)
     return values
 
 
@@ -94,9 +127,7 @@ def document_from(arguments: argparse.Namespace) -> Document:
         additions = flag_fields(arguments)
         values = file_fields(arguments, additions)
         if missing := sources.lacking(values | additions):
-            flags = " ".join(
-                f"{_flag(key)} {'N' if key == 'num_heads' else 'MATRIX_FILE'}" for key in missing
-            )
+            flags = " ".join(map(_usage, missing))
             source = "" if arguments.file is None else f" from {arguments.file.name}"
             verb = "is" if len(missing) == 1 else "are"
             raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
@@ -108,6 +139,10 @@ def document_from(arguments: argparse.Namespace) -> Document:
 def _note_taken(path: Path, values: Mapping[str, Any]) -> None:
     with about(path.name):
         note(f"Took {described(values)}.")
+
+
+def _usage(name: str) -> str:
+    return f"{_flag(name)} {_form(_KEYS[name]).get('metavar', '')}".strip()
 
 
 def _flag(key: str) -> str:

@@ -17,12 +17,11 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document.document import Document
-from mha_gui.document.keys import POSITIONS
 from mha_gui.document.placing import MATRIX_KEYS, completed
 from mha_gui.document.trace import compute
 from mha_gui.formats import account
 from mha_gui.formats.extras import needing
-from mha_gui.formats.pasted import Pasted, fields_of, key_named
+from mha_gui.formats.pasted import QKV, Pasted, fields_of, key_named
 from mha_gui.formats.pasted.assignments import Assignment
 from mha_gui.formats.pasted.cells import is_number, is_word, number, numbers
 from mha_gui.formats.pasted.grid import read_grid
@@ -89,13 +88,7 @@ def read_workbook(
             for sheet in (sheet for sheet in book if sheet.sheet_state == "visible"):
                 rows = list(_rows(sheet, formulas and formulas[sheet.title]))
                 blocks = _titled_tables(sheet.title, rows)
-                if (
-                    sum(
-                        key_named(block.name) in MATRIX_KEYS or block.name in ("q", "k", "v")
-                        for block in blocks
-                    )
-                    > 1
-                ):
+                if sum(key_named(block.name) in MATRIX_KEYS or block.name in QKV for block in blocks) > 1:
                     account.passed_over(
                         [f"the sheet {title}" for title in book.sheetnames if title != sheet.title]
                     )
@@ -191,7 +184,7 @@ def _reproducing(values: dict[str, Any], output: _Table) -> dict[str, Any]:
     if output.uncalculated:
         raise InputError(f"{output.where}: {output.uncalculated}")
     expected = output.read_framed().values
-    for positions in (values.get("positions"), *POSITIONS):
+    for positions in (values.get("positions"), "sinusoidal", "rope", "rope_interleaved"):
         with suppress(InputError):
             actual = compute(Document.create(**values | {"positions": positions})).output
             if actual.shape == expected.shape and np.allclose(actual, expected, atol=1e-9, rtol=1e-7):

@@ -15,7 +15,8 @@ from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
 from mha_gui.formats import account, archives, documents, pasted, weights
 from mha_gui.formats.files import reading
-from mha_gui.formats.pasted import Pasted
+from mha_gui.formats.pasted import QKV, Pasted
+from mha_gui.formats.pasted.assignments import Assignment
 from mha_gui.formats.sheets import read_workbook
 
 _ARRAY_SUFFIXES = (".npy", ".xlsx", ".xlsm")
@@ -39,12 +40,17 @@ def read_any_file(
             names = archives.npz_headers(path)
             if len(names) == 1 and pasted.key_named(*names) is None:
                 return pasted.as_matrix(_numbers(*archives.npz_arrays(path).values()), may_be_mask=True)
+            if sorted(name.lower() for name in names) == sorted(QKV):
+                arrays = archives.npz_arrays(path).items()
+                return pasted.fields_of(
+                    [Assignment(name.lower(), name, _numbers(each)) for name, each in arrays]
+                )
             return documents.npz_document_fields(path)
         if suffix in _ARRAY_SUFFIXES:
             found = _stored(path, None, without)
             return pasted.as_matrix(found, may_be_mask=True) if isinstance(found, Pasted) else found
         text = _text(path)
-        if suffix == ".json" and not text.lstrip().startswith("["):
+        if suffix == ".json" and not re.match(r'\s*(?:\[|\{\s*"[qkvQKV]")', text):
             return documents.json_fields(text)
         return pasted.read_any(text, without)
 
@@ -63,16 +69,21 @@ def read_fields(path: Path, layer: str | None = None, without: Collection[str] =
 
 def lacking(values: Mapping[str, Any]) -> list[str]:
     """What has to be added to make a document. Only trained weights need their heads said."""
-    return [key for key in missing_keys(values) if key != "num_heads" or "unrecorded" in values]
+    if values.keys() & QKV and not values.keys() & {*keys.WEIGHTS[:3], "given"}:
+        return [key for key in QKV if key not in values]
+    return missing_keys(values) + ["num_heads"] * ("unrecorded" in values and "num_heads" not in values)
 
 
 def whole_fields(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dict[str, Any]:
     """What was read and what overrides or completes it, ready for `Document.create`."""
     fields = weights.settled(completed(values, additions))
-    if fields.get("num_heads") is None:
+    if not fields.keys() & {"num_heads", "layers", "given"}:
         account.note("No num_heads is given, so there is one head.")
-        fields["num_heads"] = 1
-    return with_mask_rows(fields, len(keys.convert("x", fields["x"])))
+    if given := {key: fields.pop(key) for key in QKV if key in fields}:
+        earlier = fields.get("given")
+        fields["given"] = {**earlier, **given} if isinstance(earlier, Mapping) else given
+    queries = given.get("q", fields.get("x"))
+    return with_mask_rows(fields, len(queries) if isinstance(queries, list | np.ndarray) else 1)
 
 
 def with_mask_rows(values: Mapping[str, Any], queries: int) -> dict[str, Any]:
@@ -90,12 +101,15 @@ def is_document(path: Path, values: Mapping[str, Any]) -> bool:
 
 
 def input_named(path: Path) -> str | None:
-    key = pasted.key_named(path.stem)
-    return key if key in MATRIX_KEYS else None
+    key = pasted.key_named(path.stem) or path.stem.lower()
+    return key if key in (*MATRIX_KEYS, *QKV) else None
 
 
 def read_input(path: Path, key: str) -> dict[str, Any]:
     """One input from a file, with its token labels if it has any."""
+    if key == "score_bias" and path.suffix.lower() not in (".json", ".npz", ".py"):  # perhaps one per head
+        with account.about(path.name):
+            return {key: read_array_file(path, key)}
     if path.suffix.lower() in _ARRAY_SUFFIXES:
         with reading(path), account.about(path.name):
             found = _stored(path, key)
@@ -110,10 +124,10 @@ def read_input(path: Path, key: str) -> dict[str, Any]:
     return {name: value for name, value in found.items() if name in (key, LABEL_KEYS.get(key))}
 
 
-def read_array_file(path: Path) -> Array:
+def read_array_file(path: Path, wanted: str = "output") -> Array:
     """A matrix, or one per head. It may hold nan and infinity."""
     with reading(path):
-        if path.suffix.lower() in _ARRAY_SUFFIXES and isinstance(found := _stored(path, "output"), Pasted):
+        if path.suffix.lower() in _ARRAY_SUFFIXES and isinstance(found := _stored(path, wanted), Pasted):
             return pasted.as_heads(found.values)
         return pasted.read_array(_text(path))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mha_gui.cli import main
+from mha_gui.document.document import Document
 from mha_gui.formats import documents
 from tests.examples import DATA, cases, plain_document
 
@@ -90,3 +91,46 @@ def test_a_padding_mask_or_an_additive_one(mask, tmp_path, capsys):
     (tmp_path / "a.py").write_text("x = [[2], [3]]\nW_Q = W_K = W_V = [[1]]")
     (tmp_path / "mask.csv").write_text(mask)
     assert printed(capsys, tmp_path / "a.py", "--mask", tmp_path / "mask.csv") == [[2], [2]]
+
+
+def test_every_option_has_a_flag_and_a_name_in_code(tmp_path, capsys):
+    plain = plain_document(tokens=3)
+    documents.save(plain, tmp_path / "doc.json")
+    bias = np.arange(18).reshape(2, 3, 3) / 9
+    np.save(tmp_path / "bias.npy", bias)
+    (tmp_path / "gain.txt").write_text("1 2")
+    flags = "--causal --window 2 --scale 1/4 --positions rope --alibi --query-offset -1 --disabled-heads 1"
+    files = "--score-bias", tmp_path / "bias.npy", "--q-norm", tmp_path / "gain.txt"
+    options = {"causal": True, "window": 2, "scale": 0.25, "positions": "rope", "alibi": True}
+    options |= {"query_offset": -1, "disabled_heads": [1], "score_bias": bias, "q_norm": [1, 2]}
+    documents.save(plain.replace(**options), tmp_path / "all.json")
+    values = plain.as_dict() | options
+    (tmp_path / "all.py").write_text("\n".join(f"{k} = {np.array(v).tolist()!r}" for k, v in values.items()))
+    expected = printed(capsys, tmp_path / "all.json")
+    assert expected != printed(capsys, tmp_path / "doc.json")
+    assert printed(capsys, tmp_path / "doc.json", *flags.split(), *files) == expected
+    assert printed(capsys, tmp_path / "all.py") == expected
+    assert main(["compute", str(tmp_path / "doc.json"), "--window", "0"]) == 2
+    assert "--window: window is 0" in capsys.readouterr().err
+
+
+def test_q_k_and_v_from_any_kind_of_file(tmp_path, capsys):
+    arrays = {"Q": [[0, 0]], "K": [[1, 2], [3, 4]], "V": [[2], [4]]}
+    np.savez(tmp_path / "a.npz", **arrays)
+    (tmp_path / "a.json").write_text(json.dumps(arrays))
+    for name, values in arrays.items():
+        np.save(tmp_path / f"{name}.npy", values)
+    flags = [word for name in arrays for word in (f"--{name.lower()}", tmp_path / f"{name}.npy")]
+    for words in ([tmp_path / "a.npz"], [tmp_path / "a.json"], flags[1:]):
+        assert printed(capsys, *words) == [[3]]
+    assert main(["compute", *map(str, flags[1:4])]) == 2
+    assert "Add --v MATRIX_FILE" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["net.json", "net.npz"])
+def test_a_document_with_layers_passes_whole(name, tmp_path, capsys):
+    layers = [{"type": "residual", "layers": [{"type": "dense", "w": [[2]], "b": [1]}]}]
+    documents.save(Document.create(x=[[3]], layers=layers), tmp_path / name)
+    (tmp_path / "x.txt").write_text("5")
+    assert printed(capsys, tmp_path / name) == [[10]]
+    assert printed(capsys, tmp_path / name, "--x", tmp_path / "x.txt") == [[16]]

@@ -9,20 +9,23 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, frozen
 from mha_gui.basics.errors import InputError, listed, shape_text
-from mha_gui.document.keys import BIASES, LABEL_KEYS, REQUIRED, convert
+from mha_gui.document.keys import LABEL_KEYS, REQUIRED, convert, key_of
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import documents
 from mha_gui.formats.pasted.assignments import Assignment, assignments, plain
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.keys import assigned_keys, key_named
+from mha_gui.formats.pasted.keys import QKV, assigned_keys, key_named
 from mha_gui.formats.pasted.literals import Computed
 from mha_gui.formats.pasted.masks import from_additive, is_additive
 from mha_gui.formats.pasted.printed import read_printed
 from mha_gui.formats.pasted.products import PROJECTIONS
 from mha_gui.formats.pasted.python.program import program_assignments
 from mha_gui.formats.pasted.tables import starts_as_table
+from mha_gui.layers.checks import VECTOR, Numbers
+from mha_gui.layers.layer import GIVEN
 
 __all__ = [
+    "QKV",
     "Pasted",
     "as_heads",
     "as_matrix",
@@ -99,7 +102,7 @@ def fields_of(found: Sequence[Assignment], text: str = "", without: Collection[s
     for key, value in assigned_keys(found, text, without).items():
         if isinstance(value, float) and key in MATRIX_KEYS:
             values |= matrix_fields(key, Pasted(np.array([[value]])))
-        elif isinstance(value, Pasted) and key in MATRIX_KEYS:
+        elif isinstance(value, Pasted) and key in (*MATRIX_KEYS, *QKV):
             for name, part in matrix_fields(key, value).items():
                 values.setdefault(name, part)  # tokens that are stated win over row labels
         else:
@@ -113,7 +116,7 @@ def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any
     """The document keys that a text sets, or else its one matrix, which may be a mask of 0 and -inf."""
     values = read_fields(text, without)
     only_settings = values and "[[" not in text and len(re.findall(r"\S.*", text[:9999])) <= len(values)
-    if only_settings or values.keys() & set(MATRIX_KEYS):
+    if only_settings or values.keys() & {*MATRIX_KEYS, *QKV, "given", "layers"}:
         return values
     return as_matrix(_one_array(_tidied(text)), may_be_mask=True)
 
@@ -123,12 +126,14 @@ def described(values: Mapping[str, Any]) -> str:
 
     def one(key: str, value: Any) -> str:
         if isinstance(value, np.ndarray):
-            return f"{key} ({shape_text(value.shape)})"
+            return f"{key.replace(GIVEN, '')} ({shape_text(value.shape)})"
         if isinstance(value, dict) and all(isinstance(each, np.ndarray) for each in value.values()):
             return listed([one(*each) for each in value.items()])
         return f"{key} = {value:g}" if type(value) in (int, float) else key
 
-    inputs = {key: value for key, value in values.items() if key_named(key) and key != "title"}
+    inputs = {
+        key: value for key, value in values.items() if key not in ("title", "description", "unrecorded")
+    }
     return listed(
         [one(key, value) for key, value in inputs.items() if value is not None and value is not False]
     )
@@ -139,7 +144,7 @@ def lone_matrix(found: Pasted | dict[str, Any]) -> Pasted | None:
     if isinstance(found, Pasted):
         return found
     key, *others = [key for key in found if key not in LABEL_KEYS.values()] or [""]
-    if others or key not in MATRIX_KEYS or not isinstance(found[key], np.ndarray):
+    if others or key not in MATRIX_KEYS or not isinstance(found[key], np.ndarray) or found[key].ndim > 2:
         return None
     labels = convert("tokens", found["tokens"]) if found.get("tokens") else found.get("context_tokens")
     values = as_matrix(Pasted(found[key])).values
@@ -174,14 +179,17 @@ def as_matrix(pasted: Pasted, *, may_be_mask: bool = False) -> Pasted:
 
 def matrix_fields(key: str, pasted: Pasted) -> dict[str, Any]:
     """A matrix as the value of a key. The row labels of x or context become its token labels."""
+    check = None if key in QKV else key_of(key).check
     try:
+        if isinstance(check, Numbers) and check.depths == (2, 3):
+            return {key: as_heads(pasted.values)}
         values, labels = as_matrix(Pasted(from_additive(pasted.values)) if key == "mask" else pasted)
     except InputError as error:
         raise InputError(f"{key}: {error}", key) from None
-    if key in BIASES and 1 in values.shape:
+    if check == VECTOR and 1 in values.shape:
         return {key: values.ravel()}
-    if labels and key in LABEL_KEYS:
-        return {key: values, LABEL_KEYS[key]: labels}
+    if labels and (labels_key := {**LABEL_KEYS, "q": "tokens"}.get(key)):
+        return {key: values, labels_key: labels}
     return {key: values}
 
 
@@ -203,4 +211,4 @@ def _is_json_document(text: str) -> bool:
         keys = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return not text.rstrip().rstrip(";").endswith("}")  # cut short; otherwise Python or JavaScript
-    return any(key_named(key) in REQUIRED for key in keys)
+    return any(key_named(key) in (*REQUIRED, "given", "layers") for key in keys)

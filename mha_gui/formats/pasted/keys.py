@@ -10,7 +10,6 @@ import numpy as np
 
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.document import keys
-from mha_gui.document.document import KEYS
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
 from mha_gui.formats.pasted.assignments import Assignment
@@ -18,11 +17,12 @@ from mha_gui.formats.pasted.assignments import plain as plain
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import Computed
 from mha_gui.formats.pasted.masks import allowed_by
-from mha_gui.formats.pasted.products import follow_products
+from mha_gui.formats.pasted.products import PROJECTIONS, follow_products
+from mha_gui.layers.attention import ATTENTION
 
 _PARTS = {"q": "query", "k": "key", "v": "value", "o": "out output"}
 _SPELLINGS = {
-    **{key.replace("_", ""): key for key in KEYS if key != "solution"},
+    **{key.replace("_", ""): key for key in keys.KEYS if key != "solution"},
     **{
         spelling: f"{kind[0]}_{letter}"
         for letter, words in _PARTS.items()
@@ -35,6 +35,7 @@ _SPELLINGS = {
     **dict.fromkeys(("iscausal", "usecausalmask"), "causal"),
     **dict.fromkeys(("wproj", "outproj", "oproj"), "w_o"),
     "bproj": "b_o",
+    "slidingwindow": "window",
 }
 # Names that mean other things too. They count only where the key is not given outright.
 _LOOSE_SPELLINGS = {
@@ -42,7 +43,10 @@ _LOOSE_SPELLINGS = {
     **dict.fromkeys(("input", "inputs", "embeddings"), ("x", Pasted)),
     "words": ("tokens", list),
 }
+_CONTAINERS = {"layers": list, "columns": list, "given": dict}  # as anything else, they are other variables
 _WEIGHTS = ("w_q", "w_k", "w_v")
+QKV = ("q", "k", "v")
+"""Readers give these as keys of their own, and `sources.whole_fields` makes them given values."""
 
 
 def key_named(name: str) -> str | None:
@@ -68,8 +72,12 @@ def assigned_keys(
         key: last for key, each in by_key.items() if key not in without and (last := _settled(key, each))
     }
     taken = _side_by_side(found) | taken
+    if not {*taken, *without} & {*_WEIGHTS, "given", "layers"} and (given := _given(found, without)):
+        taken = {key: each for key, each in taken.items() if key not in keys.LABEL_KEYS} | given
+        loose.pop("x", None)
     _join_stacked_heads(taken)
-    if taken.keys() & set(MATRIX_KEYS) or any(each.name.endswith("mask") for each in found):
+    has_matrices = bool(taken.keys() & {*MATRIX_KEYS, *QKV})
+    if has_matrices or any(each.name.endswith("mask") for each in found):
         taken = loose | taken
         follow_products(found, taken)
         _find_x(found, taken)
@@ -78,9 +86,21 @@ def assigned_keys(
     values = {key: each.value for key, each in taken.items() if key not in without}
     if isinstance(values.get("scale"), float):
         _as_factor(values, taken["scale"], text)
-    if taken.keys() & set(MATRIX_KEYS):
+    if has_matrices:
         _give_account(found, taken)
     return values
+
+
+def _given(found: Sequence[Assignment], without: Collection[str]) -> dict[str, Assignment]:
+    """Q, K and V, where the text has no weights. One alone is only a matrix."""
+    stated = {key: [a for a in found if PROJECTIONS.get(a.name) == key] for key in QKV if key not in without}
+    if sum(any(isinstance(a.value, Pasted) for a in each) for each in stated.values()) < min(2, len(stated)):
+        return {}
+    # One that changes may have been scaled or turned for the product, so that counts as giving it twice.
+    settled = {
+        key: _settled(key, [a._replace(uses=frozenset()) for a in each]) for key, each in stated.items()
+    }
+    return {key: stated[key][-1] for key, last in settled.items() if last and isinstance(last.value, Pasted)}
 
 
 def _is_result(key: str, assignment: Assignment) -> bool:
@@ -88,6 +108,8 @@ def _is_result(key: str, assignment: Assignment) -> bool:
     code = assignment.code.partition("=")[2]
     if key == "scale":
         return isinstance(assignment.value, Computed) and bool(re.search(r"sqrt|\*\* ?\(?-?0?\.5", code))
+    if key in _CONTAINERS:
+        return not isinstance(assignment.value, _CONTAINERS[key])
     if key == "positions":
         return isinstance(assignment.value, Pasted) or "range" in code
     return key == "context" and bool(re.search(r"@|matmul|dot|einsum|concat|att|zeros|weights", code))
@@ -193,13 +215,15 @@ def _side_by_side(found: Sequence[Assignment]) -> dict[str, Assignment]:
 
 
 def _join_stacked_heads(taken: dict[str, Assignment]) -> None:
-    """Code may keep its weights as (heads, in, out)."""
-    for key in _WEIGHTS:
-        if key in taken and isinstance(stack := taken[key].value, Pasted) and stack.values.ndim == 3:
-            taken[key] = taken[key]._replace(value=Pasted(np.hstack(list(stack.values))))
-            if key == "w_q" and len(stack.values) > 1:
-                taken["num_heads"] = Assignment("num_heads", "", len(stack.values))
-                account.note(f"Read the weights as {len(stack.values)} heads, and put them side by side.")
+    """Code may keep its weights, or Q, K and V, as one matrix for each head."""
+    for key in (*_WEIGHTS, *QKV):
+        stack = getattr(taken[key].value if key in taken else None, "values", None)
+        if isinstance(stack, np.ndarray) and stack.size and (stack.ndim == 3 or stack.shape[:-3] == (1,)):
+            heads = list(stack if stack.ndim == 3 else stack[0])
+            taken[key] = taken[key]._replace(value=taken[key].value._replace(values=np.hstack(heads)))
+            if key in ("w_q", "q") and len(heads) > 1:
+                taken["num_heads"] = Assignment("num_heads", "", len(heads))
+                account.note(f"Read {key} as {len(heads)} heads, and put them side by side.")
 
 
 def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:
@@ -208,7 +232,7 @@ def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:
     for assignment in each:
         value = assignment.value
         if isinstance(value, Computed):
-            if key in (*keys.INPUTS, *keys.OPTIONS, "num_heads"):
+            if key in ("x", *QKV, *ATTENTION.keys):
                 computed = value if given is None or assignment.is_statement else computed
         elif isinstance(value, InputError):
             raise InputError(f"{key}: {value}", key)

@@ -45,7 +45,7 @@ class _Completion(Question):
     def __init__(
         self, window: MainWindow, path: Path, layers: list[str], values: Fields, parts: Fields
     ) -> None:
-        missing = placing.missing_keys(values | parts)
+        missing = sources.lacking(values | parts)
         held = counted(len(layers), "attention layer") if len(layers) > 1 else "weights"
         lacking = [{"x": "an input", "num_heads": "the number of heads"}[key] for key in missing]
         if _OPTIONS.keys() & weights.open_questions(values | parts):

@@ -8,7 +8,8 @@ from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.document.placing import Placed, with_fields
 from mha_gui.formats import sources
 from mha_gui.formats.account import settle
-from mha_gui.formats.pasted import described
+from mha_gui.formats.pasted import QKV, described
+from mha_gui.layers.layer import given_key
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.widgets.waiting import wait_for
 
@@ -28,9 +29,14 @@ def place(window: MainWindow, text: str, change: Callable[[Document], Placed], s
 def place_fields(window: MainWindow, text: str, values: Mapping[str, Any], notes: list[str]) -> None:
     """Set some keys of the open document, and say what they now are."""
     window.session.settle()
-    fields, more = settle(lambda: _with_mask_rows(window.session.document, values))
+    fields, more = settle(lambda: _as_changes(window.session.document, values))
     summary = " ".join([f"Took {described(fields)}.", *notes, *more])
     place(window, text, lambda document: with_fields(document, fields), summary)
+
+
+def key_behind(document: Document, step: str) -> str:
+    """The key that holds a table's numbers."""
+    return document.inputs[step].key if step in document.inputs else step
 
 
 def check_fit(document: Document, values: Mapping[str, Any]) -> None:
@@ -39,8 +45,9 @@ def check_fit(document: Document, values: Mapping[str, Any]) -> None:
         Document.create(**sources.whole_fields({}, values))
     else:
         unlabelled = {LABEL_KEYS[key]: None for key in values.keys() & LABEL_KEYS}
-        document.replace(**unlabelled | _with_mask_rows(document, values))
+        document.replace(**unlabelled | _as_changes(document, values))
 
 
-def _with_mask_rows(document: Document, values: Mapping[str, Any]) -> dict[str, Any]:
-    return sources.with_mask_rows(values, len(values["x"]) if "x" in values else document.num_queries)
+def _as_changes(document: Document, values: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {given_key(key) if key in QKV else key: value for key, value in values.items()}
+    return sources.with_mask_rows(changes, len(values["x"]) if "x" in values else document.num_queries)

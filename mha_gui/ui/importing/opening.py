@@ -16,7 +16,7 @@ from mha_gui.formats.files import stamp_of
 from mha_gui.formats.pasted import Pasted, described, lone_matrix, matrix_fields
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
-from mha_gui.ui.importing.editing import check_fit, place_fields
+from mha_gui.ui.importing.editing import check_fit, key_behind, place_fields
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import remember
 
@@ -46,7 +46,9 @@ class Opener:
     ) -> None:
         """Several files make one document. A lone matrix goes to `target`, or where the user says."""
         try:
-            self._open(paths, target, layer, dict(additions or {}))
+            self._open(
+                paths, target and key_behind(self._session.document, target), layer, dict(additions or {})
+            )
         except InputError as error:
             self._explain(str(error))
         except Cancelled:
@@ -73,7 +75,7 @@ class Opener:
             if twice := given.keys() & parts.keys() if len(paths) > 1 else None:
                 raise InputError(f"{path.name} gives {listed(sorted(twice))}, as another of the files does.")
             parts = given | parts
-        if main is None and "x" in parts and _has_weights(parts):
+        if main is None and not sources.lacking(parts):
             main = (paths[0], [], {})
         if main is None:
             place_fields(self._window, "Import", parts, notes)

@@ -13,7 +13,8 @@ from mha_gui.document.document import Document
 from mha_gui.formats import sources
 from mha_gui.formats.pasted import Pasted, as_matrix, described, lone_matrix, matrix_fields, read_any
 from mha_gui.formats.pasted.masks import from_additive
-from mha_gui.ui.importing.editing import check_fit, place, place_fields
+from mha_gui.layers.checks import VECTOR
+from mha_gui.ui.importing.editing import check_fit, key_behind, place, place_fields
 from mha_gui.ui.importing.questions import read_asking
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.tables.input_table import InputTable
@@ -56,7 +57,12 @@ class Paster:
             return as_matrix(found) if isinstance(found, Pasted) else found
 
         def check(found: Found) -> None:
-            check_fit(document, matrix_fields(target or "x", found) if isinstance(found, Pasted) else found)
+            check_fit(
+                document,
+                matrix_fields(key_behind(document, target or "x"), found)
+                if isinstance(found, Pasted)
+                else found,
+            )
 
         return read_asking(self._window, "Pasting", read, check)
 
@@ -78,7 +84,7 @@ class Paster:
             row, column = region.rows.start, region.columns.start
             if values.size == 1:
                 values, labels = np.broadcast_to(values, table.values_in(region).shape), None
-        if step in keys.BIASES and 1 in values.shape:
+        if keys.key_of(key_behind(self._session.document, step)).check == VECTOR and 1 in values.shape:
             values = values.reshape(1, -1)
         stands_alone = is_printed or labels is not None
         is_padding = step == "mask" and is_printed and values.shape == (1, self._session.document.num_keys)
@@ -97,7 +103,12 @@ class Paster:
             )
 
     def _whole(self, step: str, matrix: Pasted, notes: list[str]) -> None:
-        place_fields(self._window, f"Paste {step}", matrix_fields(step, matrix), notes)
+        place_fields(
+            self._window,
+            f"Paste {step}",
+            matrix_fields(key_behind(self._session.document, step), matrix),
+            notes,
+        )
 
     def _by_name(self, found: Found, notes: list[str]) -> None:
         if isinstance(found, Pasted):

@@ -12,6 +12,7 @@ from mha_gui.basics.progress import Cancelled
 from mha_gui.document import keys
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats.account import Ambiguous, settle
+from mha_gui.layers.checks import VECTOR
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.widgets.labels import named, plain_label
@@ -89,11 +90,13 @@ def ask_files(parent: QWidget, title: str, filters: Sequence[str]) -> list[Path]
 def ask_input(window: MainWindow, path: Path, shape: tuple[int, ...]) -> str:
     question = Question(window, "Import", f"{path.name} holds a {shape_text(shape)} matrix.")
     choice = question.add_choice("&Use it as", "import_as")
-    for key in MATRIX_KEYS:
-        if key not in keys.BIASES or 1 in shape:
-            now = np.shape(getattr(window.session.document, key))
-            choice.addItem(f"{key}  (now {' × '.join(map(str, now)) or 'not used'})", key)
+    document = window.session.document
+    held = {name: step.key for name, step in document.inputs.items()}
+    for name, key in (held if document.has_layers else held | {key: key for key in MATRIX_KEYS}).items():
+        if keys.key_of(key).check != VECTOR or 1 in shape:
+            now = np.shape(document.values.get(key, 0))
+            choice.addItem(f"{name}  (now {' × '.join(map(str, now)) or 'not used'})", key)
     if table := window.current_input():
-        choice.setCurrentIndex(max(choice.findData(table.step), 0))
+        choice.setCurrentIndex(max(choice.findData(held.get(table.step, table.step)), 0))
     question.ask()
     return str(choice.currentData())
