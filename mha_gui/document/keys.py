@@ -10,6 +10,7 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.arrays import refuse_where
 from mha_gui.basics.errors import InputError, quoted
+from mha_gui.document.lessons import LESSON_KEYS
 from mha_gui.layers import KINDS
 from mha_gui.layers.attention import ATTENTION
 from mha_gui.layers.checks import MATRIX, Labels, Numbers, OneOf, Text, Whole, items_of, refusal
@@ -56,6 +57,7 @@ _CLOSING = by_name(
     Key("decimals", Whole(0, 15), default=4),
     Key("hint", Text(), default=""),
     Key("solution", _solution),
+    *LESSON_KEYS.values(),
 )
 OWN_KEYS = {**_OPENING, "x": _X, **_CLOSING}
 """Those that belong to the document, and not to a layer."""

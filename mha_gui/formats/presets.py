@@ -10,7 +10,7 @@ import msgspec
 from mha_gui.document.document import Document
 from mha_gui.formats import documents
 
-DOCUMENTED = "Documented examples"
+_OPENING_GROUP = "Why several heads"
 EXERCISES = "Exercises"
 
 _load = cache(documents.load)  # documents never change, so every load can share one
@@ -38,8 +38,8 @@ def bundled(folder: str) -> Path:
 
 @cache
 def presets() -> tuple[Preset, ...]:
-    """In menu order. The first is the opening screen."""
-    return tuple(
+    """The first is the opening screen."""
+    found = (
         Preset(
             path.parent.name.partition("-")[2].replace("-", " ").capitalize(),
             msgspec.json.decode(path.read_bytes(), type=_Heading).title,
@@ -47,9 +47,10 @@ def presets() -> tuple[Preset, ...]:
         )
         for path in sorted(bundled("presets").glob("*/*.json"))
     )
+    return tuple(sorted(found, key=lambda preset: preset.group != _OPENING_GROUP))
 
 
 def examples_by_group() -> dict[str, list[Preset]]:
-    """The presets apart from the exercises."""
-    groups = groupby(presets(), key=lambda preset: preset.group)
+    """The presets apart from the exercises, in teaching order."""
+    groups = groupby(sorted(presets(), key=lambda preset: preset.path), key=lambda preset: preset.group)
     return {group: list(members) for group, members in groups if group != EXERCISES}

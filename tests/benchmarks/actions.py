@@ -64,7 +64,7 @@ def actions(window, folder):
         path = folder / f"document{suffix}"
         yield f"Save {suffix}", lambda path=path: window.saver.save_to(path)
         yield f"Open {suffix}", lambda path=path: opener.open([path])
-    largest = max(presets(), key=lambda preset: preset.load().w_q.size)
+    largest = max(presets(), key=lambda preset: preset.load().multiply_adds)
     pair = (presets()[0], presets()[1] if heads == 32 else largest)
     yield "Load a preset", lambda: load_preset(window.session, pair[window.session.sheet.origin == pair[0]])
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from mha_gui.formats.presets import DOCUMENTED, Preset
+from mha_gui.formats.presets import Preset
 from mha_gui.learning.agreement import Agreement, agreement
 from mha_gui.learning.exercises import is_exercise
 from mha_gui.learning.painting import has_target
@@ -50,7 +50,7 @@ class Verdict(Readout):
     def _is_documented(self) -> bool:
         """Whether the expected values are still those of a documented example."""
         preset, document = self._session.sheet.origin, self._session.document
-        if not isinstance(preset, Preset) or preset.group != DOCUMENTED:
+        if not isinstance(preset, Preset) or document.training:  # what it is trained towards is no result
             return False
         pairs = [(getattr(document, key), getattr(preset.load(), key)) for key in _EXPECTED]
         return all(
