@@ -6,7 +6,7 @@ from mha_gui.basics.arrays import frozen
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.engine.graph import Box, Graph, Step, Values, slices, volume, without_overlaps
 from mha_gui.engine.run import Run, is_large_map, source_of
-from mha_gui.engine.shortcuts import shortcut
+from mha_gui.engine.shortcuts import Shortcuts
 
 Changes = dict[str, list[Box]]
 """By step, the blocks that differ from the earlier run's. A step with no earlier twin has no entry."""
@@ -17,6 +17,7 @@ def run(graph: Graph, previous: Run | None = None, progress: Progress = unwatche
     new = Run(graph)
     old = previous if previous is not None and previous.graph.dtype == graph.dtype else Run(Graph())
     changes: Changes = {}
+    shortcuts = Shortcuts(old, new, changes)
     for place, step in enumerate(graph.main_path):
         twin = old.graph.named.get(step.name)
         if twin is not None and _is_twin(step, twin, changes):
@@ -28,7 +29,7 @@ def run(graph: Graph, previous: Run | None = None, progress: Progress = unwatche
             new.held[step.name] = frozen(source_of(step, graph))
         elif not is_large_map(step) or step.operation.is_worth_keeping:
             progress(place / len(graph.main_path), "Computing")
-            _compute(step, changes, old, new)
+            _compute(step, boxes, old, new, shortcuts)
     return new
 
 
@@ -77,23 +78,22 @@ def _borrow(step: Step, old: Run, new: Run) -> bool:
     return step.name in new.held or step.name in new.held_heads
 
 
-def _compute(step: Step, changes: Changes, old: Run, new: Run) -> None:
+def _compute(step: Step, boxes: list[Box] | None, old: Run, new: Run, shortcuts: Shortcuts) -> None:
+    """`boxes` are the blocks that changed, or None if the step is new."""
     assert step.operation is not None
-    name, boxes = step.name, changes.get(step.name, [step.whole])
-    was_held = name in old.held or name in old.held_heads
-    is_partial = was_held and 2 * sum(map(volume, boxes)) <= step.size and not step.operation.is_rearrangement
-    if is_partial:
-        new.drift[name] = old.drift.get(name, 0)
-        if is_large_map(step):
-            new.held_heads[name] = _with_heads_redone(step, boxes, old, new)
-            return
-        values = old.value(step).copy()
-        for box in boxes:
-            values[slices(box)] = new.computed(step, box)
-    elif was_held and name in changes and (quick := shortcut(step, changes, old, new)):
-        values, new.drift[name] = quick
-    else:
-        values = new.computed(step, step.whole)
+    name, values = step.name, None
+    if boxes and (name in old.held or name in old.held_heads) and not step.operation.is_rearrangement:
+        if 2 * sum(map(volume, boxes)) > step.size:
+            values = shortcuts.corrected(step)
+        else:
+            new.drift[name] = old.drift.get(name, 0)
+            if is_large_map(step):
+                new.held_heads[name] = _with_heads_redone(step, boxes, old, new)
+                return
+            values = old.value(step).copy(order="K")
+            for box in boxes:
+                values[slices(box)] = new.computed(step, box)
+    values = new.computed(step, step.whole) if values is None else values
     new.held[name] = frozen(values)
     if is_large_map(step):
         new.heads(step)

@@ -93,12 +93,15 @@ class Run:
             made[step, box] = self._forward(step, box, made)
         return made[step, box]
 
-    def computed(self, step: Step, box: Box, out: Values | None = None) -> Values:
+    def computed(self, step: Step, box: Box) -> Values:
         """A block, made afresh from the step's operands."""
-        slabs = list(self.slabs(step, box))
-        if len(slabs) == 1 and out is None:
+        slabs, sizes = list(self.slabs(step, box)), [len(along) for along in box]
+        if len(slabs) == 1:
             return self._forward(step, box)
-        out = np.empty(tuple(map(len, box)), self.graph.dtype) if out is None else out
+        if len(box) == 3 and not is_large_map(step):  # laid out by row, so that merging heads copies nothing
+            out = np.empty((sizes[1], sizes[0], sizes[2]), self.graph.dtype).swapaxes(0, 1)
+        else:
+            out = np.empty(sizes, self.graph.dtype)
         for slab in slabs:
             out[slab[0].start - box[0].start : slab[0].stop - box[0].start] = self._forward(step, slab)
         return out

@@ -69,7 +69,9 @@ def test_edits_to_one_token_leave_no_drift_in_large_maps(options):
     for value in [*random.normal(size=40), 300, 0.5, -1e4, 0]:
         cell = Cell("x", int(random.integers(96)) if abs(value) < 9 else 7, 3)
         trace = compute(edits.with_values(trace.document, region_of(cell), value), trace)
-        assert_allclose(trace.weights, evaluate(trace.document.graph)["weights"], rtol=0, atol=1e-12)
+        fresh = evaluate(trace.document.graph)
+        assert_allclose(trace.weights, fresh["weights"], rtol=0, atol=1e-12)
+        assert_allclose(trace.output, fresh["output"], rtol=0, atol=1e-12 * abs(fresh["output"]).max())
 
 
 def deep(depth):
