@@ -62,7 +62,7 @@ def test_a_move_is_the_smallest_change_that_puts_the_tip_there(step, positions):
 
     nudged = [document.replace(**{name: weights + each.reshape(8, 8)}) for each in np.eye(64)]
     jacobian = np.array([tip(each) - scene.tip(arrow) for each in nudged]).T
-    moved = with_tip(scene, arrow, wanted)
+    moved = with_tip(scene, arrow, wanted, document)
     assert_allclose(tip(moved), wanted)
     smallest = np.linalg.pinv(jacobian) @ (wanted - scene.tip(arrow))
     assert_allclose((getattr(moved, name) - weights).ravel(), smallest, atol=1e-9)
@@ -133,3 +133,32 @@ def test_the_command_draws_vectors_in_either_theme(tmp_path):
     assert main(["export", str(source), str(path := tmp_path / "a.svg"), *options]) == 0
     assert {"query fish", "score 4", "0.77 × cat"} <= set(svg_texts(path))
     assert tuple(rendered(path)[0, 0]) == DARK.paper.getRgb()[:3]
+
+
+def moved_tip(document, arrow, wanted):
+    scene = scene_of(compute(document), 0, 1)
+    return scene_of(compute(with_tip(scene, arrow, np.array(wanted), document)), 0, 1, scene, held=True).tip(
+        arrow
+    )
+
+
+@pytest.mark.parametrize("step", "qk")
+def test_a_tip_arrives_through_a_norm_an_offset_and_partial_rope(step):
+    options = {
+        "positions": "rope",
+        "rope_dims": 2,
+        "query_offset": 3,
+        "q_norm": [1, 2, 1, 1],
+        "k_norm": [1] * 4,
+    }
+    assert_allclose(moved_tip(plain_document(3, 8, 2, **options), Arrow(step, 1), [0.3, -0.6]), [0.3, -0.6])
+
+
+def test_a_normed_tip_stays_on_its_circle_and_faces_the_pointer():
+    tip = moved_tip(plain_document(3, 4, 2, q_norm=[1, 1]), Arrow("q", 1), [3.0, 4.0])
+    assert_allclose(tip, np.array([0.6, 0.8]) * 2**0.5, atol=1e-2)
+
+
+def test_without_weights_a_move_changes_the_given_matrix():
+    document = Document.create(given={"q": np.eye(2), "k": np.eye(2), "v": np.eye(2)})
+    assert_allclose(moved_tip(document, Arrow("v", 1), [2.0, 3.0]), [2, 3])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import ge
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -87,7 +88,7 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
     def show_picture(self, picture: Picture) -> None:
         """If only some panels' values are other arrays than before, only those are painted again."""
         old, self.picture = self.picture, picture
-        if old and self._layout and old.frame == picture.frame and old.allowed is picture.allowed:
+        if old and self._layout and old.frame == picture.frame and np.all(old.allowed == picture.allowed):
             panels = zip(old.panels, picture.panels, self._layout.boxes, strict=False)
             changed = [box for before, panel, box in panels if panel.values is not before.values]
             # Qt paints within one rectangle much faster than within many.
@@ -211,7 +212,7 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
         stressed = [*pointed, *(spot.row for spot in spots)], [spot.column for spot in spots]
 
         def paint_over(over: QPainter) -> None:
-            painting.paint_borders(over, picture, layout, theme)
+            painting.paint_overlay(over, picture, layout, theme)
             paint_frame(over, picture, layout, theme, *stressed)
 
         painter.setFont(self._label_font())
@@ -294,7 +295,7 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
             self.picked.emit(spot)
         elif key in (_KEY.Key_Return, _KEY.Key_Enter):
             self.activated.emit(min(spot.panel, len(picture.panels) - 1))
-        elif key in _ZOOM_KEYS and self.arrangement() and len(picture.panels) == 1:
+        elif key in _ZOOM_KEYS and len(picture.panels) == 1 and (self.is_zoomed or key != _KEY.Key_Minus):
             self.images.scaleBy((_ZOOM_KEYS[key], _ZOOM_KEYS[key]))
             self.bring_into_view(spot)
         else:

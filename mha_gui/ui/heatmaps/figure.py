@@ -57,7 +57,7 @@ def heatmap_figure(picture: Picture, theme: Theme, cells: Cells | None = None, d
             else:
                 _paint_rectangles(painter, box, shades, ramp)
         painting.paint_numbers(painter, picture, layout, theme, decimals, panels)
-        painting.paint_borders(painter, picture, layout, theme)
+        painting.paint_overlay(painter, picture, layout, theme)
         painter.translate(0.5, 0.5)  # so that a line one unit wide lies just outside its box
         paint_frame(painter, picture, layout, theme)
 

@@ -3,22 +3,28 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QVBoxLayout
 
 from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.document import edits
+from mha_gui.document.addresses import index_of
 from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
-from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, picture_of
+from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, key_names, picture_of
 from mha_gui.ui.heatmaps.sentence import Sentence
 from mha_gui.ui.heatmaps.views import Page
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.tables.editor import CellEditor
 from mha_gui.ui.widgets.digits import telling_text
+from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.labels import token_text
 
 MOST_PANELS = 64
+_NUMBER_STARTS = frozenset("0123456789.,-")
 
 
 class HeatmapsPage(Page):
@@ -28,7 +34,7 @@ class HeatmapsPage(Page):
         super().__init__(session)
         self.weight_scale = "fixed"
         # Those of the picture on screen, which lags while another is being made.
-        self._step, self._document = "weights", session.trace.document
+        self._step, self._document = "weights", self.layer.trace.document
         self._worker = Worker(self)
         self._worker.failed.connect(session.complain)
         self.canvas = HeatmapCanvas("Attention heatmaps")
@@ -47,12 +53,12 @@ class HeatmapsPage(Page):
         self.canvas.activated.connect(self._activate)
 
     def refresh(self, view: str, head: int | None) -> None:
-        session, trace = self.session, self.session.trace
+        session, trace = self.session, self.layer.trace
         self._worker.cancel()
         if not session.busy:
             heads = range(min(trace.document.num_heads, MOST_PANELS)) if head is None else [head]
-            make = partial(picture_of, trace, view, heads, self.weight_scale, session.baseline)
-            is_ready = view == "weights" and session.baseline is None and self.weight_scale != "fitted"
+            make = partial(picture_of, trace, view, heads, self.weight_scale, self.layer.baseline)
+            is_ready = view == "weights" and self.layer.baseline is None and self.weight_scale != "fitted"
             if is_instant(trace.document) or (
                 is_ready and len(heads) * trace.head_weights[0].size <= OVERVIEW_CELLS
             ):
@@ -65,12 +71,13 @@ class HeatmapsPage(Page):
         self._follow_pointer()
 
     def mark(self) -> None:
-        outlines = [outline for region in self.session.lit for outline in self._outlines(region)]
-        self.canvas.mark(self._spot_of(self.session.selection), outlines)
+        outlines = [outline for region in self.layer.lit for outline in self._outlines(region)]
+        self.canvas.mark(self._spot_of(self.layer.selection), outlines)
         self._follow_pointer()
 
     def rest(self) -> None:
         self._worker.cancel()
+        self.canvas.set_stale(True)
 
     def reveal(self, cell: Cell) -> bool:
         if spot := self._spot_of(cell):
@@ -79,9 +86,11 @@ class HeatmapsPage(Page):
 
     def _show(self, step: str, picture: Picture) -> None:
         self._step = step
-        self._document = document = self.session.trace.document
-        words = document.tokens if document.context is None else document.context_tokens
-        self.sentence.show_words(words if words and step != "entropy" else (), document.context is None)
+        self._document = document = self.layer.trace.document
+        words = key_names(document)
+        self.sentence.show_words(
+            words if words and step != "entropy" else (), picture.row_labels == picture.column_labels
+        )
         self.canvas.set_stale(False)
         self.canvas.show_picture(picture)
         self.mark()
@@ -116,7 +125,55 @@ class HeatmapsPage(Page):
         return Spot(found[0].panel, found[0].rows.start, found[0].columns.start) if found else None
 
     def _pick(self, spot: Spot) -> None:
-        self.session.select(self._cell_at(spot))
+        self.layer.select(self._cell_at(spot))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Typing gives the selected cell a value of the user's own, and Delete has it computed again."""
+        spot, key = self.canvas.cursor_spot, event.key()
+        is_typed = event.text() in _NUMBER_STARTS
+        if spot is None or self.canvas.stale or not self.canvas.hasFocus():
+            event.ignore()
+        elif is_typed or key == Qt.Key.Key_F2:
+            self.session.settle()
+            editor = self._open_editor(spot, is_typed)
+            if is_typed:
+                QApplication.sendEvent(editor, event)
+        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            region = region_of(self._cell_at(spot))
+            if self._document.given_in(region.step) is not None:
+                self.layer.edit("Compute Again", partial(edits.cleared, region=region))
+        else:
+            event.ignore()
+
+    def _open_editor(self, spot: Spot, typed_over: bool) -> CellEditor:
+        cell, trace = self._cell_at(spot), self.layer.trace
+        step = trace.find(cell.step)
+        value = float(trace.run.read(step, index_of(step, cell)))
+        editor = CellEditor(self.session, self.layer.whole(cell), value, self, typed_over)
+        self.canvas.bring_into_view(spot)
+        layout = self.canvas.arrangement()
+        assert layout is not None
+        box = layout.box_of(*self._outlines(region_of(cell))[0]).toRect()
+        centre, size = box.center(), editor.sizeHint()
+        box.setHeight(size.height())
+        box.setWidth(max(box.width(), 2 * size.height()))
+        box.moveCenter(centre)
+        editor.place(box)
+        editor.closed.connect(self._close_editor)
+        editor.closed.connect(editor.deleteLater)
+        editor.show()
+        editor.setFocus()
+        editor.selectAll()
+        return editor
+
+    def _close_editor(self, key: QKeyEvent | None) -> None:
+        editor = self.sender()
+        assert isinstance(editor, CellEditor)
+        if editor.hasFocus():
+            self.canvas.setFocus()
+        editor.hide()
+        if key is not None and key.key() in ARROWS:
+            QApplication.sendEvent(self.canvas, key)
 
     def _activate(self, panel: int) -> None:
         if self.canvas.picture and (head := self.canvas.picture.panels[panel].head) is not None:
@@ -151,5 +208,5 @@ class HeatmapsPage(Page):
         if picture.allowed is not None and not picture.allowed[spot.row, spot.column]:
             outcome = "is blocked"
         else:
-            outcome = f"= {value}" if self.session.baseline is None else f"changed by {value}"
+            outcome = f"= {value}" if self.layer.baseline is None else f"changed by {value}"
         return f"{name} {outcome}", f"{name[name.find('[') :]} {outcome}", outcome

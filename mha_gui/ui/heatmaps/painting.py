@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QLine, QLineF, QRect, Qt
+from PySide6.QtCore import QLine, QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
@@ -77,8 +77,8 @@ def paint_hatching(painter: QPainter, layout: Layout, theme: Theme) -> None:
         painter.translate(-box.topLeft())
 
 
-def paint_borders(painter: QPainter, picture: Picture, layout: Layout, theme: Theme) -> None:
-    """Lines between cells that are large enough, and a wash over heads that are switched off."""
+def paint_overlay(painter: QPainter, picture: Picture, layout: Layout, theme: Theme) -> None:
+    """Lines between cells that are large enough, a wash over heads that are off, and marks on given cells."""
     (rows, columns), view, size = layout.cells, layout.view, layout.boxes[0].size()
     side = min(layout.cell_width, layout.cell_height)
     lines = []
@@ -94,6 +94,16 @@ def paint_borders(painter: QPainter, picture: Picture, layout: Layout, theme: Th
         painter.translate(-box.topLeft())
         if panel.is_off:
             painter.fillRect(box, faded(theme.paper, 0.5))
+    painter.save()
+    painter.setPen(theme.paper)
+    painter.setBrush(theme.ink)
+    reach = min(max(side / 3, 6), 13)
+    for index, panel in enumerate(picture.panels):
+        for row, column in (cell for cell in panel.given if cell[0] in rows and cell[1] in columns):
+            cell = layout.box_of(index, range(row, row + 1), range(column, column + 1))
+            corner = cell.intersected(QRectF(layout.boxes[index])).topLeft() + QPointF(1, 1)
+            painter.drawConvexPolygon([corner, corner + QPointF(reach, 0), corner + QPointF(0, reach)])
+    painter.restore()
 
 
 def paint_outline(painter: QPainter, area: QRect, colour: QColor, layout: Layout, theme: Theme) -> None:

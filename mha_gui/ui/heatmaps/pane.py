@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QPalette
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell
+from mha_gui.document.trace import Trace
 from mha_gui.formats.presets import Preset
 from mha_gui.ui.heatmaps.page import MOST_PANELS, HeatmapsPage
 from mha_gui.ui.heatmaps.views import HEATMAPS, VIEWS, Page
@@ -30,6 +31,7 @@ class AttentionPane(QWidget):
         self.readout.setObjectName("readout")
         self._stack = QStackedWidget()
         self._pages: dict[str, Page] = {}
+        self._is_resting = False
         self._offered: list[str] = []
         self._heatmaps = HeatmapsPage(session)
         self._page: Page = self._add(HEATMAPS, self._heatmaps)
@@ -58,7 +60,7 @@ class AttentionPane(QWidget):
     @property
     def step(self) -> str:
         """The chosen key of `VIEWS`."""
-        return str(self.views.currentData())
+        return str(self.views.currentData() or "weights")
 
     @property
     def view(self) -> QWidget:
@@ -81,8 +83,13 @@ class AttentionPane(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        count = self._session.trace.document.num_heads
-        self._offer_views(count)
+        trace = self._session.layer.trace
+        self._is_resting = not trace.has("weights")  # the open layer is of another type
+        if self._is_resting:
+            self._page.rest()
+            return
+        count = trace.document.num_heads
+        self._offer_views(trace)
         number_heads(self.heads, count, "All heads" if count <= MOST_PANELS else f"First {MOST_PANELS} heads")
         number_heads(self._one_head, count)
         view = VIEWS[self.step]
@@ -109,8 +116,12 @@ class AttentionPane(QWidget):
         page.pointed.connect(self._read_out)
         return page
 
-    def _offer_views(self, head_count: int) -> None:
-        offered = [name for name, view in VIEWS.items() if head_count >= view.fewest_heads]
+    def _offer_views(self, trace: Trace) -> None:
+        offered = [
+            name
+            for name, view in VIEWS.items()
+            if trace.document.num_heads >= view.fewest_heads and all(map(trace.has, view.needs))
+        ]
         if offered != self._offered:
             self._offered, chosen = offered, self.step
             with QSignalBlocker(self.views):
@@ -120,19 +131,22 @@ class AttentionPane(QWidget):
                 self.show_step(chosen)
 
     def _selected_head(self) -> int | None:
-        cell = self._session.selection
+        cell = self._session.layer.selection
         return cell.head if cell and cell.head is not None and cell.head < self._one_head.count() else None
 
     def _read_out(self, wordings: tuple[str, ...]) -> None:
         self.readout.setText(*wordings or [""])
 
     def _follow_selection(self) -> None:
+        if self._is_resting:
+            return
         if VIEWS[self.step].heads == "one" and (head := self._selected_head()) is not None:
             self._one_head.setCurrentIndex(head)
         self._mark()
 
     def _mark(self) -> None:
-        self._page.mark()
+        if not self._is_resting:
+            self._page.mark()
 
     def _toggle_enlarged(self, head: int) -> None:
         self.enlarge(head if self.enlarged_head is None else None)
@@ -146,7 +160,9 @@ class AttentionPane(QWidget):
     def _drop_baseline(self) -> None:
         self._session.pin_baseline(False)
 
-    def _reveal(self, cell: Cell) -> None:
+    def _reveal(self, address: Cell) -> None:
+        if self._is_resting or (cell := self._session.layer.local(address)) is None:
+            return
         step = "entropy" if cell.step == "mean_entropy" else cell.step
         if self._page.reveal(cell) or step not in self._offered:
             return

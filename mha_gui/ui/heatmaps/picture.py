@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from mha_gui.basics.arrays import Array, Mask, difference
 from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.document.document import Document
 from mha_gui.document.trace import HEAD_MAPS, Trace
+from mha_gui.layers.layer import given_key
 from mha_gui.ui.heatmaps.pooling import pooled
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
 from mha_gui.ui.widgets.theme import BLOCKED
@@ -24,8 +26,10 @@ _CAPTIONS = {
     "mean_weights": "weight",
     "entropy": "bits: sharp to diffuse",
 }
+_WEIGHTS = ("weights", "mean_weights")
 PICTURED_STEPS = tuple(_CAPTIONS)
 OVERVIEW_CELLS = 2**22
+_MOST_MARKED = 4096  # past this, only the title says that a head has given values
 
 
 class Spot(NamedTuple):
@@ -41,6 +45,7 @@ class Panel:
     head: int | None = None  # whose accent the title takes
     is_off: bool = False
     overview: Array | None = None  # `values` already shrunk, if they are far more than any screen shows
+    given: tuple[tuple[int, int], ...] = ()  # the cells to mark as typed over
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +68,7 @@ class Picture:
     @cached_property
     def frame(self) -> object:
         """Equal for two pictures that differ only inside their cells."""
-        titles = [(panel.title, panel.head, panel.is_off) for panel in self.panels]
+        titles = [(panel.title, panel.head, panel.is_off, panel.given) for panel in self.panels]
         return titles, self.row_labels, self.column_labels, self.scale, self.caption, self.column_title
 
     def row_shades(self, row: int, values: Array) -> NDArray[np.uint8]:
@@ -86,6 +91,8 @@ def picture_of(
     document = trace.document
     heads = range(document.num_heads) if heads is None else heads
     signed = baseline is not None or step in ("raw_scores", "scores")
+    if step in _WEIGHTS and any(map(_strays, (document.get(given_key(name)) for name in _WEIGHTS))):
+        weight_scale = "fitted"  # or a given weight of 2 would look like one of 1
     panels: list[Panel] = []
     for head in heads if step in HEAD_MAPS else [None]:
         progress(len(panels) / len(heads), "Drawing")
@@ -96,6 +103,8 @@ def picture_of(
             side = math.isqrt(OVERVIEW_CELLS // len(heads))
             panel = replace(panel, overview=pooled(panel.values, side, side, signed=signed))
         panels.append(panel)
+    if weight_scale == "fitted" and not signed and step in _WEIGHTS:
+        signed = any((panel.values < 0).any() for panel in panels)
     if signed:
         scale = ColourScale("diverging", _fitted_top(panels))
     elif step == "entropy":
@@ -106,22 +115,39 @@ def picture_of(
         scale = ColourScale("log" if weight_scale == "log" else "linear")
     caption = _CAPTIONS[step] if baseline is None else "change"
     queries = _numbered(document.tokens) or document.query_labels
-    keys = (
-        _numbered(document.tokens if document.context is None else document.context_tokens)
-        or document.key_labels
-    )
+    keys = _numbered(key_names(document)) or document.key_labels
     picture = Picture(tuple(panels), queries, keys, scale, caption)
     if step == "entropy":
         labels = tuple(map(str, range(document.num_heads)))
         return replace(
             picture, row_labels=("mean", *picture.row_labels), column_labels=labels, column_title="head"
         )
-    allowed = None if step == "raw_scores" else document.allowed
+    allowed = None if step == "raw_scores" else _unblocked(trace)
     if (
         allowed is not None and baseline is not None and step != "scores"
     ):  # a newly blocked weight has dropped
-        allowed = None if baseline.document.allowed is None else allowed | baseline.document.allowed
+        allowed = None if (before := _unblocked(baseline)) is None else allowed | before
     return replace(picture, allowed=allowed)
+
+
+def key_names(document: Document) -> tuple[str, ...] | None:
+    """The keys' labels, if the user named them."""
+    return document.context_tokens or (document.tokens if document.key_labels == document.tokens else None)
+
+
+def _unblocked(trace: Trace) -> Mask | None:
+    """A given score or weight counts even where the mask would block it."""
+    if not trace.has("allowed"):
+        return None
+    allowed: Mask = trace.step("allowed").astype(bool, copy=False)
+    for name in ("scores", "weights"):
+        if (given := trace.document.get(given_key(name))) is not None:
+            allowed = allowed | ~np.isnan(given).all(axis=0)
+    return allowed
+
+
+def _strays(weights: Array | None) -> bool:
+    return weights is not None and bool(((weights < 0) | (weights > 1)).any())
 
 
 def _numbered(tokens: tuple[str, ...] | None) -> tuple[str, ...]:
@@ -130,16 +156,22 @@ def _numbered(tokens: tuple[str, ...] | None) -> tuple[str, ...]:
 
 
 def _panel(trace: Trace, step: str, head: int | None) -> Panel:
-    document = trace.document
-    if head is None:
-        if step == "entropy":
-            return Panel("entropy", np.vstack([trace.mean_entropy, trace.entropy.T]))
-        return Panel("mean over heads", trace.mean_weights)
-    is_off = head in document.disabled_heads
-    notes = [f"KV group {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []
-    names = [f"head {head}"] if document.num_heads > 1 or is_off else []
-    title = " · ".join([*names, *(["off"] if is_off else []), *notes])
-    return Panel(title, trace.head_map(step, head), head, is_off)
+    document, given = trace.document, trace.document.given_in(step)
+    if head is None and step == "entropy":
+        values, parts = np.vstack([trace.mean_entropy, trace.entropy.T]), ["entropy"]
+        means, typed, given = document.given_in("mean_entropy"), given, np.full(values.shape, np.nan)
+        given[0], given[1:] = np.nan if means is None else means, np.nan if typed is None else typed.T
+    elif head is None:
+        values, parts = trace.mean_weights, ["mean over heads"]
+    else:
+        values, given = trace.head_map(step, head), None if given is None else given[head]
+        parts = [f"head {head}"] if document.num_heads > 1 else []
+        parts += ["off"] if head in document.disabled_heads else []
+        parts += [f"KV group {trace.kv_of_head[head]}"] if document.kv_heads < document.num_heads else []
+    cells = [] if given is None else np.argwhere(~np.isnan(given))[: _MOST_MARKED + 1].tolist()
+    title = " · ".join([*parts, "given"] if cells else parts)
+    marked = tuple(map(tuple, cells)) if len(cells) <= _MOST_MARKED else ()
+    return Panel(title, values, head, head in document.disabled_heads, given=marked)
 
 
 def _fitted_top(panels: Sequence[Panel]) -> float:

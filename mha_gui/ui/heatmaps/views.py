@@ -14,18 +14,19 @@ class View(NamedTuple):
     page: str  # module:class, imported when the view is first chosen
     heads: Literal["all or one", "one", ""] = ""  # what the pane's list of heads offers
     fewest_heads: int = 1  # with fewer, the view is not offered
+    needs: tuple[str, ...] = ()  # nor without these steps, which a document of given values may lack
 
 
 HEATMAPS = "mha_gui.ui.heatmaps.page:HeatmapsPage"
 VIEWS = {
     "weights": View("Weights", HEATMAPS, "all or one"),
-    "raw_scores": View("Raw scores", HEATMAPS, "all or one"),
-    "scores": View("Scaled, masked scores", HEATMAPS, "all or one"),
-    "contribution": View("Contribution", HEATMAPS, "all or one"),
+    "raw_scores": View("Raw scores", HEATMAPS, "all or one", needs=("raw_scores",)),
+    "scores": View("Scaled, masked scores", HEATMAPS, "all or one", needs=("scores",)),
+    "contribution": View("Contribution", HEATMAPS, "all or one", needs=("contribution",)),
     "mean_weights": View("Mean over heads", HEATMAPS, fewest_heads=2),
     "entropy": View("Entropy", HEATMAPS),
     "lines": View("Lines", "mha_gui.ui.lines.page:LinesPage"),
-    "vectors": View("Vectors", "mha_gui.ui.vectors.page:VectorsPage", "one"),
+    "vectors": View("Vectors", "mha_gui.ui.vectors.page:VectorsPage", "one", needs=("raw_scores", "heads")),
 }
 
 
@@ -37,10 +38,10 @@ class Page(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session = session
+        self.session, self.layer = session, session.layer
 
     def refresh(self, view: str, head: int | None) -> None:
-        """Show the current trace. It is called on every change, but only while this page is the chosen one.
+        """Show the open layer's trace. It is called on every change, while this page is the chosen one.
 
         `head` is never None for a view of one head. A view with no list of heads gets the last one chosen.
         """
@@ -50,7 +51,7 @@ class Page(QWidget):
         """The selection or the lit cells changed, while this page is the chosen one."""
 
     def rest(self) -> None:
-        """Another page was chosen: let go of the trace."""
+        """Another page was chosen, or another type of layer: let go of the trace."""
 
     def reveal(self, cell: Cell) -> bool:
         """Bring a cell into sight, or return False to have the pane turn to its heatmap, if it has one."""

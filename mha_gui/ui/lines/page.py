@@ -17,7 +17,7 @@ class LinesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.view = LinesView()
-        self.view.picked.connect(session.select)
+        self.view.picked.connect(self.layer.select)
         self.setFocusProxy(self.view)
         self.heads = named(QListWidget(), "line_heads", "Heads to draw")
         self.heads.setFrameShape(QFrame.Shape.NoFrame)
@@ -35,7 +35,7 @@ class LinesPage(Page):
 
     def refresh(self, view: str, head: int | None) -> None:
         """It opens on the chosen head, if there is one."""
-        count = self.session.trace.document.num_heads
+        count = self.layer.trace.document.num_heads
         with QSignalBlocker(self.heads):
             while self.heads.count() > count:
                 self.heads.takeItem(count)
@@ -62,4 +62,4 @@ class LinesPage(Page):
             ticked = [
                 i for i in range(self.heads.count()) if self.heads.item(i).checkState() == _STATES[True]
             ]
-            self.view.show_trace(self.session.trace, ticked, self.session.busy)
+            self.view.show_trace(self.layer.trace, ticked, self.session.busy)

@@ -1,5 +1,7 @@
 """The Vectors view, tied to the session: its query follows the selection, and a drag is one undo step."""
 
+from functools import partial
+
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
 
@@ -26,15 +28,14 @@ class VectorsPage(Page):
         self._followed: Cell | None = None
         self._queries = named(QComboBox(), "vector_query", "Query to show")
         self._queries.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        hint = Readout("How to move an arrow")
-        hint.colour = "quiet"
-        hint.setText("Drag a tip to change w_q, w_k or w_v", "Drag a tip", "")
+        self._hint = Readout("How to move an arrow")
+        self._hint.colour = "quiet"
         self.view = VectorsView()
         self.setFocusProxy(self.view)
         top = QHBoxLayout()
         top.addWidget(plain_label("query"))
         top.addWidget(self._queries)
-        top.addWidget(hint, 1)
+        top.addWidget(self._hint, 1)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(4)
@@ -49,7 +50,9 @@ class VectorsPage(Page):
         session.settling.connect(self.view.drop)
 
     def refresh(self, view: str, head: int | None) -> None:
-        self._head, labels = head or 0, self.session.trace.document.query_labels
+        self._head, labels = head or 0, self.layer.trace.document.query_labels
+        changed = "w_q, w_k or w_v" if self.layer.trace.has("w_q") else "Q, K or V"
+        self._hint.setText(f"Drag a tip to change {changed}", "Drag a tip", "")
         if labels != self._labels:
             self._labels, query = labels, self._queries.currentIndex()
             with QSignalBlocker(self._queries):
@@ -68,7 +71,7 @@ class VectorsPage(Page):
         self.view.show_scene(None)
 
     def _follow_selection(self) -> bool:
-        cell = self.session.selection
+        cell = self.layer.selection
         if cell == self._followed:
             return False
         self._followed, arrow = cell, None
@@ -86,7 +89,7 @@ class VectorsPage(Page):
         view, query = self.view, self._queries.currentIndex()
         if view.chosen and view.chosen.step == "q":
             view.choose(Arrow("q", query))
-        scene = scene_of(self.session.trace, self._head, query, view.scene, held=view.drag is not None)
+        scene = scene_of(self.layer.trace, self._head, query, view.scene, held=view.drag is not None)
         view.show_scene(scene, self.session.busy)
         self._read_out(view.drag.handle.arrow if view.drag else None)
 
@@ -99,13 +102,13 @@ class VectorsPage(Page):
         if (scene := self.view.scene) is None:
             return
         if arrow.step == "q":
-            self.session.select(Cell("q", arrow.row, scene.columns("q").start))
+            self.layer.select(Cell("q", arrow.row, scene.columns("q").start))
         else:
             step = "raw_scores" if arrow.step == "k" else "weights"
-            self.session.select(Cell(step, scene.query, arrow.row, scene.head))
+            self.layer.select(Cell(step, scene.query, arrow.row, scene.head))
 
     def _move(self, scene: Scene, arrow: Arrow, tip: Array) -> None:
-        self.session.preview(f"Move a {_NOUNS[arrow.step].title()}", lambda _: with_tip(scene, arrow, tip))
+        self.layer.preview(f"Move a {_NOUNS[arrow.step].title()}", partial(with_tip, scene, arrow, tip))
 
     def _drop(self, keep: bool) -> None:
         if keep:

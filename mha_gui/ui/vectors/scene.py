@@ -58,11 +58,11 @@ def scene_of(trace: Trace, head: int, query: int, last: Scene | None = None, *, 
     """The planes face the way that those of `last` did, and with `held` they are exactly those."""
     document, group = trace.document, trace.kv_of_head[head]
     q, k, v = trace.q_heads[head], trace.k_heads[group], trace.v_heads[group]
-    output = trace.heads[head, query]
+    output, weights = trace.heads[head, query], trace.head_weights[head][query]
     before = {}
-    if document.uses_rope:
-        before = {"q": np.hsplit(trace.q, document.num_heads)[head]}
-        before["k"] = np.hsplit(trace.k, document.kv_heads)[group]
+    if document.uses_rope and trace.has("q_normed") and trace.has("k_normed"):
+        before = {"q": np.hsplit(trace.q_normed, document.num_heads)[head]}
+        before["k"] = np.hsplit(trace.k_normed, document.kv_heads)[group]
     if last and held:
         keys, values = last.key_plane, last.value_plane
     else:
@@ -75,8 +75,8 @@ def scene_of(trace: Trace, head: int, query: int, last: Scene | None = None, *, 
         unturned={step: rows @ keys.basis for step, rows in before.items()},
         output=output @ values.basis,
         scores=trace.head_map("raw_scores", head, slice(query, query + 1))[0],
-        weights=trace.head_weights[head][query],
-        allowed=np.ones(len(k), bool) if document.allowed is None else document.allowed[query],
+        weights=weights,
+        allowed=(trace.head_map("scores", head, slice(query, query + 1))[0] > -np.inf) | (weights != 0),
     )
 
 
