@@ -1,7 +1,7 @@
 """A spreadsheet for multi-head attention. Importing this package imports no Qt."""
 
 from mha_gui.api import multi_head_attention, trace
-from mha_gui.checking.api import Diagnosis, assert_attention, check
+from mha_gui.checking.api import Diagnosis, assert_attention, check, check_module
 from mha_gui.document.trace import Trace
 from mha_gui.pretrained.api import model_document
 from mha_gui.showing import show, show_layer, show_model
@@ -11,6 +11,7 @@ __all__ = [
     "Trace",
     "assert_attention",
     "check",
+    "check_module",
     "model_document",
     "multi_head_attention",
     "show",

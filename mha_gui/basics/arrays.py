@@ -59,10 +59,16 @@ def depth_of(value: Any) -> int:
     return lists + int(getattr(value, "ndim", 0))
 
 
+def as_numpy(value: Any) -> Any:
+    """A PyTorch tensor, or a list of them, in a form that NumPy reads. It may be on a GPU or need gradients."""
+    if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
+        return [as_numpy(item) for item in value]
+    return value.detach().cpu().double().numpy() if hasattr(value, "detach") else value
+
+
 def as_array(name: str, value: Any, ndim: int, *, blanks: bool = False) -> Array:
     """A read-only float64 array that the caller cannot change. With `blanks`, None becomes NaN."""
-    if hasattr(value, "detach"):  # a PyTorch tensor, perhaps on a GPU or part of a graph
-        value = value.detach().cpu().double().numpy()
+    value = as_numpy(value)
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise InputError(f"{name} is a masked array with hidden values. Fill them in first.", name)
     if isinstance(value, list | tuple):

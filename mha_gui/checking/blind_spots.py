@@ -7,16 +7,13 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.checking.chain import Chain, held_at, sharing_projections
-from mha_gui.checking.mistake import Mistake
-from mha_gui.checking.mistakes import applicable
-from mha_gui.checking.precision import Precision
-from mha_gui.document.document import Document
-from mha_gui.document.trace import Trace
+from mha_gui.checking.attempt import Attempt, Steps
+from mha_gui.checking.comparing.precision import Precision
+from mha_gui.checking.mistakes import Mistake, applicable
 
-View = tuple[Callable[[Trace], Array], Precision]  # a step that the user looks at, and how closely
+View = tuple[Callable[[Steps], Array], Precision]  # a step that the user looks at, and how closely
 
-PRINTED_OUTPUT: tuple[View, ...] = ((lambda trace: trace.output, Precision(decimals=4)),)
+PRINTED_OUTPUT: tuple[View, ...] = ((lambda steps: steps["output"], Precision(decimals=4)),)
 _KEPT_CELLS = 2**14  # of each wrong result, to compare them with each other
 
 
@@ -33,17 +30,18 @@ class BlindSpots:
         return lines + [f"Mistakes that look the same here: {_names(group)}." for group in self.alike]
 
 
+@np.errstate(all="ignore")
 def blind_spots(
-    document: Document, views: Sequence[View] = PRINTED_OUTPUT, progress: Progress = unwatched
+    right: Attempt, views: Sequence[View] = PRINTED_OUTPUT, progress: Progress = unwatched
 ) -> BlindSpots:
-    right = Chain(document, sharing_projections(document))
-    mistakes = applicable(document)
-    if document.mask is None:  # `causal` alone never blocks a whole row
+    mistakes = [each for each in applicable(right) if each.parameter is None]
+    if right.mask is None:  # `causal` alone never blocks a whole row
         mistakes = [mistake for mistake in mistakes if mistake.id != "blocked_row_nan"]
 
-    def seen(chain: Chain, position: int) -> list[Array]:
-        trace = chain.run(held_at(progress, position / len(mistakes), "Looking for what these numbers hide"))
-        return [read(trace) for read, _ in views]
+    def seen(attempt: Attempt, position: int) -> list[Array]:
+        progress(position / len(mistakes), "Looking for what these numbers hide")
+        steps = Steps(attempt)
+        return [read(steps) for read, _ in views]
 
     ours = seen(right, 0)
     slack = np.concatenate([view[1].slack(values).ravel() for view, values in zip(views, ours, strict=True)])
@@ -52,7 +50,8 @@ def blind_spots(
     groups: list[tuple[Array, list[Mistake]]] = []
     kept = slice(None, None, slack.size // _KEPT_CELLS | 1)
     for position, mistake in enumerate(mistakes):
-        wrong = seen(next(mistake.ways(right)), position)
+        way = next(mistake.made_in(right), None)
+        wrong = [] if way is None else seen(way, position)
         if [values.shape for values in wrong] != shapes:
             continue
         flat = _flat(wrong)

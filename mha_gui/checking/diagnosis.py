@@ -6,16 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from mha_gui.basics.arrays import place
+from mha_gui.basics.arrays import Array, place
 from mha_gui.basics.errors import counted, listed, shape_text
+from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.blind_spots import BlindSpots
-from mha_gui.checking.chain import Chain
-from mha_gui.checking.comparison import Comparison
-from mha_gui.checking.mistake import Mistake
+from mha_gui.checking.comparing.comparison import Comparison
+from mha_gui.checking.mistakes import Mistake
+from mha_gui.checking.recovery import Recovered
+from mha_gui.checking.trials import Trial
 from mha_gui.document.document import Document
 
 STEP_TITLES = {
     **{"q": "Q", "k": "K", "v": "V", "q_rotated": "Q after RoPE", "k_rotated": "K after RoPE"},
+    **{"q_normed": "Q after its norm", "k_normed": "K after its norm"},
     **{"split": "the split into heads", "rope": "RoPE", "raw_scores": "the unscaled scores"},
     **{"scores": "the scores", "weights": "the weights", "mean_weights": "the weights averaged over heads"},
     **{"heads": "the heads' outputs", "concat": "the concatenation", "output": "the output"},
@@ -26,12 +29,33 @@ STEP_TITLES = {
 class Diagnosis:
     """True if the result matches. Printing it gives the whole report."""
 
-    document: Document
-    comparisons: tuple[Comparison, ...]  # of each array given with the right one, in the order of the chain
-    explanations: tuple[tuple[Mistake, ...], ...]  # the sets of mistakes that fit; several if ambiguous
+    right: Attempt
+    comparisons: tuple[Comparison, ...]  # of each array given with the right one, in order of computation
+    fits: tuple[Trial, ...]  # the sets of mistakes that fit; several if ambiguous
     notes: tuple[str, ...]
     blind_spots: BlindSpots
-    explained_by: Chain | None  # attention with the mistakes found, which gives the steps that were not given
+    inferred: tuple[Recovered, ...] = ()
+
+    @property
+    def document(self) -> Document:
+        return self.right.document
+
+    @property
+    def explanations(self) -> tuple[tuple[Mistake, ...], ...]:
+        return tuple(each.mistakes for each in self.fits)
+
+    @property
+    def fitted(self) -> dict[str, float]:
+        """From a mistake's id to its number: a scale, a RoPE base, a fill, a tile's size or a rate."""
+        number = self.fits[0].number if self.fits else None
+        return (
+            {} if number is None else {next(each.id for each in self.found[::-1] if each.parameter): number}
+        )
+
+    @property
+    def recovered(self) -> dict[str, Array]:
+        """The heads, weights or mask that the code must have had, where no mistake has a name."""
+        return {each.step: each.theirs for each in self.inferred}
 
     @property
     def match(self) -> bool:
@@ -58,15 +82,25 @@ class Diagnosis:
     @property
     def precision(self) -> str:
         given = self.comparisons[-1].given
-        return given.precision.text(given.values)
+        return f"{self.narrow_type} precision" if self.narrow_type else given.precision.text(given.values)
+
+    @property
+    def narrow_type(self) -> str:
+        """The 16-bit type that the code ran in, wholly or in part, if it did."""
+        last = (self.fits[0].comparisons if self.fits and self.fits[0].comparisons else self.comparisons)[-1]
+        return last.narrow_type or last.given.precision.arithmetic.replace("float32", "")
 
     @property
     def headline(self) -> str:
         if (first := self.first_difference) is None:
-            return f"It matches {_titles(self.comparisons)}, within {self.precision}."
+            return f"It matches {self._titles(self.comparisons)}, within {self.precision}."
+        if self.found and not self.fits[0].comparisons:
+            return "It differs, and running it again shows why."
         if self.found:
             these = "this mistake gives" if len(self.found) == 1 else "these two mistakes give together"
             return f"It is exactly what {these}, within {self.precision}."
+        if "mask" in self.recovered and self.inferred[-1].is_exact:
+            return f"It is exactly what another mask gives, within {self.precision}."
         return "It differs, for no reason we know." if first.same_shape else "It has the wrong shape."
 
     def details(self) -> list[str]:
@@ -78,8 +112,8 @@ class Diagnosis:
         if (first := self.first_difference) is not None:
             if len(self.comparisons) > 1:
                 before = self.comparisons[: self.comparisons.index(first)]
-                right = f" It is right in {_titles(before)}." if before else ""
-                lines.append(f"The first step that differs is {STEP_TITLES[first.step]}.{right}")
+                right = f" It is right in {self._titles(before)}." if before else ""
+                lines.append(f"The first step that differs is {self._titles([first])}.{right}")
             lines.append(_difference(first))
         return lines + list(self.notes)
 
@@ -88,13 +122,25 @@ class Diagnosis:
             "match": self.match,
             "mistakes": self.mistakes,
             "alternatives": [_ids(mistakes) for mistakes in self.explanations[1:]],
+            "fitted": self.fitted,
             "first_step": self.first_step,
             "precision": self.precision,
             "steps": [_summary(each) for each in self.comparisons],
+            "recovered": {
+                step: values.tolist() for step, values in self.recovered.items() if values.size <= 10**5
+            },
             "cannot_reveal": _ids(self.blind_spots.hidden),
             "cannot_tell_apart": [_ids(group) for group in self.blind_spots.alike],
             "message": str(self),
         }
+
+    def _titles(self, comparisons: Sequence[Comparison]) -> str:
+        def title(comparison: Comparison) -> str:
+            step, head = comparison.step, comparison.reading.head
+            early = " before RoPE" if step in ("q", "k") and self.document.uses_rope else ""
+            return STEP_TITLES[step] + early + ("" if head is None else f" of head {head}")
+
+        return listed([title(each) for each in comparisons])
 
     def __bool__(self) -> bool:
         return self.match
@@ -106,10 +152,6 @@ class Diagnosis:
 
 def _ids(mistakes: Sequence[Mistake]) -> list[str]:
     return [mistake.id for mistake in mistakes]
-
-
-def _titles(comparisons: Sequence[Comparison]) -> str:
-    return listed([STEP_TITLES[each.step] for each in comparisons])
 
 
 def _card(mistake: Mistake) -> list[str]:
@@ -130,20 +172,10 @@ def _difference(comparison: Comparison) -> str:
     digits = 5 if not np.isfinite(gap) else int(np.clip(np.log10(abs(ours[index]) / gap + 1) + 3, 5, 17))
     return (
         f"In {title}, {count:,} of {counted(ours.size, 'cell')} {'differs' if count == 1 else 'differ'}"
-        f"{_extent(comparison)}. The worst is {place(comparison.step, index)}: yours is "
+        f". The worst is {place(comparison.step, index)}: yours is "
         f"{theirs[index]:.{digits}g}, ours is {ours[index]:.{digits}g}"
         f"{f', a gap of {gap:.3g}' if np.isfinite(gap) else ''}."
     )
-
-
-def _extent(comparison: Comparison) -> str:
-    """Such as ", only in head 1 and rows 0, 2", for the axes along which few places differ."""
-    differing, parts = comparison.differing, []
-    for axis, noun in enumerate(("head", "row", "column")[-differing.ndim :]):
-        places = np.flatnonzero(differing.any(axis=tuple(set(range(differing.ndim)) - {axis})))
-        if len(places) <= 4 and len(places) < differing.shape[axis]:
-            parts.append(f"{noun}{'s' * (len(places) > 1)} {', '.join(map(str, places))}")
-    return f", only in {'; '.join(parts)}" if parts and differing.sum() > 1 else ""
 
 
 def _summary(comparison: Comparison) -> dict[str, Any]:

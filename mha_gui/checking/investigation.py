@@ -5,42 +5,74 @@ from typing import Any
 import numpy as np
 
 from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.checking import notes, recovery
+from mha_gui.checking.attempt import Attempt, Steps
 from mha_gui.checking.blind_spots import BlindSpots, blind_spots
-from mha_gui.checking.comparison import Comparison, compare, compare_as
+from mha_gui.checking.comparing.comparison import Comparison, all_agree, compare_as
+from mha_gui.checking.comparing.precision import stated_precision
+from mha_gui.checking.comparing.submitted import submitted
 from mha_gui.checking.diagnosis import Diagnosis
-from mha_gui.checking.notes import notes_on
-from mha_gui.checking.search import Explanation, Search
-from mha_gui.checking.submitted import givens
+from mha_gui.checking.search import Search
+from mha_gui.checking.trials import Bench, Trial
 from mha_gui.document.document import Document
-from mha_gui.document.trace import Trace, compute
 
 
+@np.errstate(all="ignore")
 def diagnose(
-    document: Document, result: Any, written: str = "", progress: Progress = unwatched, *, spots: bool = True
+    problem: Document | Attempt,
+    result: Any,
+    written: str = "",
+    progress: Progress = unwatched,
+    *,
+    spots: bool = True,
+    atol: float | None = None,
+    rtol: float | None = None,
 ) -> Diagnosis:
     """`result` is anything that `by_name` takes; `written` is the text it was read from."""
-    search = Search(document, givens(result, document, written), progress)
-    trace = compute(document, progress=lambda _, activity: progress(0.0, activity))
-    with np.errstate(all="ignore"):
-        comparisons = search.with_noise(search.right, [compare(each, trace) for each in search.given])
-        explanations = [] if all(each.agrees for each in comparisons) else search.explanations(comparisons)
-        if explanations:
-            comparisons = _as_explained(search, trace, comparisons, explanations[0])
+    right = problem if isinstance(problem, Attempt) else Attempt.of(problem)
+    progress(0.0, "Computing")
+    bench = Bench(right, submitted(result, right, written, stated_precision(atol, rtol)), progress)
+    comparisons = bench.rounding.allowed_for(right, bench.against_right)
+    search = Search(bench, comparisons)
+    explanations = [] if all_agree(comparisons) else search.explanations()
+    if all_agree(comparisons) and comparisons[-1].narrow_type:
+        # A slight mistake that gives the numbers exactly beats rounding that gives them roughly.
+        exact = Search(bench, bench.against_right).explanations(pairs=False)
+        if exact and not exact[0].comparisons[-1].narrow_type:
+            comparisons, explanations = bench.against_right, exact
+    recovered, found = [], []
+    if explanations:
+        comparisons = _as_explained(bench, comparisons, explanations[0])
+        found = list(notes.on_explanation(bench, explanations[0]))
+    elif first := next((each for each in comparisons if not each.agrees), None):
+        recovered = _recovered(bench, comparisons)
+        found = list(notes.on_difference(bench, first, recovered))
+        if search.nearly:
+            found.append(f"It is far nearer to what this mistake gives, but not equal: {search.nearly.name}.")
+    hidden = BlindSpots()
+    if spots and all(each.same_shape for each in comparisons):
         views = [(each.reading.read, each.given.precision) for each in comparisons]
-        hidden = BlindSpots()
-        if spots and all(each.same_shape for each in comparisons):
-            hidden = blind_spots(document, views, lambda done, what: progress(0.85 + 0.15 * done, what))
-        notes = tuple(notes_on(search, trace, comparisons, explanations))
-    fitting = tuple(each.mistakes for each in explanations)
-    chain = explanations[0].chain if explanations else None
-    return Diagnosis(document, tuple(comparisons), fitting, notes, hidden, chain)
+        hidden = blind_spots(right, views, lambda done, what: progress(0.85 + 0.15 * done, what))
+    fitting = explanations[0].comparisons if explanations else comparisons
+    assumed = notes.on_assumptions(bench, fitting)
+    return Diagnosis(
+        right, tuple(comparisons), tuple(explanations), (*found, *assumed), hidden, tuple(recovered)
+    )
 
 
-def _as_explained(
-    search: Search, trace: Trace, comparisons: list[Comparison], explanation: Explanation
-) -> list[Comparison]:
+def _as_explained(bench: Bench, comparisons: list[Comparison], explanation: Trial) -> list[Comparison]:
     """Scores that lack the scale look like our unscaled ones, until the explanation shows what they are."""
-    if explanation.readings == tuple(each.reading for each in comparisons):
+    readings = [each.reading for each in explanation.comparisons]
+    if readings == [each.reading for each in comparisons]:
         return comparisons
-    pairs = zip(search.given, explanation.readings, strict=True)
-    return search.with_noise(search.right, [compare_as(given, reading, trace) for given, reading in pairs])
+    steps = Steps(bench.right)
+    again = [compare_as(given, reading, steps) for given, reading in zip(bench.given, readings, strict=True)]
+    return bench.rounding.allowed_for(bench.right, again)
+
+
+def _recovered(bench: Bench, comparisons: list[Comparison]) -> list[recovery.Recovered]:
+    if any(each.step[0] in "qkv" and not each.agrees for each in comparisons):
+        return []
+    heads = recovery.heads_from(bench.right, comparisons)
+    weights = recovery.weights_from(bench.right, comparisons, heads)
+    return [each for each in (heads, weights, recovery.mask_from(bench, heads, weights)) if each is not None]

@@ -1,79 +1,188 @@
 """Facts that help with a diagnosis, and claim no cause."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from mha_gui.basics.errors import shape_text
-from mha_gui.checking.comparison import Comparison, compare
-from mha_gui.checking.search import Explanation, Search
-from mha_gui.checking.submitted import UNNAMED
-from mha_gui.document.trace import Trace
-from mha_gui.document.variants import blocked_rows
+from mha_gui.basics.arrays import Array, Mask
+from mha_gui.basics.errors import counted, listed, shape_text
+from mha_gui.checking.attempt import Steps
+from mha_gui.checking.comparing.comparison import Comparison, compare
+from mha_gui.checking.comparing.precision import finite_or_zero
+from mha_gui.checking.comparing.readings import UNNAMED
+from mha_gui.checking.recovery import Recovered
+from mha_gui.checking.trials import Bench, Trial
+
+_MOST_RUNS = 4
+_LONGEST_ROW = 10
 
 
-def notes_on(
-    search: Search, trace: Trace, comparisons: list[Comparison], explanations: list[Explanation]
-) -> Iterator[str]:
-    first = next((each for each in comparisons if not each.agrees), None)
-    if first is None:
-        if search.input_decimals and any(np.any(each.noise) for each in comparisons):
-            yield f"That allows for the inputs here being rounded to {search.input_decimals} decimals."
-    elif explanations:
-        yield from _on_explanation(search, explanations[0])
-    elif transposition := _on_transposition(search, trace, first):
-        yield transposition
-    elif first.same_shape:
-        yield from _on_difference(search, trace, first)
-    elif first.given.name == UNNAMED and first.step == "output":
-        shape = (len(trace.head_weights), *trace.head_weights[0].shape)
-        yield f"Weights would be {shape_text(shape)}, or {shape_text(shape[1:])} averaged over heads."
+def on_assumptions(bench: Bench, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    """How the inputs and the result were understood."""
+    right = bench.right
+    if right.is_cached_step:
+        cached = right.first_position
+        yield (
+            "x is the end of the context, so it is taken as a step against a cache of "
+            f"{counted(cached, 'token')}. If its positions start at 0, give query_offset=0."
+        )
+    for each in comparisons:
+        if each.reading.swapped and each.same_shape:
+            axes = [*each.axes]
+            first, second = each.reading.swapped
+            axes[first], axes[second] = axes[second], axes[first]
+            yield f"Your {each.step} is taken as ({', '.join(f'{axis}s' for axis in axes)})."
+        if each.reading.head is not None and each.agrees:
+            yield f"That is head {each.reading.head} alone. Give every head to check them all."
+    if kind := comparisons[-1].narrow_type:
+        yield f"The small gaps are those that {kind} leaves when the attention itself runs in it."
+    printed = bench.rounding.printed_inputs
+    if (
+        printed
+        and all(each.agrees for each in comparisons)
+        and any(np.any(each.noise) for each in comparisons)
+    ):
+        yield f"That allows for the inputs here being rounded as they were printed: {listed(list(printed))}."
 
 
-def _on_explanation(search: Search, explanation: Explanation) -> Iterator[str]:
-    chain, scale = explanation.chain, search.right.document.scale
-    if search.given[-1].name == "scores":
+def on_explanation(bench: Bench, explanation: Trial) -> Iterator[str]:
+    for mistake in explanation.mistakes:
+        if mistake.parameter and explanation.number is not None:
+            yield mistake.parameter.sentence(bench.right, explanation.number)
+        elif mistake.parameter:
+            yield "The softmax is saturated here, so any large scale gives these numbers. Try smaller inputs."
+    if bench.given[-1].name == "scores":
         yield "Scores here are what enters the softmax. If yours come earlier, give the weights too."
-    if any(mistake.family == "scale" for mistake in explanation.mistakes):
-        if scale is not None:
-            yield f"This document sets the scale to {scale:g}, in place of 1 / sqrt(d_k)."
-        sharper = chain.with_steps(scale=lambda scores, factor: 1.5 * chain.steps.scale(scores, factor))
-        if all(each.agrees for each in search.with_noise(sharper, search.compared(sharper))):
-            yield "The softmax is saturated here, so a still larger scale would give these numbers too."
+    scale = bench.right.document.scale
+    if scale is not None and any(mistake.family == "scale" for mistake in explanation.mistakes):
+        yield f"This document sets the scale to {scale:g}, in place of 1 / sqrt(d_k)."
 
 
-def _on_transposition(search: Search, trace: Trace, first: Comparison) -> str | None:
+def on_difference(bench: Bench, first: Comparison, recovered: Sequence[Recovered]) -> Iterator[str]:
+    """For a difference that has no name: what is right, and where that stops."""
+    right, document = bench.right, bench.right.document
+    if transposition := _on_transposition(bench, first):
+        yield transposition
+    elif not first.same_shape:
+        if first.given.name == UNNAMED and first.step == "output":
+            shape = (document.num_heads, document.num_queries, document.num_keys)
+            yield f"Weights would be {shape_text(shape)}, or {shape_text(shape[1:])} averaged over heads."
+    else:
+        yield from _on_extent(first.differing, first.axes)
+        yield from _on_relation(first)
+        blocked = _along(np.asarray(~right.allowed().any(axis=-1)), -1)
+        if first.step[0] not in "qkv" and blocked[_along(first.differing, -2)].all():
+            yield (
+                "Only fully blocked queries differ. Here they weigh all zeros; "
+                "code that blocks with a finite number such as -1e9 lets them attend to every key."
+            )
+        for each in recovered:
+            if each.step == "mask":
+                yield from on_mask(each)
+            elif each.step == "heads" and "head" not in first.axes:
+                yield from _on_extent(_along(each.differing, -3), ("head",))
+            elif each.step == "weights" and recovered[-1] is each:
+                yield from _on_weights(each, is_given=first.step == "weights")
+        if len(bench.given) == 1 and first.step[0] not in "qkv" and all(e.step != "mask" for e in recovered):
+            yield "Give earlier steps too (Q = ..., scores = ...) to find the first one that differs."
+
+
+def on_mask(mask: Recovered) -> Iterator[str]:
+    for verb, cells in (("sees", mask.theirs > mask.ours), ("does not see", mask.theirs < mask.ours)):
+        rows = np.argwhere(cells.any(axis=-1))
+        parts = [
+            f"query {index[-1]}{f' of item {index[0]}' * (len(index) > 1)} {verb} "
+            + _places("key", np.flatnonzero(cells[tuple(index)]))
+            for index in rows[:_MOST_RUNS]
+        ]
+        more = f"; and so on, for {len(rows) - len(parts)} more" * (len(rows) > len(parts))
+        if parts:
+            yield f"Unlike ours, {'; '.join(parts)}{more}."
+
+
+def _along(differing: Mask, axis: int) -> Mask:
+    return np.asarray(np.moveaxis(differing, axis, 0).reshape(differing.shape[axis], -1).any(axis=1))
+
+
+def _runs(places: Iterable[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for place in places:
+        if runs and place == runs[-1][-1] + 1:
+            runs[-1].append(place)
+        else:
+            runs.append([place])
+    return runs
+
+
+def _places(noun: str, places: np.ndarray) -> str:
+    """Such as "rows 0 to 2 and 5"."""
+    runs = _runs(map(int, places))
+    parts = [str(at) for run in runs for at in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else run)]
+    parts = parts if len(parts) <= 2 * _MOST_RUNS else [*parts[: 2 * _MOST_RUNS - 1], "others"]
+    return f"{noun}{'s' * (len(places) > 1)} {listed(parts)}"
+
+
+def _on_extent(differing: Mask, axes: Sequence[str]) -> Iterator[str]:
+    for axis, noun in enumerate(axes):
+        along = _along(differing, axis)
+        wrong, right = np.flatnonzero(along), np.flatnonzero(~along)
+        if len(wrong) and len(right) and len(_runs(wrong)) <= _MOST_RUNS:
+            only = f"only {_places(noun, wrong)} differ{'s' * (len(wrong) == 1)}."
+            matching = f"{_places(noun, right)} match{'es' * (len(right) == 1)}; "
+            yield (matching + only if noun == "row" else only).capitalize()
+
+
+def _on_relation(first: Comparison) -> Iterator[str]:
+    """A simple rule that turns our values into theirs."""
+    theirs, ours = finite_or_zero(first.theirs), finite_or_zero(first.ours)
+    if not theirs.any() or first.differing.sum() < 4 or not np.isfinite(first.gaps).all():
+        return
+
+    def gives(values: Array, gain: Array | float = 1.0) -> bool:
+        return bool((np.abs(theirs - values) <= 2 * first.tolerance * np.maximum(np.abs(gain), 1)).all())
+
+    factor = float((theirs * ours).sum() / np.square(ours).sum())
+    factors = finite_or_zero((theirs * ours).sum(-1, keepdims=True) / np.square(ours).sum(-1, keepdims=True))
+    rows = (theirs - ours).reshape(-1, ours.shape[-1])
+    if gives(factor * ours, factor):
+        digits = int(np.clip(2 - np.log10(abs(factor - 1) + 1e-12), 4, 9))
+        yield f"Every value is {factor:.{digits}g} times ours."
+    elif gives(ours + rows.mean()):
+        yield f"Every value is ours plus {rows.mean():.4g}."
+    elif len(rows) > 2 and gives(ours + rows.mean(axis=0)):
+        yield "Every row is ours plus the same vector, as a bias would give."
+    elif ours.shape[-1] > 2 and gives(factors * ours, factors):
+        yield f"Each row is a multiple of ours, from {factors.min():.4g} to {factors.max():.4g} times."
+    else:
+        for axis, noun in ((-2, "rows"), (-1, "columns")):
+            pair = (
+                np.take_along_axis(a, a.sum(-3 - axis, keepdims=True).argsort(axis), axis)
+                for a in (theirs, ours)
+            )
+            if np.abs(np.subtract(*pair)).max() <= first.tolerance.max():
+                yield f"It has our {noun}, in another order."
+
+
+def _on_weights(weights: Recovered, *, is_given: bool) -> Iterator[str]:
+    sums = weights.theirs.sum(axis=-1)
+    if (np.abs(sums - weights.ours.sum(axis=-1)) > np.sum(weights.error, axis=-1)).any():
+        yield f"The rows of your weights sum to between {sums.min():.4g} and {sums.max():.4g}."
+    if not is_given and weights.theirs.shape[-1] <= _LONGEST_ROW:
+        index = np.unravel_index(np.abs(weights.theirs - weights.ours).argmax(), weights.ours.shape)[:-1]
+        theirs, ours = (
+            " ".join(f"{value:z.3f}" for value in a[index]) for a in (weights.theirs, weights.ours)
+        )
+        place = f"query {index[-1]} of head {index[-2]}" + f" in item {index[0]}" * (len(index) > 2)
+        yield f"If your V and w_o are right, {place} had the weights\n  {theirs}\nwhere ours are\n  {ours}"
+
+
+def _on_transposition(bench: Bench, first: Comparison) -> str | None:
     if first.given.values.ndim == 1:
         return None
-    turned = compare(dataclasses.replace(first.given, values=first.given.values.mT), trace)
-    if turned.distance < first.distance and search.with_noise(search.right, [turned])[0].agrees:
+    turned = compare(dataclasses.replace(first.given, values=first.given.values.mT), Steps(bench.right))
+    if turned.distance < first.distance and bench.rounding.allowed_for(bench.right, [turned])[0].agrees:
         return "It is merely transposed: with rows and columns swapped, it matches."
     if turned.same_shape and not first.same_shape:
         return "It is not merely transposed: swapping rows and columns gives the shape, but other values."
     return None
-
-
-def _like_float16(search: Search, first: Comparison) -> bool:
-    if search.arithmetic != "float32" or first.distance > 0.002 or first.differing.sum() < 2:
-        return False
-    return search.with_noise(search.right, [first], "float16")[0].agrees
-
-
-def _on_difference(search: Search, trace: Trace, first: Comparison) -> Iterator[str]:
-    rows = set(np.flatnonzero(first.differing.any(axis=-1).reshape(-1, first.ours.shape[-2]).any(axis=0)))
-    if rows <= set(blocked_rows(trace.document)):
-        yield (
-            "Only fully blocked queries differ. Here they weigh all zeros; "
-            "code that blocks with a finite number such as -1e9 lets them attend to every key."
-        )
-    if first.step == "mean_weights":
-        alone = (dataclasses.replace(first, ours=weights).agrees for weights in trace.head_weights)
-        if (head := next((head for head, agrees in enumerate(alone) if agrees), None)) is not None:
-            yield f"It does match the weights of head {head} alone. Give every head to check them all."
-    if search.nearly:
-        yield f"It is a hundred times nearer to what this mistake gives, but not equal: {search.nearly.name}."
-    elif _like_float16(search, first):
-        yield "The gaps are as small as float16 leaves. If you use it, add dtype=float16 after the numbers."
-    if len(search.given) == 1 and first.given.name not in ("q", "k", "v"):
-        yield "Give earlier steps too (Q = ..., scores = ...) to find the first one that differs."

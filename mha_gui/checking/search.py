@@ -1,154 +1,157 @@
 """Finding the smallest set of mistakes that gives exactly the user's numbers."""
 
-import dataclasses
 import itertools
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mha_gui.basics.progress import Progress
-from mha_gui.checking.chain import Chain, held_at, sharing_projections
-from mha_gui.checking.comparison import Comparison, compare
-from mha_gui.checking.mistake import Mistake
-from mha_gui.checking.mistakes import applicable
-from mha_gui.checking.noise import noise_bounds
-from mha_gui.checking.precision import MANTISSA_BITS, precision_of
-from mha_gui.checking.submitted import Given, Reading
-from mha_gui.document.document import Document
+from mha_gui.checking.attempt import Attempt
+from mha_gui.checking.comparing.comparison import Comparison, all_agree, total_distance
+from mha_gui.checking.mistakes import MISTAKES, Mistake, applicable
+from mha_gui.checking.recovery import dropouts
+from mha_gui.checking.trials import Bench, Trial
 
 _MOST_EXPLANATIONS = 6
 _CHANCE_OF_A_FLUKE = 0.01
-
-
-class Candidate(NamedTuple):
-    mistakes: tuple[Mistake, ...]
-    chain: Chain
-
-
-class Explanation(NamedTuple):
-    mistakes: tuple[Mistake, ...]
-    chain: Chain
-    readings: tuple[Reading, ...]  # what each of the user's arrays turned out to be
+_FEWEST_LEADS = 3  # the mistakes most like the result, each of which is tried with every other
+_WORK_FOR_LEADS = 4e8  # in multiply-adds: small documents afford more leads
+_WORK_OF_A_CALL = 2e6
+_ORDER = {mistake: place for place, mistake in enumerate(MISTAKES.values())}
 
 
 class Search:
-    def __init__(self, document: Document, given: Sequence[Given], progress: Progress) -> None:
-        self.given, self.progress = given, progress
-        self.arithmetic = min((each.precision.arithmetic for each in given), key=MANTISSA_BITS.__getitem__)
-        self.input_decimals = _printed_input_decimals(document, given)
-        narrowest = "float16" if self.arithmetic == "float16" else "float32"
-        self.right = Chain(document, sharing_projections(document), narrowest)
-        self.fraction = 0.0
+    def __init__(self, bench: Bench, against_right: list[Comparison]) -> None:
+        self._bench, self._against_right = bench, against_right
+        self._has_nan = any(np.isnan(each.values).any() for each in bench.given)
+        self._mistakes = [each for each in applicable(bench.right) if self._has_nan or not each.gives_nan]
         self.nearly: Mistake | None = None  # explains almost all of the difference, but does not fit
 
-    def compared(self, chain: Chain) -> list[Comparison]:
-        trace = chain.run(held_at(self.progress, self.fraction, "Comparing"))
-        return [compare(each, trace) for each in self.given]
-
-    def with_noise(
-        self, chain: Chain, comparisons: list[Comparison], arithmetic: str = ""
-    ) -> list[Comparison]:
-        """The same comparisons, allowing for the rounding on the way."""
-        if all(each.agrees or not each.same_shape for each in comparisons):
-            return comparisons
-        bounds = noise_bounds(
-            chain,
-            [(each.reading.read, each.ours) for each in comparisons],
-            arithmetic or self.arithmetic,
-            10.0**-self.input_decimals if self.input_decimals else 0.0,
-            held_at(self.progress, self.fraction, "Allowing for rounding"),
-        )
-        return [
-            dataclasses.replace(each, noise=bound) for each, bound in zip(comparisons, bounds, strict=True)
-        ]
-
-    def explanations(self, against_right: list[Comparison]) -> list[Explanation]:
+    def explanations(self, *, pairs: bool = True) -> list[Trial]:
         """Every smallest set of mistakes that fits, the likeliest first."""
-        if not any(each.values.any() for each in self.given):
+        bench, simpler = self._bench, self._against_right
+        if not any(each.values.any() for each in bench.given):
             return []  # anything can give all zeros
-        mistakes = applicable(self.right.document)
-        has_nan = any(np.isnan(each.values).any() for each in self.given)
-        singles = {mistake: mistake.made_in([self.right]) for mistake in mistakes}
-        simpler = against_right
-        for count, start, end in ((1, 0.05, 0.2), (2, 0.2, 0.85)):
-            candidates = [
-                Candidate(made, chain)
-                for made in itertools.combinations(mistakes, count)
-                if any(mistake.gives_nan for mistake in made) == has_nan
-                and (count == 1 or made[0].goes_with(made[1]))
-                for chain in (singles[made[0]] if count == 1 else made[1].made_in(singles[made[0]]))
-            ]
-            distances = []
-            for position, candidate in enumerate(candidates):
-                self.fraction = start + (end - start) * position / len(candidates)
-                distances.append(_distance(self.compared(candidate.chain)))
-            if found := self._fitting(candidates, distances, simpler):
+        alone = [(each,) for each in self._mistakes if each.gives_nan == self._has_nan]
+        singles = self._trials(alone, 0.05, 0.3) + dropouts(bench, simpler)
+        if (found := self._fitting(singles, simpler)) or not pairs:
+            return found
+        nearest = min(singles, key=lambda trial: trial.distance, default=None)
+        if nearest is None or (nearest.distance == math.inf and not self._has_nan):
+            return []  # no mistake gives that shape
+        if nearest.distance < total_distance(simpler):
+            is_telling = not self._has_nan and sum(each.values.size for each in bench.given) >= 8
+            if is_telling and nearest.distance < total_distance(simpler) / 100 < math.inf:
+                self.nearly = nearest.mistakes[0]
+            simpler = bench.compared(nearest.attempt)
+        rounds = self._pairs(singles)
+        for number, sets in enumerate(rounds):
+            start, end = (0.3 + 0.55 * done / len(rounds) for done in (number, number + 1))
+            if found := self._fitting(self._trials(sets, start, end), simpler):
                 return found
-            if not has_nan and min(distances) == math.inf:
-                break  # no mistake gives that shape
-            if count == 1 and distances and min(distances) < _distance(simpler):
-                made, chain = candidates[int(np.argmin(distances))]
-                if not has_nan and min(distances) < _distance(simpler) / 100 < math.inf:
-                    self.nearly = made[0] if sum(each.values.size for each in self.given) >= 8 else None
-                simpler = self.compared(chain)
         return []
 
-    def _fitting(
-        self, candidates: list[Candidate], distances: list[float], simpler: list[Comparison]
-    ) -> list[Explanation]:
-        found: dict[tuple[Mistake, ...], Explanation] = {}
-        best = min(distances, default=math.inf) + 1e-14
-        # Those that fit about equally well stay in the order of the catalogue.
-        for index in sorted(range(len(candidates)), key=lambda index: max(distances[index], 1.05 * best)):
-            made, chain = candidates[index]
-            if distances[index] >= min(3 * best, _distance(simpler)) or len(found) == _MOST_EXPLANATIONS:
+    def _pairs(self, singles: list[Trial]) -> list[list[tuple[Mistake, ...]]]:
+        """All pairs would take too long. Mostly, one of the two still resembles the result."""
+        plain = [each for each in self._mistakes if each.parameter is None]
+        likeliest = sorted(singles, key=lambda trial: -trial.likeness)
+        leads = list(dict.fromkeys(each.mistakes[0] for each in likeliest if each.mistakes[0] in plain))
+        if self._has_nan:
+            leads = [each for each in plain if each.gives_nan]
+        right = self._bench.right
+        affordable = (
+            _WORK_FOR_LEADS / (_WORK_OF_A_CALL + right.items * right.document.multiply_adds) / len(plain)
+        )
+        groups = [[(lead, other) for other in plain] for lead in leads[: max(_FEWEST_LEADS, int(affordable))]]
+        if not self._has_nan:
+            groups.append([pair for pair in itertools.combinations(plain, 2) if _disguise_each_other(*pair)])
+            groups.append([(lead, each) for lead in leads[:1] for each in self._mistakes if each.parameter])
+        rounds: list[list[tuple[Mistake, ...]]] = []
+        for group in groups:
+            pairs = (
+                tuple(sorted(pair, key=_ORDER.__getitem__)) for pair in group if pair[0].goes_with(pair[1])
+            )
+            rounds.append([pair for pair in pairs if not any(pair in earlier for earlier in rounds)])
+        return rounds
+
+    def _trials(self, sets: Sequence[tuple[Mistake, ...]], start: float, end: float) -> list[Trial]:
+        trials: list[Trial] = []
+        for position, mistakes in enumerate(sets):
+            self._bench.fraction = start + (end - start) * position / len(sets)
+            trials += self._bench.trials(mistakes)
+        return trials
+
+    def _fitting(self, trials: list[Trial], simpler: list[Comparison]) -> list[Trial]:
+        bench = self._bench
+        found: dict[tuple[Mistake, ...], Trial] = {}
+        best = min(map(_rank, trials), default=math.inf) + 1e-14
+        # Of those that fit about equally well, the usual ways come first, in the order of the catalogue.
+        for trial in sorted(
+            trials, key=lambda each: (max(_rank(each), 1.05 * best), each.number is not None, each.way > 0)
+        ):
+            if _rank(trial) >= 3 * best or len(found) == _MOST_EXPLANATIONS:
                 break
-            if made in found:
+            is_fitted = trial.number is not None
+            if trial.mistakes in found or trial.distance >= total_distance(simpler) or (is_fitted and found):
                 continue
-            comparisons = self.compared(chain)
-            if distances[index] < _distance(simpler) / 3:
-                comparisons = self.with_noise(chain, comparisons)
-            if all(each.agrees for each in comparisons):
-                chance = len(candidates) * _chance(comparisons, simpler, nan_counts=len(made) == 1)
-                if chance < _CHANCE_OF_A_FLUKE:
-                    found[made] = Explanation(made, chain, tuple(each.reading for each in comparisons))
-            elif distances[index] > 1.05 * best:
+            comparisons = bench.compared(trial.attempt)
+            if trial.distance < total_distance(simpler) / 3:
+                comparisons = bench.rounding.allowed_for(trial.attempt, comparisons)
+            if all_agree(comparisons):
+                if len(trials) * _chance(comparisons, simpler, trial) < _CHANCE_OF_A_FLUKE:
+                    found[trial.mistakes] = trial._replace(comparisons=tuple(comparisons))
+            elif _rank(trial) > 1.05 * best:
                 break
-        return list(found.values())
+        return list(self._settled(list(found.values())))
+
+    def _settled(self, found: list[Trial]) -> Iterator[Trial]:
+        """A number is only known if a larger one would not fit too."""
+        if not found:
+            return
+        first, other_scale = found[0], MISTAKES["other_scale"]
+        if MISTAKES["mask_fill_too_small"] in first.mistakes and self._fits_too(first, 30):
+            return  # -1e9 would give the same, so the fill is not the cause
+        scale = next((each for each in first.mistakes if each.right == other_scale.right), None)
+        if scale and self._agrees(first.attempt.after("scaled", np.multiply, 1.5)):
+            # The softmax is saturated: these numbers cannot tell a known scale from an unknown one.
+            mistakes = tuple(other_scale if each is scale else each for each in first.mistakes)
+            yield first._replace(mistakes=mistakes, number=None)
+            found = [each for each in found if other_scale not in each.mistakes]
+        yield from found
+
+    def _fits_too(self, trial: Trial, times: float) -> bool:
+        assert trial.number is not None
+        return any(map(self._agrees, self._bench.ways(trial.mistakes, times * trial.number)))
+
+    def _agrees(self, attempt: Attempt) -> bool:
+        return all_agree(self._bench.rounding.allowed_for(attempt, self._bench.compared(attempt)))
 
 
-def _distance(comparisons: list[Comparison]) -> float:
-    return sum(each.distance for each in comparisons)
+def _disguise_each_other(first: Mistake, second: Mistake) -> bool:
+    return (first.scrambles and second.scrambles) or {first.family, second.family} == {"mask", "reach"}
 
 
-def _chance(fit: list[Comparison], simpler: list[Comparison], *, nan_counts: bool) -> float:
+def _rank(trial: Trial) -> float:
+    """A fitted number always gains a little, and has to gain more than that."""
+    return trial.distance if trial.number is None else 1.5 * trial.distance
+
+
+def _chance(fit: list[Comparison], simpler: list[Comparison], trial: Trial) -> float:
     """That an unrelated error, as large as the simpler explanation leaves, would land as near.
 
     It keeps a few coarse numbers, or a result that is all NaN, from being taken as proof.
     """
-    chance = 1.0
+    odds = []
     for fitted, other in zip(fit, simpler, strict=True):
-        if other.same_shape:
+        if other.ours.shape == fitted.ours.shape and other.same_shape:
             gaps = other.gaps.ravel()
-            if nan_counts and np.isinf(gaps).any():
+            if len(trial.mistakes) == 1 and np.isinf(gaps).any():
                 return 0.0
         else:
             gaps = np.abs(fitted.theirs).ravel()
-        tolerance = fitted.tolerance.ravel()
-        telling = np.flatnonzero(np.isfinite(gaps) & (gaps > tolerance))[:10_000]
-        last_digit = fitted.given.precision.unit(np.abs(fitted.theirs.ravel()[telling]))
-        nearness = np.minimum(tolerance[telling], last_digit + 2 * fitted.gaps.max())
-        chance *= float(np.unique((nearness / gaps[telling]).round(9)).prod())  # repeats count once
-    return chance
-
-
-def _printed_input_decimals(document: Document, given: Sequence[Given]) -> int:
-    """If inputs and result look pasted from one printout, the user's code had more digits than we do."""
-    decimals = given[-1].precision.decimals
-    if decimals is None or not 4 <= decimals <= 6:
-        return 0
-    inputs = (document.x, document.w_q, document.w_k, document.w_v)
-    printed = all(precision_of(matrix[:32, :32], "0.0").decimals == decimals for matrix in inputs)
-    return decimals if printed else 0
+        last_digit = fitted.given.precision.unit(np.abs(np.nan_to_num(fitted.theirs))).ravel()
+        nearness = np.minimum(fitted.tolerance.ravel(), last_digit + 2 * fitted.gaps.max())
+        telling = np.flatnonzero(np.isfinite(gaps) & (gaps > nearness + 1e-7 * fitted.given.size))[:10_000]
+        ratios = np.maximum(nearness[telling], 1e-12 * fitted.given.size) / gaps[telling]
+        odds += np.unique(ratios.astype(np.float32)).tolist()  # repeats count once
+    return float(math.prod(sorted(odds)[0 if trial.number is None else 1 :]))  # a number can fit any one cell

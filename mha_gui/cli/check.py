@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -9,7 +11,7 @@ import msgspec
 from mha_gui.basics.errors import InputError
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
-from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.cli.inputs import accounted, add_document_arguments, document_from
 from mha_gui.formats import documents
 from mha_gui.formats.files import reading
 from mha_gui.formats.results import Result, read_result, read_result_file
@@ -25,6 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="your output or weights, or steps by name (Q = ..., output = ...); - reads a pipe",
     )
     parser.add_argument("--json", action="store_true", help='print {"match": ..., "mistakes": [...], ...}')
+    for name, kind in (("--atol", "absolute"), ("--rtol", "relative")):
+        parser.add_argument(
+            name, type=float, help=f"the {kind} tolerance, in place of one read from the numbers"
+        )
     parser.add_argument(
         "--example",
         type=Path,
@@ -44,7 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Wrote {arguments.example}. Run your code on its inputs, then check that.", file=sys.stderr)
     if arguments.result is None:
         return 0
-    diagnosis = diagnose(document, *_result(arguments.result))
+    result = accounted(arguments, _reader(arguments.result))
+    diagnosis = diagnose(document, *result, atol=arguments.atol, rtol=arguments.rtol)
     if arguments.json:
         print(msgspec.json.encode(diagnosis.as_dict()).decode())
     else:
@@ -54,8 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if diagnosis.match else 1
 
 
-def _result(path: Path) -> Result:
+def _reader(path: Path) -> Callable[[], Result]:
     if str(path) != "-":
-        return read_result_file(path)
+        return partial(read_result_file, path)
     with reading(Path("standard input")):
-        return read_result(sys.stdin.read())
+        return partial(read_result, sys.stdin.read())

@@ -8,13 +8,12 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
-from mha_gui.checking.submitted import step_named
+from mha_gui.checking.comparing.readings import step_named
 from mha_gui.formats import documents, pasted, weights
 from mha_gui.formats.files import reading
-from mha_gui.formats.pasted.assignments import assignments
-from mha_gui.formats.pasted.keys import plain
+from mha_gui.formats.pasted.assignments import assignments, plain
 from mha_gui.formats.pasted.literals import WRAPPER, Computed, Scanner
-from mha_gui.formats.sources import read_array_file
+from mha_gui.formats.sources import read_array_file, read_text
 
 _BINARY_SUFFIXES = (".npy", ".xlsx", ".xlsm", ".xls", ".ods", ".mat", *weights.PICKLE_SUFFIXES)
 
@@ -64,4 +63,4 @@ def read_result_file(path: Path) -> Result:
     with reading(path):
         if path.suffix.lower() == ".npz":
             return Result(documents.npz_arrays(path))
-        return read_result(path.read_text("utf-8-sig"))
+        return read_result(read_text(path))

@@ -1,6 +1,5 @@
 """A PyTorch or Keras attention layer in a running program. Neither library is imported here."""
 
-import inspect
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -10,15 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array
+from mha_gui.basics.arrays import Array, as_numpy
 from mha_gui.basics.errors import InputError
 from mha_gui.document.placing import completed, sharing
-from mha_gui.trained import keras_layers
+from mha_gui.trained import calling, keras_layers
 from mha_gui.trained.linear import Tensors
 from mha_gui.trained.packing import PACKINGS, repacked
 
 _HEAD_COUNT_NAMES = ("num_heads", "n_heads", "n_head", "nhead", "num_attention_heads", "heads", "h")
-_CONTEXT_NAMES = ("context", "memory", "kv", "x_kv", "key", "value", "encoder_hidden_states")
 
 
 class Layout(NamedTuple):
@@ -84,14 +82,31 @@ class LiveLayer:
         buffers = [] if self._is_keras else self.module.named_buffers()
         return [as_floats(buffer) for name, buffer in buffers if "freq" in name and buffer.ndim == 1]
 
-    def output(self, x: Any, context: Any = None) -> Array:
+    @property
+    def wants_tokens_first(self) -> bool:
+        return not self.batch_first and self._call is None
+
+    @property
+    def mask_styles(self) -> tuple[str, ...]:
+        """Those of `calling.MASK_STYLES` that it may want. With `call`, the mask is the caller's business."""
+        return () if self._call else ("keep",) if self._is_keras else calling.mask_styles(self.module)
+
+    def output(self, x: Any, context: Any = None, *, masking: calling.Masking = calling.UNMASKED) -> Array:
         """The layer's result on inputs of exactly these shapes."""
         inputs = [as_floats(each) for each in (x, context) if each is not None]
-        if self._is_keras:
-            result = self._call(*inputs) if self._call else self.module(inputs[0], inputs[-1])
+        if self._is_keras and self._call:
+            result = self._call(*inputs)
+        elif self._is_keras:
+            mask = masking.allowed
+            mask = None if mask is None else mask.reshape(-1, *mask.shape[-2:]).copy()
+            result = self.module(inputs[0], inputs[-1], attention_mask=mask)
         else:
+            x, context, *_ = *map(self._weight.new_tensor, inputs), None
             with sys.modules["torch"].no_grad():
-                result = (self._call or self._forward)(*map(self._weight.new_tensor, inputs))
+                if self._call:
+                    result = self._call(x) if context is None else self._call(x, context)
+                else:
+                    result = self.module(x, **calling.arguments(self.module, x, context, masking))
         return as_floats(result[0] if isinstance(result, tuple | list) else result)
 
     @contextmanager
@@ -114,23 +129,9 @@ class LiveLayer:
     def _weight(self) -> Any:
         return next(self.module.parameters())
 
-    def _forward(self, x: Any, context: Any = None) -> Any:
-        """Its first argument is x. Other required ones are keys and values, or a mask that we leave out."""
-        _, *parameters = inspect.signature(self.module.forward).parameters.values()
-        arguments = {}
-        for parameter in parameters:
-            is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-            if parameter.default is parameter.empty and not is_variadic:
-                is_option = re.search("mask|len|cache|pos|cos|sin|freq", parameter.name)
-                arguments[parameter.name] = None if is_option else x if context is None else context
-            elif context is not None and parameter.name in _CONTEXT_NAMES:
-                arguments[parameter.name] = context
-        return self.module(x, **arguments)
-
 
 def as_floats(tensor: Any) -> Array:
-    array = tensor.detach().cpu().double().numpy() if hasattr(tensor, "detach") else tensor
-    return np.asarray(array, dtype=np.float64)
+    return np.asarray(as_numpy(tensor), dtype=np.float64)
 
 
 def _is_positive(value: Any) -> bool:

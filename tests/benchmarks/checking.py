@@ -29,6 +29,7 @@ def main():
         "30 x 32, 4 heads": plain_document(30, 32, 4),
         "30 x 32, 32 heads": plain_document(30, 32, 32),
         "30 x 32, 4 heads, causal, RoPE": plain_document(30, 32, 4, causal=True, positions="rope"),
+        "30 x 32, 16 heads, causal, RoPE": plain_document(30, 32, 16, causal=True, positions="rope"),
     }.items():
         inputs = arguments(document)
         ours = seconds(partial(multi_head_attention, **inputs), 50)
@@ -37,7 +38,7 @@ def main():
             "right": run(document)["output"],
             "one mistake": run(document, "softmax_axis")["output"],
             "two mistakes": run(document, "swapped_q_k", "merge_without_transpose")["output"],
-            "unknown": run(document)["output"] + document.x,
+            "unknown": run(document)["output"] + document.x / 2,
         }.items():
             cost = seconds(partial(diagnose, document, result.round(4)), 1)
             in_bare = "" if document.causal else f"{cost / bare:.0f}"  # the bare pass has no options

@@ -1,10 +1,23 @@
-"""Attention as people write it by hand, with a switch for each mistake. It shares no code with the core."""
+"""Attention as people write it by hand, with a switch for each mistake. Its arithmetic is its own."""
 
 import math
 
 import numpy as np
 
+from mha_gui.checking.attempt import Attempt
+from mha_gui.checking.mistakes import applicable
 from mha_gui.document.keys import OPTIONS
+
+# The corpus has the others.
+BUGS = """transposed_weights single_head strided_heads split_without_transpose kv_heads_tiled rope_pairing
+swapped_q_k no_scale scale_by_d_model scale_by_d_k scale_inverted mask_ignored mask_inverted mask_zero_fill
+mask_added blocked_row_nan softmax_overflow softmax_axis scale_after_softmax mask_after_softmax
+merge_without_transpose no_output_projection""".split()  # noqa: SIM905
+
+
+def bugs_of(document):
+    """Those that apply to it, and that this file can make."""
+    return [each.id for each in applicable(Attempt.of(document)) if each.id in BUGS]
 
 
 def arguments(document):

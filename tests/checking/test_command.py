@@ -102,12 +102,17 @@ def test_writing_the_example_overwrites_nothing(check, tmp_path):
     assert check()[0] == 2
 
 
-def test_the_advice_on_float16_works(check):
+def test_float16_is_recognised_in_a_coarse_print(check):
     text = str(run(DOCUMENT.replace(x=DOCUMENT.x * 3), dtype=np.float16)["weights"].astype(float).round(3))
     np.save("x.npy", DOCUMENT.x * 3)
     status, report = check("mine.txt", "--x", "x.npy", text=text)
-    assert status == 1 and "add dtype=float16" in report
-    assert check("mine.txt", "--x", "x.npy", text=text + " dtype=float16")[0] == 0
+    assert status == 0 and "float16 precision" in report
+
+
+def test_a_stated_tolerance(check):
+    text = str(run(DOCUMENT)["output"] + 0.01)
+    statuses = [check("mine.txt", "--atol", atol, text=text)[0] for atol in ("0.02", "0.005", "-1")]
+    assert statuses == [0, 1, 2]
 
 
 @pytest.mark.parametrize("bugs", [[], ["no_scale"]])

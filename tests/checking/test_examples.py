@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from mha_gui.checking.api import assert_attention
+from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.blind_spots import blind_spots
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
-from mha_gui.checking.mistakes import applicable
-from tests.checking.handwritten import attention, run
+from tests.checking.handwritten import attention, bugs_of, run
 from tests.examples import plain_document, varied_document
 
 
@@ -23,7 +23,7 @@ def test_identity_weights_hide_a_transposition():
     report = diagnose(document, run(document, "transposed_weights")["output"]).as_dict()
     assert report["match"]
     hidden = {"transposed_weights", "swapped_q_k", "no_output_projection", "softmax_overflow"}
-    assert set(report["cannot_reveal"]) == hidden
+    assert set(report["cannot_reveal"]) == hidden | {"qkv_order", "value_not_projected"}
     assert report["cannot_tell_apart"] == [["scale_by_d_model", "scale_by_d_k"]]
 
 
@@ -33,11 +33,9 @@ def test_the_example_keeps_the_options_and_separates_all_that_apply(seed):
     example = separating_example(document)
     for name in ("causal", "positions", "scale"):
         assert getattr(example, name) == getattr(document, name)
-    assert set(applicable(document)) <= set(applicable(example))
-    assert not blind_spots(example)
-    bugs = [
-        each.id for each in applicable(example) if each.id != "blocked_row_nan" or example.mask is not None
-    ]
+    assert set(bugs_of(document)) <= set(bugs_of(example))
+    assert not blind_spots(Attempt.of(example))
+    bugs = [bug for bug in bugs_of(example) if bug != "blocked_row_nan" or example.mask is not None]
     outputs = [run(example)["output"], *(run(example, bug)["output"] for bug in bugs)]
     for first, second in itertools.combinations(outputs, 2):
         assert not np.allclose(first, second, atol=0.005, equal_nan=True)
@@ -55,10 +53,10 @@ def test_right_functions_pass(dtype, options):
         return steps["output"], steps["weights"]
 
     assert_attention(watched, **options)
-    assert {(1, 4, 2), (30, 32, 1)} <= sizes
+    assert {(1, 4, 2), (30, 32, 1), (307, 32, 2)} <= sizes
 
 
-@pytest.mark.parametrize("bug", [each.id for each in applicable(plain_document())])
+@pytest.mark.parametrize("bug", bugs_of(plain_document()))
 def test_wrong_functions_fail_with_the_diagnosis(bug):
     with pytest.raises(AssertionError, match=rf"this mistake gives.*\n\n.*\({bug}\)"):
         assert_attention(function(bug))

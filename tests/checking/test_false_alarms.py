@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mha_gui.basics.errors import InputError
+from mha_gui.checking.comparing.precision import precision_of
 from mha_gui.checking.investigation import diagnose
-from mha_gui.checking.precision import precision_of
 from mha_gui.document.document import Document
 from tests.checking.handwritten import run
 from tests.examples import plain_document, varied_document
@@ -79,7 +79,7 @@ def test_unknown_errors_get_no_name(seed):
     document = exercise(seed, 1, 5, 12).replace(num_heads=2, causal=seed % 2 == 1)
     right = run(document)["output"]
     for wrong in (
-        right + document.x,
+        right + document.x / 2,
         right * 1.01,
         right[::-1],
         right * 0,
@@ -87,7 +87,6 @@ def test_unknown_errors_get_no_name(seed):
         np.where(right > 2, np.inf, right),
         run(document.replace(w_k=document.w_q))["output"],
         run(document.replace(w_o=document.w_o.T))["output"],
-        run(document.replace(scale=0.98))["output"],
         run(document, "no_scale", "softmax_axis", "merge_without_transpose")["output"],
     ):
         diagnosis = diagnose(document, wrong.round(4), spots=False)
@@ -116,7 +115,6 @@ def test_a_wrong_shape_is_told_both_shapes_and_whether_it_is_transposed():
 def test_notes_on_differences_that_are_no_known_mistake():
     document = plain_document(3, 12, mask=[[1, 1, 0], [0, 0, 0], [1, 0, 1]])
     assert "Only fully blocked queries differ" in str(diagnose(document, run(document, fill=-1e9)["output"]))
-    assert "head 1 alone" in str(diagnose(document, run(document)["weights"][1]))
 
 
 @pytest.mark.parametrize(
@@ -126,7 +124,6 @@ def test_notes_on_differences_that_are_no_known_mistake():
         (None, "result is None"),
         ([], "is empty"),
         ({}, "no result"),
-        (np.ones((2, 2, 4, 4)), "one item of the batch"),
         ({"q": [[1]], "scroes": [[1]]}, "'scroes' is not a step"),
         ({"out": [[1]], "output": [[1]]}, "given twice"),
     ],

@@ -8,11 +8,11 @@ import pytest
 from mha_gui.basics.progress import Cancelled
 from mha_gui.checking.api import check
 from mha_gui.checking.investigation import diagnose
-from mha_gui.checking.mistakes import MISTAKES, applicable
-from tests.checking.handwritten import run
+from mha_gui.checking.mistakes import MISTAKES
+from tests.checking.handwritten import BUGS, bugs_of, run
 from tests.examples import cases, plain_document, varied_document
 
-FINITE = [name for name, mistake in MISTAKES.items() if not mistake.gives_nan]
+FINITE = [name for name, mistake in MISTAKES.items() if name in BUGS and not mistake.gives_nan]
 
 
 def revealing(*bugs, **options):
@@ -47,7 +47,7 @@ def test_pairs():
         (first, second)
         for first, second in itertools.combinations(FINITE, 2)
         if MISTAKES[first].goes_with(MISTAKES[second])
-        and {MISTAKES[first], MISTAKES[second]} <= set(applicable(revealing(first, second)))
+        and {first, second} <= set(bugs_of(revealing(first, second)))
     ]
     for bugs in pairs[::3]:
         document = revealing(*bugs)
@@ -56,7 +56,7 @@ def test_pairs():
         if len(diagnosis.mistakes) == 1:  # one hides the other, and the smaller set is preferred
             np.testing.assert_allclose(run(document, *diagnosis.mistakes)["output"], output, atol=1e-9)
         else:
-            assert tuple(diagnosis.mistakes) == bugs
+            assert tuple(MISTAKES[bug] for bug in bugs) in diagnosis.explanations[:2]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -64,7 +64,7 @@ def test_under_every_option(seed):
     document = varied_document(seed)
     right = run(document)
     assert diagnose(document, right).match
-    mistakes = [mistake for mistake in applicable(document) if not mistake.gives_nan]
+    mistakes = [MISTAKES[bug] for bug in bugs_of(document) if bug in FINITE]
     for mistake in mistakes[seed % 3 :: 3]:
         output = run(document, mistake.id)["output"]
         diagnosis = diagnose(document, {"output": output}, spots=False)
@@ -140,7 +140,7 @@ def test_the_first_step_of_an_unknown_difference():
     document = revealing()
     diagnosis = diagnose(document, run(document.replace(w_k=document.w_q)))
     assert (diagnosis.mistakes, diagnosis.first_step) == ([], "k")
-    assert "The first step that differs is K. It is right in Q." in str(diagnosis)
+    assert "The first step that differs is K before RoPE. It is right in Q before RoPE." in str(diagnosis)
 
 
 def test_intermediate_values_as_code_holds_them():

@@ -41,7 +41,7 @@ def test_a_match_and_then_an_edit_that_breaks_it(window):
     click(window, "inputs")
     type_into(table(window, "w_o"), 0, 5, "9")
     assert "no reason we know" in said(settled(window))
-    assert "only in column 5" in said(window, "details")
+    assert "Only column 5 differs" in said(window, "details")
     gaps = run(DOCUMENT)["output"] - run(window.session.document)["output"]
     drawn = find(window, "check_difference").picture.panels[0].values
     assert_allclose(drawn, gaps, atol=1e-4)
@@ -127,7 +127,7 @@ def test_every_step_can_be_drawn_under_every_option(open_window, seed):
     exec(QApplication.clipboard().text(), {}, inputs)
     del inputs["np"]
     paste(window, "\n".join(f"{name} = {v!r}" for name, v in run(Document.create(**inputs)).items()))
-    assert "It matches Q, K" in said(window)
+    assert "It matches Q" in said(window)
     find(window, "check_step").setFocus()
     press(*["Down"] * 5)
     assert find(window, "check_step").currentText() == "weights"

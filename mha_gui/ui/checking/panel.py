@@ -21,12 +21,14 @@ from PySide6.QtWidgets import (
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress
+from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.blind_spots import BlindSpots, blind_spots
-from mha_gui.checking.chain import held_at
 from mha_gui.checking.diagnosis import Diagnosis
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
 from mha_gui.document.document import Document
+from mha_gui.document.trace import compute
+from mha_gui.formats.account import settle
 from mha_gui.formats.inputs_as_code import inputs_as_code
 from mha_gui.formats.results import Result
 from mha_gui.ui.checking.pairs import Pair, pairs_of
@@ -81,6 +83,7 @@ class CheckPanel(QWidget):
         self._worker.failed.connect(self._show_failure)
         self._box.changed.connect(self._check)
         session.document_changed.connect(self._check)
+        session.layer_changed.connect(self._check)
 
     def _lay_out(self, sources: QHBoxLayout) -> None:
         self._bar.setFixedHeight(4)
@@ -120,7 +123,9 @@ class CheckPanel(QWidget):
             return
         document = self._session.document
         patience = A_FEW_FRAMES / 2 if is_instant(document) and not self._worker.busy else 0
-        self._worker.start(partial(_answer, document, self._box.reader()), self._show, patience)
+        self._worker.start(
+            partial(_answer, document, self._session.layer.path, self._box.reader()), self._show, patience
+        )
         self._bar.setValue(0)
         self._mark_stale(self._worker.busy)
 
@@ -158,26 +163,35 @@ class CheckPanel(QWidget):
 
     def _copy_inputs(self) -> None:
         try:
-            QApplication.clipboard().setText(inputs_as_code(self._session.document))
+            QApplication.clipboard().setText(inputs_as_code(self._session.layer.trace.document))
         except InputError as error:
             self._session.complain(str(error))
         else:
             self._session.tell("Copied the inputs as NumPy code.")
 
     def _open_example(self) -> None:
-        example = separating_example(self._session.document)
+        example = separating_example(self._session.layer.document)
         self._box.empty()
         if self._session.load("Open a Revealing Example", example):
             self._session.tell("Press Copy Inputs, run your code on them, and paste its output.")
             self.begin()
 
 
-def _answer(document: Document, read: Callable[[], Result] | None, progress: Progress) -> _Answer:
+def _answer(whole: Document, path: str, read: Callable[[], Result] | None, progress: Progress) -> _Answer:
+    """Of the open layer, on the input that the layers before it give."""
+    if whole.parts[path].type != "attention":
+        raise InputError("Open an attention layer to check your result against it.")
+    document = compute(whole, progress=progress).opened(path).document if path else whole
     if read is None:
-        return _Answer(blind_spots(document, progress=progress) if is_instant(document) else BlindSpots())
-    diagnosis = diagnose(document, *read(), progress=progress)
-    pairs = pairs_of(diagnosis, held_at(progress, 1.0, "Drawing"))
-    return _Answer(diagnosis.blind_spots, diagnosis, "\n\n".join(diagnosis.details()), tuple(pairs))
+        return _Answer(
+            blind_spots(Attempt.of(document), progress=progress) if is_instant(document) else BlindSpots()
+        )
+    result, passed_over = settle(read)
+    diagnosis = diagnose(document, *result, progress=progress)
+    pairs = pairs_of(diagnosis)
+    return _Answer(
+        diagnosis.blind_spots, diagnosis, "\n\n".join([*diagnosis.details(), *passed_over]), tuple(pairs)
+    )
 
 
 def _button(text: str, tip: str, run: Callable[[], None]) -> QPushButton:

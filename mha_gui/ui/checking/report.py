@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel, QToolButton, QVBoxLayout, QWidget
 
 from mha_gui.checking.diagnosis import STEP_TITLES
-from mha_gui.checking.mistake import Mistake
+from mha_gui.checking.mistakes import Mistake
 from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.theme import theme_of
 

@@ -1,24 +1,28 @@
-"""One of the user's arrays against one run of the chain."""
+"""One of the user's arrays against one attempt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask
-from mha_gui.checking.submitted import Given, Reading
-from mha_gui.document.trace import Trace
+from mha_gui.checking.attempt import Steps
+from mha_gui.checking.comparing.precision import finite_or_zero
+from mha_gui.checking.comparing.readings import Reading
+from mha_gui.checking.comparing.submitted import Submitted
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """If their shapes agree, `theirs` is laid out like `ours`."""
 
-    given: Given
+    given: Submitted
     reading: Reading
     theirs: Array
     ours: Array
     noise: Array | float = 0.0
+    narrow_type: str = ""  # a 16-bit type that the gaps show, though the values do not
 
     @property
     def step(self) -> str:
@@ -27,6 +31,12 @@ class Comparison:
     @property
     def same_shape(self) -> bool:
         return self.theirs.shape == self.ours.shape
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        """A noun for each axis of `ours`."""
+        heads = ("head",) if self.reading.by_head and self.reading.head is None else ()
+        return ("item", *heads, "row", "column")[-self.ours.ndim :]
 
     @cached_property
     def gaps(self) -> Array:
@@ -47,6 +57,8 @@ class Comparison:
 
     @cached_property
     def tolerance(self) -> Array:
+        if self.given.precision.stated is not None:  # rtol is a share of the reference, as in allclose
+            return self.given.precision.slack(self.ours)
         return self.given.slack.reshape(self.ours.shape) + self.noise
 
     @cached_property
@@ -64,14 +76,14 @@ class Comparison:
         return tuple(map(int, index))
 
 
-def compare_as(given: Given, reading: Reading, trace: Trace) -> Comparison:
-    ours = reading.read(trace)
+def compare_as(given: Submitted, reading: Reading, steps: Steps) -> Comparison:
+    given, ours = given.arranged(reading), reading.read(steps)
     return Comparison(given, reading, given.shaped_like(ours), ours)
 
 
-def compare(given: Given, trace: Trace) -> Comparison:
+def compare(given: Submitted, steps: Steps) -> Comparison:
     """By the reading that comes nearest. If no shape agrees, by the one nearest in shape."""
-    options = [compare_as(given, reading, trace) for reading in given.readings]
+    options = [compare_as(given, _nearest_head(given, reading, steps), steps) for reading in given.readings]
     shape = given.values.shape
     return min(
         options,
@@ -81,3 +93,21 @@ def compare(given: Given, trace: Trace) -> Comparison:
             each.ours.ndim != len(shape),
         ),
     )
+
+
+def total_distance(comparisons: Sequence[Comparison]) -> float:
+    return sum(each.distance for each in comparisons)
+
+
+def all_agree(comparisons: Sequence[Comparison]) -> bool:
+    return all(each.agrees for each in comparisons)
+
+
+def _nearest_head(given: Submitted, reading: Reading, steps: Steps) -> Reading:
+    if reading.head is None:
+        return reading
+    heads = np.moveaxis(reading.values(steps), -3, 0)
+    if heads[0].size != given.values.size:
+        return reading
+    gaps = finite_or_zero(heads.reshape(len(heads), -1) - given.values.ravel())
+    return reading._replace(head=int(np.abs(gaps).sum(axis=1).argmin()))

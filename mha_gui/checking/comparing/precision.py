@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask, peak
-from mha_gui.basics.errors import counted
+from mha_gui.basics.errors import InputError, counted, quoted
 
 MANTISSA_BITS = {"bfloat16": 8, "float16": 11, "float32": 24}
 _SAMPLE = 1024
@@ -17,6 +18,7 @@ class Precision:
     decimals: int | None = None
     digits: int | None = None  # significant ones, as scientific notation has
     arithmetic: str = "float32"  # never finer: one float32 step leaves its noise in a float64 result
+    stated: tuple[float, float] | None = None  # the user's atol and rtol, which replace all of the above
 
     def unit(self, values: Array) -> Array:
         """The worth of each value's last digit."""
@@ -28,11 +30,15 @@ class Precision:
     def slack(self, values: Array) -> Array:
         """How far the last rounding may have moved each value. Digits may be cut off, unless they are few."""
         sizes = np.abs(finite_or_zero(values))
+        if self.stated is not None:
+            return self.stated[0] + self.stated[1] * sizes
         coarse = (self.decimals is not None and self.decimals < 2) or self.digits == 2
         roundoff = 2.0 ** -MANTISSA_BITS[self.arithmetic]
         return np.asarray(self.unit(sizes) * (0.5 if coarse else 1) + roundoff * (2 * sizes + peak(sizes)))
 
     def text(self, values: Array) -> str:
+        if self.stated is not None:
+            return "atol {:g} and rtol {:g}".format(*self.stated)
         if self.arithmetic != "float32":
             return f"{self.arithmetic} precision"
         sizes = np.abs(finite_or_zero(values))
@@ -64,6 +70,20 @@ def precision_of(values: Array, written: str = "") -> Precision:
     digits = None if wasted.sum() > 1.5 else scientific.digits
     printed = scientific if digits is not None and digits <= 5 else fixed
     return Precision(fixed.decimals, digits, stated or _half_type(sample, printed) or "float32")
+
+
+def stated_precision(atol: float | None, rtol: float | None) -> Precision | None:
+    for name, value in (("atol", atol), ("rtol", rtol)):
+        if value is not None and not (isinstance(value, Real) and 0 <= value < np.inf):
+            raise InputError(f"{name} is {quoted(value)}; it should be a number, 0 or more.", name)
+    return None if atol is None and rtol is None else Precision(stated=(atol or 0.0, rtol or 0.0))
+
+
+def rounded_to(values: Array, kind: str) -> Array:
+    """As that floating-point type would hold them, but for its range."""
+    fractions, exponents = np.frexp(values)
+    bits = MANTISSA_BITS[kind]
+    return np.asarray(np.ldexp((fractions * 2.0**bits).round(), exponents - bits))
 
 
 def finite_or_zero(values: Array) -> Array:

@@ -1,0 +1,120 @@
+"""The ways in which an array with a given name may be meant."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mha_gui.basics.arrays import Array
+from mha_gui.checking.attempt import Steps
+from mha_gui.checking.comparing.precision import finite_or_zero
+
+UNNAMED = "result"
+
+
+class Reading(NamedTuple):
+    step: str
+    values: Callable[[Steps], Array]
+    by_head: bool = False  # the values are (heads, rows, columns), after any batch axis
+    unfinished: bool = False  # a stage on the way to the step; right only if a later step shows it finished
+    swapped: tuple[int, int] | None = None  # two axes that the user's array has the other way round
+    head: int | None = None  # the only one that the user gave
+
+    def read(self, steps: Steps) -> Array:
+        values = self.values(steps)
+        return values if self.head is None else values[..., self.head % values.shape[-3], :, :]
+
+
+def blocked_as_infinite(scores: Array) -> Array:
+    """People block with -1e4, -1e9 or the lowest float: far below zero, and far beyond any real score."""
+    return np.where(scores < -max(9000.0, 20 * float(finite_or_zero(scores).max())), -np.inf, scores)
+
+
+def _step(step: str, name: str = "", *, by_head: bool = False, unfinished: bool = False) -> Reading:
+    return Reading(step, lambda steps: steps[name or step], by_head, unfinished)
+
+
+def _whole_or_split(name: str) -> tuple[Reading, ...]:
+    def split(steps: Steps) -> Array:
+        document = steps.attempt.document
+        return steps.attempt.split(steps[name], document.num_heads if name == "q" else document.kv_heads)
+
+    return _step(name), Reading(name, split, by_head=True)
+
+
+def _rotated(letter: str) -> tuple[Reading, ...]:
+    step = f"{letter}_rotated"
+    splits = ("q_heads",) if letter == "q" else ("k_heads", "k_shared")
+    return (_step(step), *(_step(step, name, by_head=True) for name in splits))
+
+
+def _normed(letter: str) -> tuple[Reading, ...]:
+    def split(steps: Steps) -> Array:
+        values = steps[f"{letter}_normed"]
+        return steps.attempt.split(values, values.shape[-1] // steps.attempt.document.d_k)
+
+    return _step(f"{letter}_normed"), Reading(f"{letter}_normed", split, by_head=True)
+
+
+def _scores(steps: Steps) -> Array:
+    return blocked_as_infinite(steps["scores"]) if steps.attempt.is_masked else steps["scores"]
+
+
+_WEIGHTS = (_step("weights", by_head=True), Reading("mean_weights", lambda steps: steps["weights"].mean(-3)))
+READINGS = {  # in the order of the computation
+    "q": (*_whole_or_split("q"), *_normed("q"), *_rotated("q")),
+    "k": (*_whole_or_split("k"), *_normed("k"), *_rotated("k")),
+    "v": (*_whole_or_split("v"), _step("v", "v_shared", by_head=True)),
+    "q_normed": _normed("q"),
+    "k_normed": _normed("k"),
+    "q_rotated": _rotated("q"),
+    "k_rotated": _rotated("k"),
+    "raw_scores": (_step("raw_scores", by_head=True),),
+    "scores": (
+        Reading("scores", _scores, by_head=True),
+        _step("scores", "scaled", by_head=True, unfinished=True),
+        _step("raw_scores", by_head=True, unfinished=True),
+    ),
+    "weights": _WEIGHTS,
+    "heads": (_step("heads", by_head=True),),
+    "concat": (_step("concat"),),
+    "output": (_step("output"),),
+    UNNAMED: (_step("output"), *_WEIGHTS),
+}
+_SPELLINGS = {
+    "q": r"q|query|queries|qheads|querystates|xq",
+    "k": r"k|keys?|kheads|keystates|xk",
+    "v": r"v|values?|vheads|valuestates|xv",
+    "q_normed": r"(q|query)norm(ed|ali[sz]ed)",
+    "k_normed": r"(k|key)norm(ed|ali[sz]ed)",
+    "q_rotated": r"(q|query)(rot(ated)?|roped?|embed)|rotatedq",
+    "k_rotated": r"(k|key)(rot(ated)?|roped?|embed)|rotatedk",
+    "raw_scores": r"(raw|unscaled)scores?|qkt?",
+    "scores": r"(attn|attention|scaled|masked)?(scores?|logits)|energy",
+    "weights": r"(attn|attention|mean|attnoutput)?(weights?|probs)|attn?|attention",
+    "heads": r"heads|headoutputs?",
+    "concat": r"concat(enated)?|merged",
+    "output": r"(attn|attention|final|mha)?out(puts?)?|y",
+    UNNAMED: r"results?",
+}
+
+
+def step_named(name: str) -> str | None:
+    """The step that a variable is named for: attn_weights, Attention and probs all give weights."""
+    plain = re.sub(r"[\W_]", "", name.lower())
+    return next((step for step, pattern in _SPELLINGS.items() if re.fullmatch(pattern, plain)), None)
+
+
+def layouts(reading: Reading, right: Steps) -> list[Reading]:
+    """The reading itself, and the other layouts in which code holds that step."""
+    found, shape = [reading], reading.read(right).shape
+    if reading.by_head and shape[-3] > 1:
+        found.append(reading._replace(head=0))
+        if not reading.step.endswith(("scores", "weights")):
+            found.append(reading._replace(swapped=(-3, -2)))
+        if len(shape) == 4 and shape[0] != shape[1]:  # a list of heads, each with its batch
+            found.append(reading._replace(swapped=(0, 1)))
+    elif reading.step == "output" and len(shape) == 3 and shape[0] != shape[1]:
+        found.append(reading._replace(swapped=(0, 1)))
+    return found

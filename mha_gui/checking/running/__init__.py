@@ -1,0 +1,1 @@
+"""Checking code that can be called: a function, or a live module."""
