@@ -1,7 +1,9 @@
 """Random changes to a document, for tests that hold something true over any sequence of them."""
 
+import numpy as np
+
 from mha_gui.basics.cells import Cell, Region, region_of
-from mha_gui.document import edits, resizing, variants
+from mha_gui.document import edits, labels, resizing, variants
 
 
 def random_change(document, random):
@@ -15,15 +17,17 @@ def random_change(document, random):
         return int(random.integers(1, 9))
 
     name = pick(name for name in document.inputs if name not in ("mask", "score_bias"))
-    rows, columns = edits.input_matrix(document, name).shape
+    matrix = np.atleast_2d(document.inputs[name].source)
+    rows, columns = matrix.shape
+    whole = Region(name, range(rows), range(columns))
     if random.random() < 0.55:
         cell = Cell(name, pick(range(rows)), pick(range(columns)))
         return edits.with_values(document, region_of(cell), random.normal())
     return pick(
         [
-            lambda: edits.filled(document, Region(name, range(rows), range(columns)), "random", size()),
-            lambda: edits.transposed(document, name),
-            lambda: edits.with_label(document, "x", 0, pick(["<s>", "猫", ""])),
+            lambda: edits.filled(document, whole, "random", size()),
+            lambda: edits.transposed(document, whole, matrix),
+            lambda: labels.with_labels(document, "tokens", 0, [pick(["<s>", "猫", ""])]),
             lambda: resizing.with_token_count(document, size()),
             lambda: resizing.with_tokens(document, random.permutation(document.num_queries).tolist()),
             lambda: resizing.with_width(document, size()),

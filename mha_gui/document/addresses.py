@@ -16,6 +16,11 @@ def matrix_axes(step: Step) -> tuple[Axis | None, Axis]:
     return (rows[0] if rows else None), columns
 
 
+def matrix_shape(step: Step) -> tuple[int, int]:
+    rows, columns = matrix_axes(step)
+    return (rows.size if rows else 1), columns.size
+
+
 def index_of(step: Step, cell: Cell) -> tuple[int, ...]:
     inside = (cell.row, cell.column)[matrix_axes(step)[0] is None :]
     return (cell.head or 0, *inside) if has_heads(step) else inside

@@ -9,17 +9,12 @@ from mha_gui.basics.cells import Region
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.document.addresses import box_in
 from mha_gui.document.document import Document
-from mha_gui.document.keys import LABEL_KEYS, key_of
+from mha_gui.document.keys import key_of
 from mha_gui.engine.graph import slices
 from mha_gui.layers.checks import Bits
 from mha_gui.layers.layer import given_key
 
 Fill = Literal["zeros", "identity", "random"]
-
-
-def input_matrix(document: Document, name: str) -> Array:
-    """An input as a table shows it: a bias is one row."""
-    return np.atleast_2d(document.get(document.graph.named[name].key))
 
 
 def with_values(document: Document, region: Region, values: Array | float) -> Document:
@@ -54,23 +49,15 @@ def filled(document: Document, region: Region, fill: Fill, seed: int = 0) -> Doc
     )
 
 
-def transposed(document: Document, name: str) -> Document:
-    matrix = input_matrix(document, name)
-    if matrix.shape[-2] != matrix.shape[-1]:
+def transposed(document: Document, region: Region, values: Array) -> Document:
+    """`values` are those that the region now has."""
+    if values.shape[0] != values.shape[1]:
         raise InputError(
-            f"{name} is {shape_text(matrix.shape)}. Its transpose would not fit the other matrices; "
+            f"{region.step} is {shape_text(values.shape)}. Its transpose would not fit the other matrices; "
             "only a square one can be transposed in place.",
-            name,
+            region.step,
         )
-    key = document.graph.named[name].key
-    return document.replace(**{key: matrix.mT.reshape(document.get(key).shape)})
-
-
-def with_label(document: Document, name: str, row: int, label: str) -> Document:
-    """Rename a token of x or of context."""
-    labels = list(document.query_labels if name == "x" else document.key_labels)
-    labels[row] = label
-    return document.replace(**{LABEL_KEYS[name]: labels})
+    return with_values(document, region, values.T)
 
 
 def blank_document() -> Document:

@@ -10,6 +10,7 @@ from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Region
 from mha_gui.basics.errors import InputError, counted, listed, shape_text
 from mha_gui.document import edits, keys, resizing, variants
+from mha_gui.document.addresses import matrix_shape
 from mha_gui.document.document import Document
 from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.layers.attention import ATTENTION
@@ -30,7 +31,7 @@ def is_whole(
 
     It `stands_alone` if it is written as a matrix, in brackets or with labels, and is not just copied cells.
     """
-    height, width = edits.input_matrix(document, field).shape
+    height, width = matrix_shape(document.graph.named[field])
     too_tall, too_wide = row + shape[0] > height, column + shape[1] > width
     stands_alone &= min(shape) > 1
     if (row, column) == (0, 0):
@@ -41,21 +42,32 @@ def is_whole(
 
 
 def with_block(
-    document: Document, field: str, values: Array, row: int, column: int, labels: Sequence[str] | None = None
+    document: Document,
+    field: str,
+    values: Array,
+    row: int,
+    column: int,
+    labels: Sequence[str] | None = None,
+    head: int | None = None,
 ) -> Placed:
     """Overwrite cells from (row, column). Rows past the end of x or context are new tokens."""
     before = document
     bottom, right = row + len(values), column + values.shape[1]
-    height, width = edits.input_matrix(document, field).shape
+    step = document.graph.named[field]
+    height, width = matrix_shape(step)
     if right > width or (bottom > height and field not in LABEL_KEYS):
         raise InputError(
             f"A block of {shape_text(values.shape)} does not fit there: {field} has room for "
-            f"{height - row} x {width - column}. To replace all of {field}, paste at its first cell.",
+            f"{height - row} x {width - column}."
+            + f" To replace all of {field}, paste at its first cell."
+            * bool(step.key),
             field,
         )
     if bottom > height:
         document = resizing.with_token_count(document, bottom, field)
-    document = edits.with_values(document, Region(field, range(row, bottom), range(column, right)), values)
+    document = edits.with_values(
+        document, Region(field, range(row, bottom), range(column, right), head), values
+    )
     if labels and field in LABEL_KEYS:
         old = document.query_labels if field == "x" else document.key_labels
         document = document.replace(**{LABEL_KEYS[field]: (*old[:row], *labels, *old[bottom:])})

@@ -19,13 +19,14 @@ from mha_gui.ui.exporting import commands as exporting
 from mha_gui.ui.importing import commands as importing
 from mha_gui.ui.learn import commands as learn
 from mha_gui.ui.models import commands as models
+from mha_gui.ui.network import commands as network
 from mha_gui.ui.shell.appearance import Appearance
 from mha_gui.ui.shell.faults import faults_reported_to
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.locations import remember
 
-_COMMANDS = (file, edit, view, help, importing, exporting, checking, models, learn)
+_COMMANDS = (file, edit, view, help, network, importing, exporting, checking, models, learn)
 _windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
 
 

@@ -64,7 +64,7 @@ class Walk:
             self.window.activateWindow()
             QTest.qWaitForWindowActive(self.window)
         if QApplication.focusWidget() is None:
-            self.window.inputs.table("x").setFocus()
+            self.window.inputs.tables()[0].setFocus()
         action()
         settled(self.window)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -127,11 +127,10 @@ def test_an_overflow_is_refused(open_window):
     assert_array_equal(shown(table(window, "output")), before)
 
 
-def test_set_data_is_an_edit_and_the_output_is_read_only(window):
+def test_set_data_is_an_edit(window):
     x, output = table(window, "x").model(), table(window, "output").model()
     assert x.setData(x.index(0, 0), "3")
     assert not x.setData(x.index(0, 0), "three")
-    assert not output.setData(output.index(0, 0), "3")
     assert output.index(0, 0).data(Qt.ItemDataRole.EditRole) == 1.5
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence
 
 from mha_gui.document import edits
+from mha_gui.explaining.lookup import values_in
 from mha_gui.ui.shell.window import MainWindow
-from mha_gui.ui.tables.input_table import InputTable
-from mha_gui.ui.tables.token_table import TokenTable
+from mha_gui.ui.tables import tokens
+from mha_gui.ui.tables.label_editor import rename
+from mha_gui.ui.tables.step_table import StepTable
 from mha_gui.ui.widgets.labels import menu_text
 
 _KEY = QKeySequence.StandardKey
@@ -39,14 +41,19 @@ class _EditCommands(QObject):
             ("Tran&spose", self._transpose, "Ctrl+T"),
         ):
             menus.add("fill", text, partial(self._on_input, command), shortcut, when=window.current_input)
-        menus.add("tokens", "Re&name Token", partial(self._on_tokens, TokenTable.rename), "Shift+F2")
+        menus.add("tokens", "Re&name Token", partial(self._on_tokens, _rename_row), "Shift+F2")
         menus.add(
-            "tokens", "Insert To&ken", partial(self._on_tokens, TokenTable.insert_token), "Ctrl+Shift+Return"
+            "fill",
+            "Rename Co&lumn",
+            partial(self._on_input, _rename_column),
+            "Ctrl+F2",
+            when=window.current_input,
         )
+        menus.add("tokens", "Insert To&ken", partial(self._on_tokens, tokens.insert), "Ctrl+Shift+Return")
         for text, token_command, shortcut in (
-            ("&Delete Token", TokenTable.delete_tokens, "Ctrl+Shift+Backspace"),
-            ("Move Token Up", partial(TokenTable.move_token, distance=-1), "Alt+PgUp"),
-            ("Move Token Down", partial(TokenTable.move_token, distance=1), "Alt+PgDown"),
+            ("&Delete Token", tokens.delete, "Ctrl+Shift+Backspace"),
+            ("Move Token Up", partial(tokens.move, distance=-1), "Alt+PgUp"),
+            ("Move Token Down", partial(tokens.move, distance=1), "Alt+PgDown"),
         ):
             menus.add(
                 "tokens", text, partial(self._on_tokens, token_command), shortcut, when=self._is_on_token
@@ -54,7 +61,7 @@ class _EditCommands(QObject):
         self._name_steps()
 
     def _is_on_token(self) -> bool:
-        return isinstance(self._window.current_input(), TokenTable)
+        return tokens.field_of(self._window.current_input()) is not None
 
     def _can_undo(self) -> bool:
         return self._session.can_undo or self._session.document is not self._session.sheet.document
@@ -72,20 +79,21 @@ class _EditCommands(QObject):
         if table := self._window.current_table():
             table.copy()
 
-    def _on_input(self, command: Callable[[InputTable], object]) -> None:
+    def _on_input(self, command: Callable[[StepTable], object]) -> None:
         if table := self._window.current_input():
             command(table)
 
-    def _on_tokens(self, command: Callable[[TokenTable], None]) -> None:
-        """On context if that has the keyboard, and otherwise on x."""
-        table = self._window.current_input()
-        table = table if isinstance(table, TokenTable) else self._window.inputs.table("x")
-        assert isinstance(table, TokenTable)
+    def _on_tokens(self, command: Callable[[StepTable], None]) -> None:
+        """On the table that has the keyboard if its rows are tokens, and otherwise on the first such."""
+        window = self._window
+        tables = (window.current_input(), *window.inputs.tables(), window.results.table)
+        if (table := next(filter(tokens.field_of, tables), None)) is None:
+            return
         self._session.settle()
         table.setFocus()
         command(table)
 
-    def _fill(self, fill: edits.Fill, table: InputTable) -> None:
+    def _fill(self, fill: edits.Fill, table: StepTable) -> None:
         region, seed = table.target_region(), self._seed
         self._session.edit(f"Fill {table.step}", lambda document: edits.filled(document, region, fill, seed))
 
@@ -95,10 +103,23 @@ class _EditCommands(QObject):
         self._seed += 1
         self._name_steps()
 
-    def _transpose(self, table: InputTable) -> None:
-        self._session.edit(f"Transpose {table.step}", lambda document: edits.transposed(document, table.step))
+    def _transpose(self, table: StepTable) -> None:
+        if not table.matrix_model.stale:
+            region = table.whole_region()
+            values = values_in(self._session.trace, region) if not table.grid.is_typed else table.grid.values
+            self._session.edit(
+                f"Transpose {table.step}", partial(edits.transposed, region=region, values=values)
+            )
 
 
-def _cut(table: InputTable) -> None:
+def _cut(table: StepTable) -> None:
     if table.copy():
-        table.zero_selection()
+        table.clear_selected()
+
+
+def _rename_row(table: StepTable) -> None:
+    rename(table, Qt.Orientation.Vertical, tokens.selected_rows(table).start)
+
+
+def _rename_column(table: StepTable) -> None:
+    rename(table, Qt.Orientation.Horizontal, max(table.currentIndex().column(), 0))

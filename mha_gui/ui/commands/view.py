@@ -77,7 +77,12 @@ class _ViewCommands(QObject):
 
     def _cycle(self, direction: int) -> None:
         window = self._window
-        panes: list[QWidget] = [window.controls.presets, *window.inputs.tables(), window.attention.view]
+        panes: list[QWidget] = [
+            window.controls.presets,
+            *filter(None, [window.map]),
+            *window.inputs.tables(),
+            window.attention.view,
+        ]
         panes += [window.results.table, window.strip.text, window.panels.tabs]
         panes = [pane for pane in panes if pane.isVisible()]
         focused = window.current_table() or window.focusWidget()

@@ -30,13 +30,15 @@ def place_fields(window: MainWindow, text: str, values: Mapping[str, Any], notes
     """Set some keys of the open document, and say what they now are."""
     window.session.settle()
     fields, more = settle(lambda: _as_changes(window.session.document, values))
-    summary = " ".join([f"Took {described(fields)}.", *notes, *more])
+    summary, layer = " ".join([f"Took {described(fields)}.", *notes, *more]), window.session.layer.part
+    fields = {layer.prefix * (key in layer.declaration.keys) + key: value for key, value in fields.items()}
     place(window, text, lambda document: with_fields(document, fields), summary)
 
 
 def key_behind(document: Document, step: str) -> str:
     """The key that holds a table's numbers."""
-    return document.inputs[step].key if step in document.inputs else step
+    found = document.graph.named.get(step)
+    return step if found is None else found.key or given_key(found.name)
 
 
 def check_fit(document: Document, values: Mapping[str, Any]) -> None:

@@ -8,16 +8,16 @@ import numpy as np
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
-from mha_gui.document import keys, placing
+from mha_gui.document import placing
 from mha_gui.document.document import Document
 from mha_gui.formats import sources
 from mha_gui.formats.pasted import Pasted, as_matrix, described, lone_matrix, matrix_fields, read_any
 from mha_gui.formats.pasted.masks import from_additive
-from mha_gui.layers.checks import VECTOR
+from mha_gui.layers.layer import parted
 from mha_gui.ui.importing.editing import check_fit, key_behind, place, place_fields
 from mha_gui.ui.importing.questions import read_asking
 from mha_gui.ui.shell.window import MainWindow
-from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.tables.step_table import StepTable
 
 Found = Pasted | dict[str, Any]
 
@@ -52,7 +52,7 @@ class Paster:
 
         def read() -> Found:
             found = read_any(text)
-            if target == "mask" and isinstance(found, Pasted):
+            if parted(target or "")[1] == "mask" and isinstance(found, Pasted):
                 return Pasted(from_additive(found.values))
             return as_matrix(found) if isinstance(found, Pasted) else found
 
@@ -75,30 +75,35 @@ class Paster:
         except Cancelled:
             pass
 
-    def _at_cursor(self, table: InputTable, matrix: Pasted, notes: list[str], is_printed: bool) -> None:
+    def _at_cursor(self, table: StepTable, matrix: Pasted, notes: list[str], is_printed: bool) -> None:
         values, labels = matrix
-        step, region = table.step, table.selected_region()
+        step, head, region = table.step, table.head, table.selected_region()
         if region is None:
             row, column = max(table.currentIndex().row(), 0), max(table.currentIndex().column(), 0)
         else:
             row, column = region.rows.start, region.columns.start
             if values.size == 1:
                 values, labels = np.broadcast_to(values, table.values_in(region).shape), None
-        if keys.key_of(key_behind(self._session.document, step)).check == VECTOR and 1 in values.shape:
+        if len(self._session.document.graph.named[step].axes) == 1 and 1 in values.shape:
             values = values.reshape(1, -1)
         stands_alone = is_printed or labels is not None
         is_padding = step == "mask" and is_printed and values.shape == (1, self._session.document.num_keys)
+        # A computed step has the shape that its inputs give it, and one head is never the whole.
         if (
-            (is_padding and (row, column) == (0, 0))
-            or region == table.whole_region()
-            or placing.is_whole(self._session.document, step, values.shape, row, column, stands_alone)
+            table.grid.is_typed
+            and table.head is None
+            and (
+                (is_padding and (row, column) == (0, 0))
+                or region == table.whole_region()
+                or placing.is_whole(self._session.document, step, values.shape, row, column, stands_alone)
+            )
         ):
             self._whole(step, Pasted(values, labels), notes)
         else:
             place(
                 self._window,
                 f"Paste into {step}",
-                lambda document: placing.with_block(document, step, values, row, column, labels),
+                lambda document: placing.with_block(document, step, values, row, column, labels, head),
                 " ".join(notes),
             )
 
@@ -128,4 +133,8 @@ class Paster:
 
 def _matrix_for(step: str, found: Found) -> Pasted | None:
     """A lone matrix goes where it is put, but a mask that was read as one only into the mask."""
-    return None if isinstance(found, dict) and "mask" in found and step != "mask" else lone_matrix(found)
+    return (
+        None
+        if isinstance(found, dict) and "mask" in found and parted(step)[1] != "mask"
+        else lone_matrix(found)
+    )

@@ -1,156 +1,215 @@
-"""The left of the window: x and the four weight matrices, and the inputs that variants add."""
+"""The left of the window: a card for whatever the open layer reads, and for each of its own arrays."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from mha_gui.basics.cells import Cell
-from mha_gui.document import variants
-from mha_gui.document.keys import BIASES, WEIGHTS
+from mha_gui.document import keys, variants
+from mha_gui.document.addresses import has_heads, matrix_axes
+from mha_gui.document.document import Document
+from mha_gui.engine.graph import Step
+from mha_gui.layers.layer import Layer, parted
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.tables.input_table import InputTable
-from mha_gui.ui.tables.mask_table import MaskTable
-from mha_gui.ui.tables.token_table import TokenTable
-from mha_gui.ui.widgets.labels import Readout, heading, token_text
+from mha_gui.ui.tables import tokens
+from mha_gui.ui.tables.step_table import StepTable
+from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
-_ROLES = {
-    "x": "one row per token",
-    "context": "keys and values come from these tokens",
-    "mask": "1 may attend; click or drag to paint",
-    "w_q": "makes queries",
-    "w_k": "makes keys",
-    "w_v": "makes values",
-    "w_o": "mixes the heads",
-}
-_PLACES = {"x": (0, 0, 1, 2), "context": (1, 0, 1, 2), "mask": (2, 0, 1, 2)} | {
-    name: (3 + i // 2, i % 2, 1, 1) for i, name in enumerate(WEIGHTS)
-}
+
+def _inputs_of(layer: Layer) -> dict[str, Step]:
+    """By their names within the layer: what it takes from others, then its own, those about tokens first."""
+    steps = {} if layer.x.missing else {"x": layer.x}
+    for operand in layer.steps["output"].operands:
+        if operand.name.startswith(layer.prefix) and parted(operand.name)[0] != layer.path:
+            steps[operand.name.removeprefix(layer.prefix)] = operand
+    own = [(name, step) for name, step in layer.steps.items() if step.key and step.title]
+    return steps | dict(sorted(own, key=lambda item: (not _is_wide(item[1]), len(item[1].axes) == 1)))
+
+
+def _is_wide(step: Step) -> bool:
+    return any(axis.is_tokens for axis in step.axes)
 
 
 class _Card(QWidget):
-    """A table under its name and shape."""
+    """A table under its name and shape. A bias has its card within that of its matrix."""
 
-    def __init__(self, table: InputTable) -> None:
+    def __init__(self, session: Session, name: str) -> None:
         super().__init__()
-        self.table = table
-        self.detail = Readout(f"About {table.step}")
+        self.heads = named(QComboBox(visible=False), f"{name}_head", f"Head of {name} to show")
+        self.table = StepTable(session, name, self.heads)
+        self.heads.activated.connect(self.table.refresh)
+        self.title = heading(name)
+        self.detail = Readout(f"About {name}")
         self.detail.colour = "quiet"
-        title = QHBoxLayout()
-        title.setSpacing(8)
-        title.addWidget(heading(table.step))
-        title.addWidget(self.detail, 1)
+        top = QHBoxLayout()
+        top.setSpacing(8)
+        top.addWidget(self.title)
+        top.addWidget(self.detail, 1)
+        top.addWidget(self.heads)
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(1)
-        self.column.addLayout(title)
-        self.column.addWidget(table)
+        self.column.addLayout(top)
+        self.column.addWidget(self.table)
         self.column.addStretch()
+
+    def describe(self, document: Document, step: Step, is_attached: bool) -> None:
+        size, path = " × ".join(map(str, step.shape)), parted(step.name)[0]
+        if not step.key:
+            role = f"from {document.parts[path].type} {path}"
+        else:
+            role = keys.key_of(step.key).help if step.key == step.name else "given"
+        self.title.setText(step.title if step.key else "x" if self.table.name == "x" else "added")
+        self.detail.setText(size if is_attached else f"{size} · {role}", size)
+        self.heads.setVisible(has_heads(step))
+        self.table.show()
+        self.table.horizontalHeader().setHidden(is_attached)
+        self.table.verticalHeader().setSectionsMovable(tokens.field_of(self.table) is not None)
+        self.table.measure()
 
 
 class InputsPane(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self._session = session
-        self._cards: dict[str, _Card] = {}
+        self._cards: dict[str, _Card] = {}  # made on first use, so that a variant that is off costs nothing
+        self._wide: list[_Card] = []
+        self._paired: list[_Card] = []
+        self._shown: list[StepTable] = []
+        self._layout_key: object = None
+        self._places: list[tuple[_Card, int, int, int]] = []
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         page = QWidget()
         page.setBackgroundRole(QPalette.ColorRole.Base)
-        self._grid = QGridLayout(page)
-        self._grid.setContentsMargins(12, 6, 10, 4)
+        self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(16)
         self._grid.setVerticalSpacing(6)
-        self._grid.setRowStretch(7, 1)
-        self._is_stacked = False
+        self._page = QVBoxLayout(page)
+        self._page.setContentsMargins(12, 6, 10, 4)
+        self._page.setSpacing(0)
+        self._page.addLayout(self._grid)
+        self._page.addStretch()
         self.setWidget(page)
-        for name in ("x", *WEIGHTS):
-            self._card(name).table.measured.connect(self._arrange_weights)
         self._add_w_o = QPushButton("Add w_o", autoDefault=False)
         self._add_w_o.clicked.connect(self._switch_w_o_on)
-        self._cards["w_o"].column.insertWidget(2, self._add_w_o, alignment=Qt.AlignmentFlag.AlignLeft)
+        self._card("w_o").column.insertWidget(2, self._add_w_o, alignment=Qt.AlignmentFlag.AlignLeft)
         session.document_changed.connect(self._refresh)
+        session.trace_changed.connect(self._refresh_tables)
         session.revealing.connect(self._reveal)
-        self._layout_key: tuple[object, ...] = ()
         self._refresh()
 
-    def table(self, name: str) -> InputTable:
-        return self._card(name).table
-
-    def tables(self) -> list[InputTable]:
-        return [self._cards[name].table for name in (*_PLACES, *BIASES) if name in self._cards]
+    def tables(self) -> list[StepTable]:
+        """Those in view, in reading order."""
+        return self._shown
 
     def _card(self, name: str) -> _Card:
-        """Made on first use, so that a variant that is off costs nothing."""
         if name not in self._cards:
-            table: InputTable
-            if name == "mask":
-                table = MaskTable(self._session)
-            else:
-                table = (TokenTable if name in ("x", "context") else InputTable)(self._session, name)
-            card = self._cards[name] = _Card(table)
-            if name in _PLACES:
-                self._grid.addWidget(card, *_PLACES[name])
-            else:
-                column = self._cards[f"w_{name[2]}"].column
-                column.insertWidget(column.count() - 1, card)
-                table.horizontalHeader().hide()
-                table.measure()
+            card = self._cards[name] = _Card(self._session, name)
+            card.setParent(self.widget())
+            card.table.measured.connect(self._arrange)
         return self._cards[name]
 
     def _refresh(self) -> None:
-        document = self._session.document
-        shapes = {name: getattr(document, name).shape for name in document.peaks}
-        blocked = [token_text(document.query_labels[row]) for row in variants.blocked_rows(document)]
-        if document.mask is not None:
-            shapes["mask"] = document.mask.shape
-        if (shapes, blocked) == self._layout_key:
-            return
-        self._layout_key = (shapes, blocked)
-        for name, shape in shapes.items():
-            size = " × ".join(map(str, shape))
-            self._card(name).detail.setText(f"{size} · {_ROLES[name]}" if name in _ROLES else size, size)
-        for name, card in self._cards.items():
-            card.setVisible(name in shapes or name == "w_o")
-        w_o = self._cards["w_o"]
-        w_o.table.setVisible("w_o" in shapes)
-        self._add_w_o.setVisible("w_o" not in shapes)
-        if "w_o" not in shapes:
-            w_o.detail.setText("not used here")
-        if blocked:
-            who = ", ".join(blocked[:3]) + (f" and {len(blocked) - 3} more" if len(blocked) > 3 else "")
-            self._cards["mask"].detail.setText(f"⚠ {who} may attend to nothing: all weights are 0")
-        self._arrange_weights()
+        document, layer = self._session.document, self._session.layer.part
+        steps, blocked = _inputs_of(layer), self._blocked_rows(layer)
+        layout_key = ([(name, step.name, step.shape) for name, step in steps.items()], blocked)
+        if layout_key != self._layout_key:
+            self._layout_key = layout_key
+            self._deal_cards(document, steps)
+            if blocked:
+                who = ", ".join(blocked[:3]) + (f" and {len(blocked) - 3} more" if len(blocked) > 3 else "")
+                self._cards["mask"].detail.setText(f"⚠ {who} may attend to nothing: all weights are 0")
+        for table in self._shown:
+            if table.found and table.found.key:  # a computed one waits for the trace
+                table.refresh()
 
-    def _arrange_weights(self) -> None:
+    def _refresh_tables(self) -> None:
+        for table in self._shown:
+            if table.found and not table.found.key:
+                table.refresh()
+
+    def _blocked_rows(self, layer: Layer) -> list[str]:
+        if "mask" not in layer.steps:
+            return []
+        document = self._session.layer.document
+        return [token_text(document.query_labels[row]) for row in variants.blocked_rows(document)]
+
+    def _deal_cards(self, document: Document, steps: dict[str, Step]) -> None:
+        self._wide, self._paired, self._shown = [], [], []
+        for name in [name for name in self._cards if name not in steps]:
+            self._cards[name].hide()
+            self._cards[name].table.empty()
+            if name not in keys.KEYS:  # a result's table may want its name
+                self._cards[name].table.setObjectName("")
+                self._cards.pop(name).deleteLater()
+        wide, paired = [], []
+        for name, step in steps.items():
+            card, (rows, columns) = self._card(name), matrix_axes(step)
+            owners = (self._cards[n] for n, s in steps.items() if len(s.axes) == 2 and s.axes[1] is columns)
+            owner = None if rows else next((each for each in owners if each in paired), None)
+            if owner is not None:
+                owner.column.insertWidget(owner.column.count() - 1, card)
+            else:
+                (wide if _is_wide(step) else paired).append(card)
+            card.table.refresh()
+            card.describe(document, step, owner is not None)
+            card.show()
+            self._shown.append(card.table)
+        lacks_w_o = "w_v" in steps and "w_o" not in steps
+        self._add_w_o.setVisible(lacks_w_o)
+        if lacks_w_o:
+            paired.insert(paired.index(self._cards["w_v"]) + 1, card := self._cards["w_o"])
+            card.detail.setText("not used here")
+            card.table.hide()
+            card.show()
+        self._wide, self._paired = wide, paired
+        self._arrange()
+        for first, second in zip(self._shown, self._shown[1:], strict=False):
+            QWidget.setTabOrder(first, second)
+
+    def _arrange(self) -> None:
         """Two by two, unless one under another is the only way to show them without scrolling."""
-        hints = {
-            name: card.sizeHint()
-            for name, card in self._cards.items()
-            if name in _PLACES and not card.isHidden()
-        }
-        widths = [self._cards[name].table.sizeHint().width() for name in WEIGHTS]
-        columns = (max(widths[0], widths[2]), max(widths[1], widths[3]))
-        margins, gap = self._grid.contentsMargins(), self._grid.verticalSpacing()
-        room = self.size().shrunkBy(margins)
+        widths = [card.table.sizeHint().width() for card in self._paired]
+        columns = (max(widths[0::2], default=0), max(widths[1::2], default=0))
+        room, gap = self.size().shrunkBy(self._page.contentsMargins()), self._grid.verticalSpacing()
         too_wide = sum(columns) + self._grid.horizontalSpacing() > room.width()
-        stacked = too_wide and sum(hint.height() + gap for hint in hints.values()) <= room.height()
+        height = sum(card.sizeHint().height() + gap for card in (*self._wide, *self._paired))
+        stacked = len(self._paired) == 1 or (too_wide and height <= room.height())
         for column, width in enumerate(columns):
-            self._grid.setColumnStretch(
-                column, width if too_wide or 2 * max(columns) > room.width() - 20 else 1
-            )
-        if stacked != self._is_stacked:
-            self._is_stacked = stacked
-            for row, name in enumerate(WEIGHTS, 3):
-                self._grid.removeWidget(self._cards[name])
-                self._grid.addWidget(self._cards[name], *((row, 0, 1, 2) if stacked else _PLACES[name]))
+            is_uneven = too_wide or 2 * max(columns) > room.width() - 20
+            self._grid.setColumnStretch(column, width if is_uneven else 1)
+        wide, paired = ([*self._wide, *self._paired], []) if stacked else (self._wide, self._paired)
+        places = [(card, row, 0, 2) for row, card in enumerate(wide)]
+        places += [(card, len(wide) + i // 2, i % 2, 1) for i, card in enumerate(paired)]
+        if places != self._places:
+            self._places = places
+            while self._grid.count():
+                self._grid.takeAt(0)
+            for card, row, column, span in places:
+                self._grid.addWidget(card, row, column, 1, span)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange_weights()
+        self._arrange()
         super().resizeEvent(event)
 
     def _switch_w_o_on(self) -> None:
-        self._session.edit("Add w_o", lambda document: variants.with_output_projection(document, True))
+        self._session.layer.edit("Add w_o", lambda document: variants.with_output_projection(document, True))
 
     def _reveal(self, cell: Cell) -> None:
-        if cell.step in self._cards:
-            self.ensureWidgetVisible(self._cards[cell.step], 0, 0)
+        for card in self._cards.values():
+            if card.table in self._shown and card.table.step == cell.step:
+                if cell.head is not None:
+                    card.heads.setCurrentIndex(cell.head)
+                    card.table.refresh()
+                    card.table.reveal(cell)
+                self.ensureWidgetVisible(card, 0, 0)

@@ -1,51 +1,58 @@
-"""The output table, with every other computed matrix in a tab beside it."""
+"""The open layer's output, with its other computed matrices in tabs beside it."""
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QSignalBlocker
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QStackedWidget,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
-from mha_gui.basics.arrays import difference
 from mha_gui.basics.cells import Cell
-from mha_gui.document.document import Document
-from mha_gui.document.trace import HEAD_MAPS, Trace
-from mha_gui.explaining.lookup import applies
+from mha_gui.document.addresses import has_heads
+from mha_gui.engine.graph import Step
 from mha_gui.formats.presets import Preset
-from mha_gui.layers.attention.sentences import NOTES
+from mha_gui.layers.layer import Layer
 from mha_gui.ui.panes.verdict import Verdict
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.tables.grid import grid_of
-from mha_gui.ui.tables.model import NO_GRID
-from mha_gui.ui.tables.table import MatrixTable
-from mha_gui.ui.widgets.choices import number_heads
-from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.tables.step_table import StepTable
+from mha_gui.ui.widgets.labels import named, tooltip
 from mha_gui.ui.widgets.theme import theme_of
 
-_TABS = {
-    "output": "The concatenated heads, times w_o",
-    "x_positioned": "x plus the sinusoidal position table",
-    "context_positioned": "context plus the sinusoidal position table",
-    "q": "Queries: what each token looks for",
-    "k": "Keys: what each token is found by",
-    "v": "Values: what each token hands over",
-    "q_rotated": "Queries after RoPE",
-    "k_rotated": "Keys after RoPE",
-    "heads": "One head's weights times its values",
-    "concat": "Every head's output, side by side",
-}
+_GIVEN_MARK = " ◤"
+
+
+def _computed(layer: Layer) -> dict[str, Step]:
+    """The output first. The others are in the order in which they are made."""
+    steps = {name: step for name, step in layer.steps.items() if step.title and not step.key}
+    return {"output": layer.steps["output"]} | steps
+
+
+def _is_pictured(layer: Layer, name: str) -> bool:
+    """Whether the heatmaps show it, or it is only for looking at there."""
+    names, step = list(layer.steps), layer.steps[name]
+    return step.axes[-1].is_tokens or names.index(name) > names.index("output")
+
+
+def _adds_nothing(layer: Layer, step: Step) -> bool:
+    """Splitting into heads and joining them again, when there is only one."""
+    is_about_heads = has_heads(step) or bool(step.operation and step.operation.is_rearrangement)
+    return is_about_heads and "heads" in layer.axes and layer.axes["heads"].size == 1
 
 
 class ResultsPane(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._tables: dict[str, MatrixTable] = {}
-        self._offered: tuple[object, ...] = ()
+        self._tables: dict[str, StepTable] = {}
+        self._offered: dict[str, str] = {}  # each tab's title, by its step's name within the layer
+        self._chosen = "output"
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.tabs = named(QTabBar(drawBase=False, expanding=False), "steps", "Computed step")
-        for step, meaning in _TABS.items():
-            title = step.capitalize() if step in ("output", "heads", "concat") else NOTES[step].title
-            self.tabs.setTabToolTip(self.tabs.addTab(title), meaning)
         self._head = named(QComboBox(), "output_head", "Head to show")
         self._stack = QStackedWidget()
         top = QHBoxLayout()
@@ -57,7 +64,7 @@ class ResultsPane(QWidget):
         column.setSpacing(2)
         column.addLayout(top)
         column.addWidget(self._stack)
-        self.tabs.currentChanged.connect(self._refresh)
+        self.tabs.currentChanged.connect(self._follow_tab)
         self._head.activated.connect(self._refresh)
         session.trace_changed.connect(self._refresh)
         session.sheet_changed.connect(self._start_afresh)
@@ -66,50 +73,68 @@ class ResultsPane(QWidget):
         self._refresh()
 
     @property
-    def table(self) -> MatrixTable:
+    def table(self) -> StepTable:
         """The one in view."""
-        return self._table(list(_TABS)[self.tabs.currentIndex()])
+        return self._table(self._chosen)
 
-    def _table(self, step: str) -> MatrixTable:
-        if step not in self._tables:
-            self._tables[step] = MatrixTable(self._session, step, f"{step}: {_TABS[step]}")
-            self._stack.addWidget(self._tables[step])
-        return self._tables[step]
+    def _table(self, name: str) -> StepTable:
+        if name not in self._tables:
+            self._tables[name] = StepTable(self._session, name, self._head)
+            self._stack.addWidget(self._tables[name])
+        return self._tables[name]
+
+    def _name_of(self, step: str) -> str | None:
+        return next((n for n, each in _computed(self._session.layer.part).items() if each.name == step), None)
+
+    def _follow_tab(self, index: int) -> None:
+        self._session.settle()
+        self._chosen = list(self._offered)[index]
+        self._refresh()
 
     def _refresh(self) -> None:
-        session, trace = self._session, self._session.trace
-        self._offer_tabs(trace.document)
+        layer = self._session.layer.part
+        steps = _computed(layer)
+        if self._chosen not in steps:
+            self._chosen = "output"
+        self._offer_tabs(layer, steps)
         shown = self.table
         self._stack.setCurrentWidget(shown)
-        self._head.setVisible(shown.step == "heads")
-        for table in self._tables.values():
-            table.set_stale(session.busy)
-            if table is not shown and table.step != "output":
-                if table.grid is not NO_GRID:
-                    table.show_grid(NO_GRID)
-            elif not session.busy:
-                self._fill(table, trace)
+        self._head.setVisible(has_heads(steps[self._chosen]))
+        for name, table in list(self._tables.items()):
+            if table is shown or name == "output":
+                table.refresh()
+            else:
+                table.empty()
+            if name not in steps:
+                table.setObjectName("")  # an input's table may want it
+                self._tables.pop(name).deleteLater()
 
-    def _fill(self, table: MatrixTable, trace: Trace) -> None:
-        values, baseline = trace.step(table.step), self._session.baseline
-        if baseline is not None:
-            values = difference(values, baseline.step(table.step))
-        table.head = self._head.currentIndex() if table.step == "heads" else None
-        values = values if table.head is None else values[table.head]
-        table.show_grid(grid_of(trace.document, table.step, values, table.head))
-
-    def _offer_tabs(self, document: Document) -> None:
-        offered = (document.positions, document.context is None, document.num_heads)
-        if offered == self._offered:
-            return
-        self._offered = offered
-        number_heads(self._head, document.num_heads)
-        if not applies(document, self.table.step):
-            self.tabs.setCurrentIndex(0)
-        for index, step in enumerate(_TABS):
-            if self.tabs.isTabVisible(index) != applies(document, step):
-                self.tabs.setTabVisible(index, applies(document, step))
-        self.tabs.updateGeometry()
+    def _offer_tabs(self, layer: Layer, steps: dict[str, Step]) -> None:
+        """A step that would be clutter has a tab only while it is chosen or has given values."""
+        offered = {}
+        for name, step in steps.items():
+            is_given = layer.given(name) is not None
+            if (
+                is_given
+                or name in ("output", self._chosen)
+                or not (_is_pictured(layer, name) or _adds_nothing(layer, step))
+            ):
+                title = (
+                    step.title.capitalize()
+                    if step.title.replace(" ", "").isalpha() and step.title.islower()
+                    else step.title
+                )
+                offered[name] = title + _GIVEN_MARK * is_given
+        with QSignalBlocker(self.tabs):
+            if offered != self._offered:
+                self._offered = offered
+                while self.tabs.count():
+                    self.tabs.removeTab(0)
+                for name, title in offered.items():
+                    lesson = layer.declaration.notes[name].lesson
+                    self.tabs.setTabToolTip(self.tabs.addTab(title), tooltip(lesson))
+                self._mark_lit_tabs()
+            self.tabs.setCurrentIndex(list(offered).index(self._chosen))
 
     def _start_afresh(self) -> None:
         if isinstance(self._session.sheet.origin, Preset):  # its description speaks of the output
@@ -117,25 +142,31 @@ class ResultsPane(QWidget):
         self.table.fit_columns()
 
     def _mark_lit_tabs(self) -> None:
-        lit = {region.step for region in self._session.lit}
-        for index, step in enumerate(_TABS):
-            colour = theme_of(self).lit if step in lit else QColor()
+        lit, prefix = {region.step for region in self._session.lit}, self._session.layer.part.prefix
+        for index, name in enumerate(self._offered):
+            colour = theme_of(self).lit if prefix + name in lit else QColor()
             if colour != self.tabs.tabTextColor(index):
                 self.tabs.setTabTextColor(index, colour)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self._tables:
+        if event.type() == QEvent.Type.PaletteChange:
             self._mark_lit_tabs()
 
     def _reveal(self, cell: Cell) -> None:
-        """The cell's own table, or for a cell of a heatmap, the table that it was made from."""
-        if cell.step in _TABS:
-            self._head.setCurrentIndex(self._head.currentIndex() if cell.head is None else cell.head)
-            self.tabs.setCurrentIndex(list(_TABS).index(cell.step))
+        """The cell's own table or, for a cell of a heatmap, the table that it was made from."""
+        layer, name = self._session.layer.part, self._name_of(cell.step)
+        if name and not _is_pictured(layer, name):
+            self._show_cell(name, cell)
+        elif name:
+            sources = (self._name_of(region.step) for region in self._session.lit)
+            if source := next((each for each in sources if each in self._offered), None):
+                self.tabs.setCurrentIndex(list(self._offered).index(source))
+
+    def _show_cell(self, name: str, cell: Cell) -> None:
+        self._chosen = name
+        self._refresh()
+        if cell.head is not None:
+            self._head.setCurrentIndex(cell.head)
             self._refresh()
-            self.table.reveal(cell)
-        elif cell.step in HEAD_MAPS and (
-            sources := [each.step for each in self._session.lit if each.step in _TABS]
-        ):
-            self.tabs.setCurrentIndex(list(_TABS).index(sources[0]))
+        self.table.reveal(cell)

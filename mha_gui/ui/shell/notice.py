@@ -18,7 +18,9 @@ class Notice(QLabel):
         self._timer.timeout.connect(self.hide)
         self.hide()
 
-    def say(self, message: str, is_problem: bool, beside: QWidget | None = None) -> None:
+    def say(
+        self, message: str, is_problem: bool, beside: QWidget | None = None, part: QRect | None = None
+    ) -> None:
         """A problem stays until the next change, a click or Esc; other messages leave by themselves."""
         if not message:
             self.hide()
@@ -33,7 +35,7 @@ class Notice(QLabel):
         if beside is None:
             box.moveBottomLeft(QPoint(area.center().x() - width // 2, area.bottom() + _MARGIN // 2))
         else:
-            cause = self._place_of(beside)
+            cause = self._place_of(beside, part or beside.rect())
             box.moveTopLeft(cause.bottomLeft() + QPoint(0, 4))
             box.moveLeft(max(area.left(), min(box.left(), area.right() - width)))
             if box.bottom() > area.bottom():
@@ -52,8 +54,7 @@ class Notice(QLabel):
         if self.is_problem:
             self.hide()
 
-    def _place_of(self, widget: QWidget) -> QRect:
-        place = widget.rect()
+    def _place_of(self, widget: QWidget, place: QRect) -> QRect:
         if isinstance(widget, QAbstractItemView) and widget.currentIndex().isValid():
             viewport = widget.viewport()
             place = widget.visualRect(widget.currentIndex()).intersected(viewport.rect()) or viewport.rect()

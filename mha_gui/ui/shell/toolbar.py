@@ -1,19 +1,26 @@
-"""The toolbar: a preset, the three sizes, causal, and the way to more."""
+"""The toolbar: a preset, the sizes, the open layer's main settings, and the way to more."""
+
+from collections.abc import Iterable
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QWidget
 
 from mha_gui.basics import limits
+from mha_gui.basics.arrays import resized
 from mha_gui.basics.errors import counted
-from mha_gui.document import resizing
+from mha_gui.document import resizing, structure
 from mha_gui.document.document import Document
 from mha_gui.document.variants import active_variants
 from mha_gui.formats.presets import Preset, examples_by_group, presets
+from mha_gui.layers import KINDS
+from mha_gui.ui.shell.options import ByKind, control_for
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import Readout, named
-from mha_gui.ui.widgets.settings import Spinner, Switch
+from mha_gui.ui.widgets.settings import Scope, Spinner, Switch
+
+ON_THE_TOOLBAR = ("causal", "activation", "kind")
 
 
 def load_preset(session: Session, preset: Preset) -> None:
@@ -37,39 +44,27 @@ class Controls(QWidget):
         self.presets.setMaximumWidth(420)
         self.presets.setPlaceholderText("Choose an example")
         self._list_presets()
+        whole = Scope(session)
         tokens = Spinner(
-            session,
+            whole,
             "tokens",
-            lambda document: document.num_queries,
+            lambda d: d.num_queries,
             resizing.with_token_count,
-            lambda document: range(1, limits.MAX_TOKENS + 1),
+            lambda d: range(1, limits.MAX_TOKENS + 1),
         )
-        width = Spinner(session, "width", lambda document: document.width, self._with_width, _widths)
-        heads = Spinner(
-            session,
-            "num_heads",
-            lambda document: document.num_heads,
-            resizing.with_num_heads,
-            resizing.valid_head_counts,
-        )
-        causal = Switch(session, "causal", lambda d: d.causal, lambda d, on: d.replace(causal=on))
-        causal.setToolTip("No token may attend to a later one")
+        self._width = Spinner(whole, "width", _input_width, self._with_width, _widths)
+        sizes = _labelled([tokens, self._width])
+        self._rows_label, self._width_label = sizes.findChildren(QLabel)
         self.more = named(QPushButton("More…"), "more")
         self.more.setCheckable(True)
-        self.more.setToolTip("Masks, scale, positions, shared heads, cross-attention, biases")
+        self.more.setToolTip("This layer's other options, such as masks, positions and biases")
         self._variants = Readout("Variants that are on")
         self._variants.colour = "quiet"
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 6, 12, 4)
         row.addWidget(self.presets, 3)
-        for spinner in (tokens, width, heads):
-            row.addSpacing(10)
-            label = QLabel(spinner.accessibleName())
-            label.setBuddy(spinner)
-            row.addWidget(label)
-            row.addWidget(spinner)
-        row.addSpacing(10)
-        row.addWidget(causal)
+        row.addWidget(sizes)
+        row.addWidget(ByKind(session, _main_options))
         row.addSpacing(6)
         row.addWidget(self.more)
         row.addWidget(self._variants, 3)
@@ -105,18 +100,78 @@ class Controls(QWidget):
             self.presets.setCurrentIndex(index)
 
     def _with_width(self, document: Document, width: int) -> Document:
-        resized = resizing.with_width(document, width)
-        if resized.num_heads != document.num_heads:
-            heads = counted(resized.num_heads, "head")
+        changed = structure.with_input_width(document, width)
+        if changed.num_heads != document.num_heads:
+            heads = counted(changed.num_heads, "head")
             self._session.tell(
                 f"A width of {width} does not split into {document.num_heads} heads, so it has {heads}."
             )
-        return resized
+        return changed
 
     def _refresh(self) -> None:
-        self._variants.setText(" · ".join(active_variants(self._session.document)))
+        document, layer = self._session.document, self._session.layer
+        is_attention = layer.part.type == "attention"
+        self._variants.setText(" · ".join(active_variants(layer.document)) if is_attention else "")
+        has_tokens = any(part.type in ("attention", "embedding") for part in document.parts.values())
+        self._rows_label.setText("tokens" if has_tokens else "rows")
+        if (has_width := document.has_layers or document.x is not None) == self._width.isHidden():
+            self._width.setVisible(has_width)
+            self._width_label.setVisible(has_width)
+
+
+def _main_options(scope: Scope) -> QWidget:
+    """The one or two settings of a kind of layer that are changed most."""
+    kind, session = KINDS[scope.kind or ""], scope.session
+    sizes: list[QWidget | None] = []
+    if kind.name == "attention":
+        heads = (resizing.with_num_heads, resizing.valid_head_counts)
+        sizes = [Spinner(scope, "num_heads", lambda d: d.num_heads, *heads)]
+    elif kind.name == "dense":
+        neurons = Spinner(
+            Scope(session),  # the layers after it change too
+            "neurons",
+            lambda d: d.parts[session.layer.path].steps["output"].shape[-1],
+            lambda d, count: structure.with_output_width(d, session.layer.path, count),
+            lambda d: range(1, limits.MAX_WIDTH + 1),
+        )
+        sizes = [neurons]
+    elif kind.name == "convolution":
+        sizes = [_kernel_size(scope, name, axis) for axis, name in enumerate(("kernel rows", "columns"))]
+    declared = [control_for(scope, key) for key in kind.keys.values() if key.name in ON_THE_TOOLBAR]
+    return _labelled(filter(None, sizes + declared))
+
+
+def _kernel_size(scope: Scope, name: str, axis: int) -> Spinner:
+    def change(document: Document, size: int) -> Document:
+        limits.check_width(size, "kernel")
+        shape = list(document.get("kernel").shape)
+        shape[axis] = size
+        return document.refit(kernel=resized(document.get("kernel"), *shape))
+
+    return Spinner(
+        scope, name, lambda d: d.get("kernel").shape[axis], change, lambda d: range(1, d.x.shape[axis] + 1)
+    )
+
+
+def _labelled(controls: Iterable[QWidget]) -> QWidget:
+    holder = QWidget()
+    row = QHBoxLayout(holder)
+    row.setContentsMargins(0, 0, 0, 0)
+    for control in controls:
+        row.addSpacing(10)
+        if not isinstance(control, Switch):
+            label = QLabel(control.accessibleName())
+            label.setBuddy(control)
+            row.addWidget(label)
+        row.addWidget(control)
+    return holder
+
+
+def _input_width(document: Document) -> int:
+    first = document.layer_of("x")
+    return first.steps["output"].shape[-1] if first.type == "embedding" else document.width
 
 
 def _widths(document: Document) -> range:
-    step = resizing.width_step(document)
+    step = 1 if document.has_layers else resizing.width_step(document)
     return range(step, limits.MAX_WIDTH + 1, step)

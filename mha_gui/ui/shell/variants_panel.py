@@ -1,4 +1,4 @@
-"""The panel behind "More": every variant of attention."""
+"""The panel behind "More": the options of the open layer. Attention's commonest are laid out by hand."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 from mha_gui.basics import limits
 from mha_gui.document import resizing, variants
 from mha_gui.document.document import Document
-from mha_gui.ui.state.session import Session
+from mha_gui.layers import KINDS
+from mha_gui.ui.shell.options import DeclaredRows
+from mha_gui.ui.shell.toolbar import ON_THE_TOOLBAR
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import heading, plain_label
-from mha_gui.ui.widgets.settings import NumberField, Spinner, Switch
+from mha_gui.ui.widgets.settings import NumberField, Scope, Spinner, Switch
 
 _POSITIONS = {
     None: "none",
@@ -25,10 +27,19 @@ _MASKS = ("none", "painted", "sliding window", "padding")
 _SCALES = ("1 / √d_k", "none", "typed value")
 
 
-class VariantsPanel(QWidget):
-    def __init__(self, session: Session) -> None:
+def options_for(scope: Scope) -> QWidget:
+    if scope.kind == "attention":
+        return _VariantsPanel(scope)
+    panel, kind = QWidget(), scope.kind or ""
+    names = [name for name in KINDS[kind].keys if name not in ON_THE_TOOLBAR]
+    DeclaredRows(scope, names, QFormLayout(panel))
+    return panel
+
+
+class _VariantsPanel(QWidget):
+    def __init__(self, scope: Scope) -> None:
         super().__init__()
-        self._session = session
+        self._scope = scope
         self._form = form = QFormLayout(self)
         form.setVerticalSpacing(5)
 
@@ -56,9 +67,16 @@ class VariantsPanel(QWidget):
         self._switch("cross-attention", lambda d: d.context is not None, variants.with_context)
         self._context_sizes = (
             self._size("context tokens", lambda d: d.num_keys, _with_context_tokens, _sizes),
-            self._size("context width", lambda d: d.source.shape[1], resizing.with_context_width, _sizes),
+            self._size(
+                "context width",
+                lambda d: d.parts[""].axes["source"].size,
+                resizing.with_context_width,
+                _sizes,
+            ),
         )
-        session.document_changed.connect(self._refresh)
+        form.addRow(heading("Further options"))
+        DeclaredRows(scope, variants.FURTHER_OPTIONS, form)
+        scope.session.document_changed.connect(self._refresh)
         self._refresh()
 
     def _add(self, name: str, widget: QWidget) -> None:
@@ -82,24 +100,24 @@ class VariantsPanel(QWidget):
         return box
 
     def _number(self, name: str, key: str) -> QLineEdit:
-        field = NumberField(self._session, key)
+        field = NumberField(self._scope, key)
         self._add(name, field)
         return field
 
     def _size(self, name: str, *rules: Any) -> Spinner:
-        spinner = Spinner(self._session, name, *rules)
+        spinner = Spinner(self._scope, name, *rules)
         self._add(name, spinner)
         return spinner
 
     def _switch(self, name: str, *rules: Any) -> None:
-        self._form.addRow(Switch(self._session, name, *rules))
+        self._form.addRow(Switch(self._scope, name, *rules))
 
     def _edit(self, text: str, **changes: Any) -> None:
-        self._session.edit(text, lambda document: document.replace(**changes))
+        self._scope.edit(text, lambda document: document.refit(**changes))
         self._refresh()
 
     def _fill_mask(self) -> None:
-        document, kind = self._session.document, self._mask.currentText()
+        document, kind = self._scope.document, self._mask.currentText()
         mask = self._filled_mask(kind)
         if kind == "painted":
             mask = (
@@ -109,22 +127,22 @@ class VariantsPanel(QWidget):
 
     def _filled_mask(self, kind: str) -> Any:
         if kind == "sliding window":
-            return variants.window_mask(self._session.document, self._reach.value())
+            return variants.window_mask(self._scope.document, self._reach.value())
         return (
-            variants.padding_mask(self._session.document, self._padding.value())
-            if kind == "padding"
-            else None
+            variants.padding_mask(self._scope.document, self._padding.value()) if kind == "padding" else None
         )
 
     def _choose_scale(self) -> None:
-        typed = self._session.document.scale_factor
+        typed = self._scope.document.scale_factor
         self._edit("Change Scale", scale=(None, 1.0, typed)[self._scale.currentIndex()])
 
     def _choose_positions(self) -> None:
         self._edit("Change Positions", positions=list(_POSITIONS)[self._positions.currentIndex()])
 
     def _refresh(self) -> None:
-        document = self._session.document
+        if not self._scope.applies:
+            return
+        document = self._scope.document
         kind = "none" if document.mask is None else self._mask.currentText()
         if document.mask is not None and not np.array_equal(self._filled_mask(kind), document.mask):
             kind = "painted"

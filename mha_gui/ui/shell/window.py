@@ -12,18 +12,19 @@ from mha_gui.ui.heatmaps.pane import AttentionPane
 from mha_gui.ui.panes.inputs import InputsPane
 from mha_gui.ui.panes.results import ResultsPane
 from mha_gui.ui.shell.notice import Notice
+from mha_gui.ui.shell.options import ByKind
 from mha_gui.ui.shell.panels import Panels
 from mha_gui.ui.shell.saving import Saver
 from mha_gui.ui.shell.stage import Stage
 from mha_gui.ui.shell.toolbar import Controls
-from mha_gui.ui.shell.variants_panel import VariantsPanel
+from mha_gui.ui.shell.variants_panel import options_for
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.preferences import settings
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.tables.input_table import InputTable
+from mha_gui.ui.tables import tokens
+from mha_gui.ui.tables.step_table import StepTable
 from mha_gui.ui.tables.table import MatrixTable
-from mha_gui.ui.tables.token_table import TokenTable
 from mha_gui.ui.widgets.labels import excerpt, plain_label
 from mha_gui.ui.widgets.splitter import Splitter
 from mha_gui.ui.widgets.waiting import ProgressDialog
@@ -55,6 +56,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.notice = Notice(self)
         self._focused: QWidget | None = None
+        self.map: QWidget | None = None  # made when a document first has layers
         self.is_closed = False
 
         self.controls.more.clicked.connect(self.show_variants)
@@ -66,11 +68,13 @@ class MainWindow(QMainWindow):
         session.document_changed.connect(self.notice.clear_problem)
         session.selection_changed.connect(self.notice.hide)
         session.document_changed.connect(self._mark_modified)
+        session.document_changed.connect(self._follow_layer)
         session.history_changed.connect(self._describe)
         QApplication.instance().focusChanged.connect(self._note_focus)  # type: ignore[union-attr]
         self._describe()
         self._restore_layout()
-        self.inputs.table("x").setFocus()
+        self._follow_layer()
+        self.inputs.tables()[0].setFocus()
 
     def _lay_out(self) -> None:
         self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 65, self.results: 35})
@@ -101,9 +105,15 @@ class MainWindow(QMainWindow):
             widget = widget.parentWidget()
         return widget
 
-    def current_input(self) -> InputTable | None:
+    def current_input(self) -> StepTable | None:
+        """The current table, if it can be typed in."""
         table = self.current_table()
-        return table if isinstance(table, InputTable) else None
+        return table if isinstance(table, StepTable) else None
+
+    def add_map(self, bar: QWidget, view: QWidget) -> None:
+        self.map = view
+        self.bars.addWidget(bar)
+        self.setTabOrder(self.controls.more, view)
 
     def begin_walk(self) -> None:
         self.description.hide()
@@ -111,7 +121,7 @@ class MainWindow(QMainWindow):
 
     def show_variants(self, shown: bool = True) -> None:
         if shown:
-            self.panels.open(_VARIANTS, lambda: VariantsPanel(self.session), width=16)
+            self.panels.open(_VARIANTS, lambda: ByKind(self.session, options_for), width=16)
         else:
             self.panels.close_panel(_VARIANTS)
 
@@ -128,6 +138,9 @@ class MainWindow(QMainWindow):
         self.results.show()
         self._rows.reset()
         self._columns.reset()
+
+    def _follow_layer(self) -> None:
+        self.attention.setVisible(self.session.layer.part.type == "attention")
 
     def _end_walk(self) -> None:
         self.attention.show_step("weights")
@@ -182,9 +195,9 @@ class MainWindow(QMainWindow):
         if target is not None and self.attention.isAncestorOf(target):
             self.menus.pop_up(("heads", "baseline", "figure"), event.globalPos())
         elif table is not None and target is not None and table.isAncestorOf(target):
-            fill = ("fill",) if isinstance(table, InputTable) else ()
-            tokens = ("tokens",) if isinstance(table, TokenTable) else ()
-            self.menus.pop_up(("clipboard", *fill, *tokens), event.globalPos())
+            fill = ("fill",) if self.current_input() else ()
+            rows = ("tokens",) if tokens.field_of(self.current_input()) else ()
+            self.menus.pop_up(("clipboard", *fill, *rows), event.globalPos())
         elif (
             isinstance(focused := self.focusWidget(), Exportable) and target and focused.isAncestorOf(target)
         ):

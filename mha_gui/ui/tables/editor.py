@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, Qt, Signa
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from mha_gui.basics.cells import Cell, Region
+from mha_gui.basics.cells import Cell, Region, region_of
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.numbers import exact_text, parse_number
 from mha_gui.document import edits
@@ -20,7 +20,7 @@ from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.settings import claims_undo
 
 if TYPE_CHECKING:
-    from mha_gui.ui.tables.input_table import InputTable
+    from mha_gui.ui.tables.step_table import StepTable
 
 _KEY = Qt.Key
 _MOVES_ON = (_KEY.Key_Tab, _KEY.Key_Backtab, _KEY.Key_Return, _KEY.Key_Enter)
@@ -29,11 +29,13 @@ _THOUSANDS_GROUP = re.compile(r"\s0\d\d\b")
 
 
 def typed_into(cell: Cell, text: str) -> Callable[[Document], Document]:
-    """The edit that typing makes. Several numbers fill along the row."""
+    """The edit that typing makes. Several numbers fill along the row, and none clears the cell."""
 
     def change(document: Document) -> Document:
+        if not text.strip():
+            return edits.cleared(document, region_of(cell))
         numbers = _numbers(text)
-        room = edits.input_matrix(document, cell.step).shape[1] - cell.column
+        room = document.graph.named[cell.step].shape[-1] - cell.column
         if len(numbers) > room:
             raise InputError(f"That is {len(numbers)} numbers, but from here the row has room for {room}.")
         columns = range(cell.column, cell.column + len(numbers))
@@ -49,9 +51,9 @@ class CellEditor(QLineEdit):
     closed = Signal(object)
     """With the `QKeyEvent` that should move the view's cursor on, or None."""
 
-    def __init__(self, session: Session, cell: Cell, value: float, parent: QWidget, typed_over: bool) -> None:
+    def __init__(self, session: Session, cell: Cell, value: float | None, parent: QWidget, typed_over: bool) -> None:
         """If a character `typed_over` the cell, Left and Right move on, as in a spreadsheet."""
-        super().__init__(exact_text(value), parent)
+        super().__init__("" if value is None else exact_text(value), parent)
         self._session, self._cell, self._typed_over = session, cell, typed_over
         self._previewed: str | None = self.text()  # the text whose value the document now holds
         self._box = QRect()
@@ -109,7 +111,7 @@ class CellEditor(QLineEdit):
 
     def _preview(self, text: str) -> bool:
         accepted = self._session.preview(
-            f"Edit {self._cell.step}", typed_into(self._cell, text.strip() or "0")
+            f"Edit {self._cell.step}", typed_into(self._cell, text)
         )
         self._previewed = text if accepted else None
         return accepted
@@ -127,7 +129,7 @@ class CellEditor(QLineEdit):
 class CellDelegate(QStyledItemDelegate):
     """Opens a `CellEditor` in a table. The editor reads its own keys, and writes to the session itself."""
 
-    def __init__(self, table: "InputTable") -> None:
+    def __init__(self, table: "StepTable") -> None:
         super().__init__(table)
         self._table = table
         self.is_typing_over = False  # set while a typed character opens the editor
@@ -136,7 +138,7 @@ class CellDelegate(QStyledItemDelegate):
         table = self._table
         table.session.settle()
         table.zoom(True)
-        value = table.grid.values[index.row(), index.column()]
+        value = table.value_at(index)
         editor = CellEditor(table.session, table.cell_at(index), value, parent, self.is_typing_over)
         editor.closed.connect(self._move_on)
         return editor

@@ -1,15 +1,17 @@
 """What a table shows of one matrix: its numbers, its labels, and which head owns what."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtGui import QImage
 
-from mha_gui.basics.arrays import Array, peak
+from mha_gui.basics.arrays import Array, Mask, peak
+from mha_gui.document.addresses import has_heads, matrix_axes
 from mha_gui.document.document import Document
-from mha_gui.document.keys import BIASES
-from mha_gui.explaining.naming import row_labels
+from mha_gui.document.keys import key_of
+from mha_gui.engine.graph import Axis
 
 
 class Bands(NamedTuple):
@@ -33,29 +35,33 @@ class Grid:
     row_bands: Bands | None = None
     column_bands: Bands | None = None
     is_typed: bool = False  # shown as typed: no trailing zeros, and a tiny number never passes for 0
+    given: Mask | None = None  # the computed cells that were typed over
     pictures: dict[object, QImage] = field(default_factory=dict, init=False)  # kept by `paint_colours`
 
 
-def grid_of(document: Document, step: str, values: Array, head: int | None = None) -> Grid:
-    """`values` labelled as the named input or computed step of the document."""
-    values = np.atleast_2d(values).astype(np.float64, copy=False)
-    group = document.num_heads // document.kv_heads
-    letter = step.removeprefix("w_").removeprefix("b_").removesuffix("_rotated")
-    column_bands = {
-        "q": Bands(document.d_k),
-        "k": Bands(document.d_k, group),
-        "v": Bands(document.d_v, group),
-        "heads": Bands(document.d_v, first=head or 0),
-        "concat": Bands(document.d_v),
-        "output": Bands(document.d_v) if document.w_o is None else None,
-    }.get(letter)
-    is_input = step in document.peaks and np.may_share_memory(values, getattr(document, step))
+def grid_of(document: Document, name: str, values: Array, head: int | None = None) -> Grid:
+    """`values` labelled as the named input or computed step of the document, or as one head of it."""
+    step, values = document.graph.named[name], np.atleast_2d(values)
+    rows, columns = matrix_axes(step)
+    is_input = step.source is not None and np.may_share_memory(values, step.source)
+    largest = document.peaks.get(step.key) if is_input else None
+    values = values.astype(np.float64, copy=False)
+    if largest is None and not math.isfinite(largest := peak(values)):  # blocked scores are -inf
+        largest = peak(np.where(np.isfinite(values), values, 0))
+    if (given := document.given_in(name)) is not None:
+        given = np.atleast_2d(given[head or 0] if has_heads(step) else given)
+    sign = "×" if step.key and key_of(step.key).blank == 1 else "+" if step.key else ""
     return Grid(
         values,
-        document.peaks[step] if is_input else peak(values),
-        ("+",) if step in BIASES else row_labels(document, step),
-        document.key_labels if step == "mask" else None,
-        Bands(document.d_v) if step == "w_o" else None,
-        column_bands,
-        step in document.peaks or step == "mask",
+        largest,
+        rows.labels if rows else (sign,),
+        columns.labels,
+        rows and _bands_of(rows),
+        Bands(columns.size, first=head or 0) if has_heads(step) else _bands_of(columns),
+        bool(step.key),
+        None if given is None else ~np.isnan(given),
     )
+
+
+def _bands_of(axis: Axis) -> Bands | None:
+    return Bands(axis.band, axis.sharing) if axis.band else None

@@ -102,7 +102,7 @@ class GridView(QTableView):
         """Only the cells that changed, if the rest still look the same."""
         if relabelled or self._has_outgrown_columns():
             self.measure()
-        elif self.is_picture or self.grid.peak != old.peak:
+        elif self.is_picture or self.grid.peak != old.peak or self.grid.given is not old.given:
             self.viewport().update()
         else:
             rows, columns = self._cells_under(self.viewport().rect())

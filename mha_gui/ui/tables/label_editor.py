@@ -7,24 +7,33 @@ from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from mha_gui.document.document import Document
+from mha_gui.document import labels
+from mha_gui.document.addresses import matrix_axes
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.widgets.labels import menu_text, named
-
-Relabel = Callable[[Document, int, list[str]], Document]
-"""The document with these labels, from that row or column on."""
 
 _ENDS = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab)
 
 
-class LabelEditor(QLineEdit):
+def rename(table: MatrixTable, side: Qt.Orientation, section: int) -> None:
+    """Open an editor on that label, if the document has a place for it."""
+    table.session.settle()
+    document = table.session.document
+    axis = matrix_axes(document.graph.named[table.step])[side == Qt.Orientation.Horizontal]
+    if axis is None or (key := labels.key_for(document, axis)) is None:
+        table.session.tell("These have only numbers. Tokens, the columns of x and neurons can be named.")
+    else:
+        noun = "token" if axis.is_tokens else "row" if side == Qt.Orientation.Vertical else "column"
+        table.zoom(True)
+        _LabelEditor(table, side, section, noun, key)
+
+
+class _LabelEditor(QLineEdit):
     """It opens when it is made, and deletes itself."""
 
-    def __init__(
-        self, table: MatrixTable, side: Qt.Orientation, section: int, noun: str, relabel: Relabel
-    ) -> None:
+    def __init__(self, table: MatrixTable, side: Qt.Orientation, section: int, noun: str, key: str) -> None:
         super().__init__(table)
-        self._table, self._side, self._noun, self._relabel = table, side, noun, relabel
+        self._table, self._side, self._noun, self._key = table, side, noun, key
         self.setAccessibleName(f"{noun.capitalize()} label")
         self._section, self._old = section, table.model().headerData(section, side)
         self._is_open = True
@@ -52,11 +61,10 @@ class LabelEditor(QLineEdit):
         if self.text() != self._old:
             self._naming([self.text()])()
 
-    def _naming(self, labels: list[str]) -> Callable[[], bool]:
+    def _naming(self, names: list[str]) -> Callable[[], bool]:
         """The edit, which outlives this editor."""
-        relabel, first = self._relabel, self._section
-        title = f"Rename {self._noun.capitalize()}"
-        return partial(self._table.session.edit, title, lambda document: relabel(document, first, labels))
+        change = partial(labels.with_labels, key=self._key, first=self._section, names=names)
+        return partial(self._table.session.edit, f"Rename {self._noun.capitalize()}", change)
 
     def _offer(self, words: list[str]) -> None:
         menu = named(QMenu(self._table), "label_offer")
@@ -79,7 +87,7 @@ class LabelEditor(QLineEdit):
         count = self._table.grid.values.shape[self._side == Qt.Orientation.Horizontal]
         if event.key() == Qt.Key.Key_Tab:
             if following < count:
-                LabelEditor(self._table, self._side, following, self._noun, self._relabel)
+                rename(self._table, self._side, following)
         elif len(words) > 1 and self.text() != self._old:
             self._offer(words)
         return True

@@ -44,7 +44,10 @@ class MatrixModel(QAbstractTableModel):
         value = float(self.grid.values[index.row(), index.column()])
         if role == _ROLE.DisplayRole:
             return cell_text(value, preferences().decimals, trim=self.grid.is_typed)
-        return value if role == _ROLE.EditRole else repr(value)
+        if role == _ROLE.EditRole:
+            return value
+        is_given = self.grid.given is not None and self.grid.given[index.row(), index.column()]
+        return f"{value!r}, given. Delete computes it again." if is_given else repr(value)
 
     def setData(self, index: Index, value: Any, role: int = _ROLE.EditRole) -> bool:
         if self.write is None or role != _ROLE.EditRole or not index.isValid():

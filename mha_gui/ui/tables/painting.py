@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QLine, QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QLine, QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter, QPainterPath
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import block_of
@@ -27,6 +27,9 @@ def paint_numbers(
     _paint_rules(painter, box, grid, rows, columns, theme)
     digits = digits_of(painter.font())
     width, height = box.width() / len(columns), box.height() / len(rows)
+    if grid.given is not None:
+        for row, column in np.argwhere(grid.given[block_of(rows, columns)]).tolist():
+            _mark_given(painter, QRectF(box.x() + column * width, box.y() + row * height, width, height), theme)
     room = width - 2 * PADDING + 2
     rights = [box.left() + width * (place + 1) - PADDING - 1 for place in range(len(columns))]
     draw, fitted, trim = painter.drawText, digits.fitted, grid.is_typed
@@ -50,6 +53,21 @@ def paint_colours(painter: QPainter, box: QRectF, grid: Grid, theme: Theme) -> N
     painter.drawImage(box, grid.pictures[key])
     rows, columns = grid.values.shape
     _paint_rules(painter, box, grid, range(rows), range(columns), theme)
+    if grid.given is not None and grid.given.any():  # one mark around them all
+        ys, xs = (np.flatnonzero(grid.given.any(axis)) for axis in (1, 0))
+        width, height = box.width() / columns, box.height() / rows
+        around = QRectF(xs[0] * width, ys[0] * height, (np.ptp(xs) + 1) * width, (np.ptp(ys) + 1) * height)
+        _mark_given(painter, around.translated(box.topLeft()).adjusted(-2, -2, 2, 2), theme)
+
+
+def _mark_given(painter: QPainter, cell: QRectF, theme: Theme) -> None:
+    """A frame with a folded corner, so that it does not rest on colour alone."""
+    corner, size = cell.topLeft(), min(cell.height() / 2, 11)
+    fold = QPainterPath(corner)
+    fold.addPolygon([corner, corner + QPointF(size, 0), corner + QPointF(0, size)])
+    painter.fillPath(fold, theme.good)
+    painter.setPen(theme.good)
+    painter.drawRect(cell.adjusted(0, 0, -1, -1))
 
 
 def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:

@@ -1,4 +1,4 @@
-"""A read-only table of one matrix, tied to the session's selection."""
+"""A table of one grid, tied to the session's selection."""
 
 from functools import partial
 
@@ -28,14 +28,14 @@ from mha_gui.ui.widgets.waiting import wait_for
 class MatrixTable(GridView):
     """`step` and `head` say whose cells these are when one is selected or lit."""
 
-    def __init__(self, session: Session, step: str, name: str | None = None) -> None:
+    def __init__(self, session: Session, step: str) -> None:
         super().__init__()
         self.session, self.step = session, step
         self.head: int | None = None
         self._lit: list[Region] = []
         self._tabbed_from: int | None = None
         self.setObjectName(f"table_{step}")
-        self.setAccessibleName(name or step)
+        self.setAccessibleName(step)
         session.selection_changed.connect(self._follow_selection)
         session.lit_changed.connect(self._relight)
         session.revealing.connect(self.reveal)

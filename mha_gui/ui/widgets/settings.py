@@ -1,6 +1,6 @@
 """Controls that each show and change one setting of the document."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
@@ -11,6 +11,24 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
 from mha_gui.document.document import Document
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
+
+
+class Scope:
+    """What a control changes: the whole document or, with `kind`, the open layer while it is of that kind."""
+
+    def __init__(self, session: Session, kind: str | None = None) -> None:
+        self.session, self.kind = session, kind
+        self._owner = session if kind is None else session.layer
+        self.edit, self.preview = self._owner.edit, self._owner.preview
+
+    @property
+    def applies(self) -> bool:
+        return self.kind in (None, self.session.layer.part.type)
+
+    @property
+    def document(self) -> Document:
+        return self._owner.document
 
 
 class CalmSpinBox(QSpinBox):
@@ -36,7 +54,7 @@ class Spinner(CalmSpinBox):
 
     def __init__(
         self,
-        session: Session,
+        scope: Scope,
         name: str,
         read: Callable[[Document], int],
         change: Callable[[Document, int], Document],
@@ -44,13 +62,13 @@ class Spinner(CalmSpinBox):
     ) -> None:
         super().__init__()
         self.setRange(0, 999_999)
-        self._session, self._read, self._change, self._choices = session, read, change, choices
+        self._scope, self._read, self._change, self._choices = scope, read, change, choices
         self.setObjectName(name.replace(" ", "_"))
         self.setAccessibleName(name)
         self._refresh()
         self.valueChanged.connect(self._apply)
-        session.document_changed.connect(self._refresh)
-        session.settling.connect(self.interpretText)
+        scope.session.document_changed.connect(self._refresh)
+        scope.session.settling.connect(self.interpretText)
 
     def sizeHint(self) -> QSize:
         return super().sizeHint() - QSize(self.fontMetrics().horizontalAdvance("99"), 0)
@@ -60,22 +78,22 @@ class Spinner(CalmSpinBox):
 
     def stepBy(self, steps: int) -> None:
         self.interpretText()
-        choices, now = self._choices(self._session.document), self.value()
+        choices, now = self._choices(self._scope.document), self.value()
         ahead = [n for n in choices if n > now] if steps > 0 else [n for n in reversed(choices) if n < now]
         if ahead:
             self.setValue(ahead[min(abs(steps), len(ahead)) - 1])
             self.selectAll()
 
     def _apply(self, value: int) -> None:
-        session, name = self._session, self.accessibleName()
+        scope, name = self._scope, self.accessibleName()
         if value < 1:
-            session.refused.emit(f"{name} should be at least 1.")
-        elif value != self._read(session.document):
-            session.edit(f"Change {name}", lambda document: self._change(document, value))
+            scope.session.refused.emit(f"{name} should be at least 1.")
+        elif value != self._read(scope.document):
+            scope.edit(f"Change {name}", lambda document: self._change(document, value))
         self._refresh()
 
     def _refresh(self) -> None:
-        if (value := self._read(self._session.document)) != self.value():
+        if self._scope.applies and (value := self._read(self._scope.document)) != self.value():
             with QSignalBlocker(self):
                 self.setValue(value)
 
@@ -83,38 +101,62 @@ class Spinner(CalmSpinBox):
 class Switch(QCheckBox):
     def __init__(
         self,
-        session: Session,
+        scope: Scope,
         name: str,
         read: Callable[[Document], bool],
         change: Callable[[Document, bool], Document],
     ) -> None:
         super().__init__(name)
         self.setObjectName(name)
-        self._session, self._read, self._change = session, read, change
+        self._scope, self._read, self._change = scope, read, change
         self._refresh()
         self.toggled.connect(self._apply)
-        session.document_changed.connect(self._refresh)
+        scope.session.document_changed.connect(self._refresh)
 
     def _apply(self, on: bool) -> None:
-        self._session.edit(f"Switch {self.text()}", lambda document: self._change(document, on))
+        self._scope.edit(f"Switch {self.text()}", lambda document: self._change(document, on))
         self._refresh()
 
     def _refresh(self) -> None:
-        with QSignalBlocker(self):
-            self.setChecked(self._read(self._session.document))
+        if self._scope.applies:
+            with QSignalBlocker(self):
+                self.setChecked(self._read(self._scope.document))
+
+
+class Selector(Choice):
+    def __init__(self, scope: Scope, key: str, titles: Mapping[str, str]) -> None:
+        super().__init__()
+        self._scope, self._key = scope, key
+        for value, title in titles.items():
+            self.addItem(title, value)
+        self._refresh()
+        self.currentIndexChanged.connect(self._apply)
+        scope.session.document_changed.connect(self._refresh)
+
+    def _apply(self) -> None:
+        self._scope.edit(f"Change {self._key}", lambda d: d.refit(**{self._key: self.currentData()}))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self._scope.applies:
+            with QSignalBlocker(self):
+                self.setCurrentIndex(self.findData(self._scope.document.get(self._key)))
 
 
 class NumberField(QLineEdit):
-    """It previews as it is typed in; half-typed text is judged only when it is finished."""
+    """It previews as it is typed in; half-typed text is judged only when it is finished.
 
-    def __init__(self, session: Session, key: str) -> None:
-        super().__init__()
-        self._session, self._key = session, key
+    Emptying it puts the key back to its default.
+    """
+
+    def __init__(self, scope: Scope, key: str) -> None:
+        super().__init__(placeholderText="none")
+        self._scope, self._session, self._key = scope, scope.session, key
         self._is_typing = False
         self.textEdited.connect(self._preview)
         self.editingFinished.connect(self._finish)
-        session.settling.connect(self._finish)
-        session.document_changed.connect(self._refresh)
+        scope.session.settling.connect(self._finish)
+        scope.session.document_changed.connect(self._refresh)
         self._refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -129,25 +171,27 @@ class NumberField(QLineEdit):
         return claims_undo(event) or super().event(event)
 
     def _changed(self, document: Document) -> Document:
-        return document.replace(**{self._key: parse_number(self.text())})
+        return document.refit(**{self._key: parse_number(self.text()) if self.text().strip() else None})
 
     def _preview(self) -> None:
         if not self._is_typing:
             self._session.settle()
         self._is_typing = True
         with suppress(InputError):
-            self._session.preview(f"Change {self._key}", self._changed(self._session.sheet.document))
+            self._changed(self._scope.document)  # a preview of half-typed text would be refused aloud
+            self._scope.preview(f"Change {self._key}", self._changed)
 
     def _finish(self) -> None:
         if self._is_typing:
             self._is_typing = False
-            self._session.preview(f"Change {self._key}", self._changed)
+            self._scope.preview(f"Change {self._key}", self._changed)
             self._session.commit()
             self._refresh()
 
     def _refresh(self) -> None:
-        if not self._is_typing and (value := getattr(self._session.document, self._key)) is not None:
-            self.setText(exact_text(value))
+        if not self._is_typing and self._scope.applies:
+            value = self._scope.document.get(self._key)
+            self.setText("" if value is None else exact_text(value))
             self.setCursorPosition(0)
 
 

@@ -1,0 +1,184 @@
+"""The table of any step of the open layer. Typing changes an input, or gives a computed cell a value."""
+
+import math
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QComboBox, QWidget
+
+from mha_gui.basics.arrays import Array, difference
+from mha_gui.basics.cells import Cell, Region
+from mha_gui.document import edits
+from mha_gui.document.addresses import has_heads, matrix_shape
+from mha_gui.engine.graph import Step
+from mha_gui.explaining.lookup import value_of, values_in
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.tables import tokens
+from mha_gui.ui.tables.editor import CellDelegate, typed_into
+from mha_gui.ui.tables.gestures import Gestures
+from mha_gui.ui.tables.grid import grid_of
+from mha_gui.ui.tables.label_editor import rename
+from mha_gui.ui.tables.model import NO_GRID, Index
+from mha_gui.ui.tables.table import MatrixTable
+from mha_gui.ui.widgets.choices import number_heads
+
+_TRIGGER = QAbstractItemView.EditTrigger
+
+
+class StepTable(MatrixTable):
+    """`name` is the step's within the layer, such as q, and `step` its whole name, such as 1.0.q.
+
+    Its pane calls `refresh`, so that a table that is out of sight computes nothing.
+    """
+
+    def __init__(self, session: Session, name: str, heads: QComboBox) -> None:
+        """`heads` chooses the head to show, if the step has an axis of them."""
+        super().__init__(session, name)
+        self.name, self._heads = name, heads
+        self._shown: tuple[object, ...] = ()  # what the grid was made from
+        self._source: object = None
+        self._is_fitted = True
+        self._gestures = Gestures(self)
+        self._delegate = CellDelegate(self)
+        self.setItemDelegate(self._delegate)
+        self.setEditTriggers(_TRIGGER.DoubleClicked | _TRIGGER.EditKeyPressed | _TRIGGER.AnyKeyPressed)
+        self.matrix_model.write = self._write
+        for header in (self.verticalHeader(), self.horizontalHeader()):
+            header.sectionDoubleClicked.connect(self._rename)
+        self.verticalHeader().sectionMoved.connect(self._drag_token)
+        session.history_changed.connect(self._fit_after_change)
+
+    @property
+    def found(self) -> Step | None:
+        return self.session.document.graph.named.get(self.session.layer.part.prefix + self.name)
+
+    @property
+    def is_mask(self) -> bool:
+        return bool(self.found and self.found.source is not None and self.found.source.dtype == bool)
+
+    def refresh(self) -> None:
+        session, step = self.session, self.found
+        if step is None:
+            self.empty()
+            return
+        if has_heads(step):
+            number_heads(self._heads, step.shape[0])
+        head = self._heads.currentIndex() if has_heads(step) else None
+        source = session.trace if step.source is None else step.source
+        is_stale = step.source is None and session.busy
+        shown = (step.name, step.axes, head, step.source is None and session.baseline, is_stale)
+        self.set_stale(is_stale)
+        if source is self._source and shown == self._shown:
+            return
+        keeps_its_place = shown[:3] == self._shown[:3]
+        if (step.name, head) != (self.step, self.head):
+            self.clearSelection()
+        self.step, self.head, self._source, self._shown = step.name, head, source, shown
+        self._is_fitted = False
+        if not (is_stale and keeps_its_place):
+            self.show_grid(grid_of(session.document, step.name, self._values(step), head))
+
+    def _values(self, step: Step) -> Array:
+        session, (rows, columns) = self.session, matrix_shape(step)
+        whole = Region(step.name, range(rows), range(columns), self.head)
+        if step.source is not None:
+            return step.source if self.head is None else step.source[self.head]
+        if session.busy:
+            return np.zeros((rows, columns))
+        values, baseline = values_in(session.trace, whole), session.baseline
+        if baseline is not None and baseline.has(step.name) and baseline.find(step.name).shape == step.shape:
+            return difference(values, values_in(baseline, whole))
+        return values
+
+    def empty(self) -> None:
+        """Let go of the numbers."""
+        if self._shown:
+            self._shown, self._source = (), None
+            self.show_grid(NO_GRID)
+
+    def value_at(self, index: Index) -> float | None:
+        """To start an edit from; never a difference from the baseline. None if it is blocked or unknown."""
+        if not index.isValid() or self.matrix_model.stale or (step := self.found) is None:
+            return None
+        if step.source is not None:
+            return float(self.grid.values[index.row(), index.column()])
+        value = value_of(self.session.trace, self.cell_at(index))
+        return value if math.isfinite(value) else None
+
+    def _fit_after_change(self) -> None:
+        """Columns only widen during a gesture, and narrow again after it."""
+        if not self._is_fitted:
+            self._is_fitted = True
+            self.fit_columns()
+
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        self.fit_columns()
+
+    def minimumSizeHint(self) -> QSize:
+        """A small input is never cut short: the whole pane scrolls instead."""
+        rows, columns = self.grid.values.shape
+        return (
+            self._size_for(rows if rows <= 6 else 3, min(columns, 2))
+            if self.grid.is_typed
+            else super().minimumSizeHint()
+        )
+
+    def target_region(self) -> Region:
+        """What a fill applies to: a selected block, or else the whole matrix."""
+        region = self.selected_region()
+        return region if region and len(region.rows) * len(region.columns) > 1 else self.whole_region()
+
+    def clear_selected(self) -> None:
+        if region := self.selected_region():
+            self.session.edit(f"Clear {self.step}", partial(edits.cleared, region=region))
+
+    def _write(self, row: int, column: int, text: str) -> bool:
+        cell = Cell(self.step, row, column, self.head)
+        return self.session.edit(f"Edit {self.step}", typed_into(cell, text))
+
+    def _rename(self, section: int) -> None:
+        is_row = self.sender() is self.verticalHeader()
+        rename(self, Qt.Orientation.Vertical if is_row else Qt.Orientation.Horizontal, section)
+
+    def _drag_token(self, section: int, old: int, new: int) -> None:
+        tokens.dragged(self, old, new)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Typing edits; it never searches."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._gestures.press_key(event):
+            return
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self.clear_selected()
+        else:
+            self._delegate.is_typing_over = event.key() != Qt.Key.Key_F2
+            super().keyPressEvent(event)
+            self._delegate.is_typing_over = False
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self._gestures.release_key(event)
+        super().keyReleaseEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._gestures.end()
+        super().focusOutEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._gestures.press_mouse(event):
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._gestures.press_mouse(event):
+            super().mouseDoubleClickEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._gestures.move_mouse(event):
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self._gestures.release_mouse():
+            super().mouseReleaseEvent(event)
