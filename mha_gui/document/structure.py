@@ -190,7 +190,7 @@ def _new_layer(kind: str, shape: tuple[int, ...], random: np.random.Generator) -
     if kind == "norm":
         return {"type": kind, "gain": np.ones(width), "bias": np.zeros(width)}
     if kind == "convolution":
-        return {"type": kind, "kernel": np.eye(*(min(size, 2) for size in shape))}
+        return {"type": kind, "kernel": np.eye(min(shape[0], 2), min(width, 2))}
     return {"type": kind, **{name: _weights(width, width, random, width) for name in keys.WEIGHTS}}
 
 

@@ -42,7 +42,9 @@ def arguments(module: Any, x: Any, context: Any, masking: Masking) -> dict[str, 
     for parameter in parameters:
         is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if parameter.name in ("causal", "is_causal") and not _is_pytorchs_own(module):
-            found |= {parameter.name: masking.is_causal} if masking.is_causal or _is_required(parameter) else {}
+            found |= (
+                {parameter.name: masking.is_causal} if masking.is_causal or _is_required(parameter) else {}
+            )
         elif _is_required(parameter) and not is_variadic:
             is_option = re.search("mask|len|cache|pos|cos|sin|freq", parameter.name)
             found[parameter.name] = None if is_option else x if context is None else context

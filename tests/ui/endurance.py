@@ -129,7 +129,7 @@ class Walk:
 
     def view(self):
         box = find(self.window, self.one_of(["attention_view", "shown_head", "output_head"]), QComboBox)
-        box.setCurrentIndex(int(self.random.integers(box.count())))
+        box.setCurrentIndex(int(self.random.integers(box.count() or 1)))
         tabs = self.window.results.tabs
         tabs.setCurrentIndex(self.one_of([tab for tab in range(tabs.count()) if tabs.isTabVisible(tab)]))
 

@@ -216,7 +216,7 @@ def test_tabs_appear_when_they_apply_and_hidden_ones_hold_nothing(three_words):
     def offered():
         return [tabs.tabText(i) for i in range(tabs.count()) if tabs.isTabVisible(i)]
 
-    assert offered() == ["Output", "Q", "K", "V", "Heads", "Concat"]
+    assert offered() == ["Output", "Q", "K", "V"]
     QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(3).center())
     assert shown(table(three_words, "q")).tolist() == [[2, 0], [0, 2], [1, 1]]
     QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(0).center())

@@ -129,6 +129,9 @@ class Layout:
     def _add(
         self, node: Node, width: int, title: str, detail: str = "", block_of: tuple[str, ...] | None = None
     ) -> None:
-        rect, paths = QRect(self.width, 2, width, self.box_height), (node.path,) if block_of is None else block_of
+        rect, paths = (
+            QRect(self.width, 2, width, self.box_height),
+            (node.path,) if block_of is None else block_of,
+        )
         self.boxes.append(Box(rect, node, title, detail, paths, block_of is not None))
         self.width += width + self._gap

@@ -44,7 +44,7 @@ class _Card(QWidget):
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__()
-        self.heads = named(QComboBox(visible=False), f"{name}_head", f"Head of {name} to show")
+        self.heads = named(QComboBox(), f"{name}_head", f"Head of {name} to show")
         self.table = StepTable(session, name, self.heads)
         self.heads.activated.connect(self.table.refresh)
         self.title = heading(name)
@@ -55,6 +55,7 @@ class _Card(QWidget):
         top.addWidget(self.title)
         top.addWidget(self.detail, 1)
         top.addWidget(self.heads)
+        self.heads.hide()
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(1)
@@ -152,7 +153,7 @@ class InputsPane(QScrollArea):
             if name not in keys.KEYS:  # a result's table may want its name
                 self._cards[name].table.setObjectName("")
                 self._cards.pop(name).deleteLater()
-        wide, paired = [], []
+        wide, paired = list[_Card](), list[_Card]()
         for name, step in steps.items():
             card, (rows, columns) = self._card(name), matrix_axes(step)
             owners = (self._cards[n] for n, s in steps.items() if len(s.axes) == 2 and s.axes[1] is columns)

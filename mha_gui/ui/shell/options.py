@@ -51,7 +51,10 @@ class DeclaredRows(QObject):
         for key in map(KINDS[scope.kind or ""].keys.__getitem__, names):
             if control := control_for(scope, key):
                 self._rows.append((key, control))
-                self._form.addRow(*[key.name] * (not isinstance(control, Switch)), control)
+                if isinstance(control, Switch):
+                    form.addRow(control)
+                else:
+                    form.addRow(key.name, control)
         if not self._rows:
             self._form.addRow(plain_label("This layer has no further options.", quiet=True))
         scope.session.document_changed.connect(self._refresh)

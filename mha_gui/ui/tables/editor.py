@@ -51,7 +51,9 @@ class CellEditor(QLineEdit):
     closed = Signal(object)
     """With the `QKeyEvent` that should move the view's cursor on, or None."""
 
-    def __init__(self, session: Session, cell: Cell, value: float | None, parent: QWidget, typed_over: bool) -> None:
+    def __init__(
+        self, session: Session, cell: Cell, value: float | None, parent: QWidget, typed_over: bool
+    ) -> None:
         """If a character `typed_over` the cell, Left and Right move on, as in a spreadsheet."""
         super().__init__("" if value is None else exact_text(value), parent)
         self._session, self._cell, self._typed_over = session, cell, typed_over
@@ -110,9 +112,7 @@ class CellEditor(QLineEdit):
             self._session.cancel_preview()
 
     def _preview(self, text: str) -> bool:
-        accepted = self._session.preview(
-            f"Edit {self._cell.step}", typed_into(self._cell, text)
-        )
+        accepted = self._session.preview(f"Edit {self._cell.step}", typed_into(self._cell, text))
         self._previewed = text if accepted else None
         return accepted
 

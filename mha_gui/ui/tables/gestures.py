@@ -87,7 +87,9 @@ class Gestures(QObject):
         elif self._ink is not None and (index := table.indexAt(point)).isValid():
             table.go_to(index.row(), index.column())
             if table.grid.values[index.row(), index.column()] != self._ink:
-                painted = edits.with_values(self._session.document, region_of(table.cell_at(index)), self._ink)
+                painted = edits.with_values(
+                    self._session.document, region_of(table.cell_at(index)), self._ink
+                )
                 self._session.preview("Paint Mask", painted)
         return self._ink is not None or self._drag_start is not None or bool(event.modifiers() & _SWEEPS)
 

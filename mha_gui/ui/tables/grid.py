@@ -44,9 +44,9 @@ def grid_of(document: Document, name: str, values: Array, head: int | None = Non
     step, values = document.graph.named[name], np.atleast_2d(values)
     rows, columns = matrix_axes(step)
     is_input = step.source is not None and np.may_share_memory(values, step.source)
-    largest = document.peaks.get(step.key) if is_input else None
     values = values.astype(np.float64, copy=False)
-    if largest is None and not math.isfinite(largest := peak(values)):  # blocked scores are -inf
+    largest = document.peaks[step.key] if is_input and step.key in document.peaks else peak(values)
+    if not math.isfinite(largest):  # blocked scores are -inf
         largest = peak(np.where(np.isfinite(values), values, 0))
     if (given := document.given_in(name)) is not None:
         given = np.atleast_2d(given[head or 0] if has_heads(step) else given)

@@ -29,7 +29,9 @@ def paint_numbers(
     width, height = box.width() / len(columns), box.height() / len(rows)
     if grid.given is not None:
         for row, column in np.argwhere(grid.given[block_of(rows, columns)]).tolist():
-            _mark_given(painter, QRectF(box.x() + column * width, box.y() + row * height, width, height), theme)
+            _mark_given(
+                painter, QRectF(box.x() + column * width, box.y() + row * height, width, height), theme
+            )
     room = width - 2 * PADDING + 2
     rights = [box.left() + width * (place + 1) - PADDING - 1 for place in range(len(columns))]
     draw, fitted, trim = painter.drawText, digits.fitted, grid.is_typed
