@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,8 +15,10 @@ from PySide6.QtTest import QTest
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.document.document import Document
 from mha_gui.document.edits import with_values
+from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps.frame import paint_frame
 from mha_gui.ui.widgets.theme import DARK, LIGHT
+from tests.engine.graphs import changed, random_document, typed_over
 from tests.examples import plain_document
 from tests.ui.driving import (
     choosing,
@@ -26,6 +29,7 @@ from tests.ui.driving import (
     on_dialog,
     press,
     settled,
+    type_text,
 )
 from tests.ui.test_figures import pixels, rendered, svg_texts
 
@@ -153,3 +157,58 @@ def test_a_plot_exports_in_the_chosen_theme_and_keeps_its_own(window, suffix, tm
     if suffix == ".svg":
         assert "loss " in svg_texts(path)
     assert curve.grab().toImage() == before
+
+
+def test_typing_over_a_weight_gives_it_until_it_is_deleted(open_window):
+    eye = np.eye(2)
+    window = open_window(Document.create(x=eye, w_q=0 * eye, w_k=eye, w_v=eye, causal=True))
+    canvas = window.attention.canvas
+    click_heatmap(canvas, 0, 0, 1)
+    type_text("-2")
+    press("Down")
+    assert settled(window).session.trace.output.tolist() == [[1, -2], [0.5, 0.5]]
+    assert window.session.selection == Cell("weights", 1, 1, 0)
+
+    def painted(offset):
+        corner = canvas.arrangement().box_of(0, range(1), range(1, 2)).topLeft().toPoint()
+        return canvas.viewport().grab().toImage().pixelColor(corner + QPoint(offset, offset))
+
+    assert (painted(5), painted(15)) == (LIGHT.good, QColor(LIGHT.diverging_stops[0]))
+    press("Up", "Delete")
+    assert settled(window).session.trace.output.tolist() == [[1, 0], [0.5, 0.5]]
+    assert painted(5) != LIGHT.good
+    assert not window.session.document.given
+
+
+def test_only_the_views_that_given_maps_allow_are_offered(open_window):
+    window = open_window(
+        Document.create(given={"weights": np.full((2, 3, 3), 1 / 3), "v": np.ones((3, 4))}, num_heads=2)
+    )
+    views = find(window, "attention_view")
+    offered = [views.itemData(index) for index in range(views.count())]
+    assert {"raw_scores", "scores", "vectors"}.isdisjoint(offered)
+    for step in offered:
+        window.attention.show_step(step)
+        assert settled(window).attention.view.isVisible()
+
+
+def walk_the_views(window, seed):
+    random, document, pane = np.random.default_rng(seed), random_document(seed), window.attention
+    for _ in range(3):
+        document = typed_over(document, random, computed=True)
+    window.session.load("Load", document)
+    for index in range(pane.views.count()):
+        pane.views.setCurrentIndex(index)
+        if not settled(window).attention.isVisible():
+            continue
+        pane.view.setFocus()
+        press("Down", "Right", "Shift+Up", "Delete")
+        if isinstance(pane.view, Exportable):
+            assert not pane.view.figure(DARK).bounds.isEmpty()
+        window.session.edit("Edit", partial(changed, random=random))
+        settled(window).session.undo()
+
+
+def test_every_view_follows_random_documents_and_edits(window):
+    for seed in range(4):
+        walk_the_views(window, seed)

@@ -162,3 +162,13 @@ def test_a_normed_tip_stays_on_its_circle_and_faces_the_pointer():
 def test_without_weights_a_move_changes_the_given_matrix():
     document = Document.create(given={"q": np.eye(2), "k": np.eye(2), "v": np.eye(2)})
     assert_allclose(moved_tip(document, Arrow("v", 1), [2.0, 3.0]), [2, 3])
+
+
+def test_a_move_among_layers_changes_the_open_one(open_window):
+    eye = np.eye(2)
+    layers = [{"type": "dense", "w": 2 * eye}, {"type": "attention", "w_q": eye, "w_k": eye, "w_v": eye}]
+    window, view = open_vectors(open_window, Document.create(x=eye, layers=layers))
+    press("Shift+Up")
+    rise = view.scene.tip(Arrow("q", 0))[1]
+    assert rise > 0
+    assert_allclose(window.session.document.get("1.w_q"), [[1, rise / 2], [0, 1]])

@@ -77,7 +77,6 @@ class HeatmapsPage(Page):
 
     def rest(self) -> None:
         self._worker.cancel()
-        self.canvas.set_stale(True)
 
     def reveal(self, cell: Cell) -> bool:
         if spot := self._spot_of(cell):

@@ -96,8 +96,8 @@ def paint_overlay(painter: QPainter, picture: Picture, layout: Layout, theme: Th
             painter.fillRect(box, faded(theme.paper, 0.5))
     painter.save()
     painter.setPen(theme.paper)
-    painter.setBrush(theme.ink)
-    reach = min(max(side / 3, 6), 13)
+    painter.setBrush(theme.good)
+    reach = min(max(side / 3, 7), 15)
     for index, panel in enumerate(picture.panels):
         for row, column in (cell for cell in panel.given if cell[0] in rows and cell[1] in columns):
             cell = layout.box_of(index, range(row, row + 1), range(column, column + 1))

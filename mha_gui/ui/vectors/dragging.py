@@ -28,7 +28,7 @@ def with_tip(scene: Scene, arrow: Arrow, tip: Array, document: Document) -> Docu
     if source.key:
         matrix[arrow.row] += shift
     elif (token := trace.run.value(source.operands[0])[arrow.row]).any():
-        matrix += np.outer(token / (token @ token), shift)
+        matrix += np.outer(np.linalg.pinv(token[None]), shift)
     else:
         raise InputError(f"The row of {label} is all 0, so no change to {key} moves its arrow.", key)
     return document.replace(**{key: matrix})

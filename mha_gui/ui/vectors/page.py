@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Cell
-from mha_gui.document.trace import HEAD_MAPS
+from mha_gui.document.trace import HEAD_MAPS, Trace
 from mha_gui.ui.heatmaps.views import Page
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.vectors.dragging import with_tip
@@ -24,6 +24,7 @@ class VectorsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._head = 0
+        self._trace: Trace | None = None  # the selection can change before `refresh` brings a newer one
         self._labels: tuple[str, ...] = ()
         self._followed: Cell | None = None
         self._queries = named(QComboBox(), "vector_query", "Query to show")
@@ -50,8 +51,9 @@ class VectorsPage(Page):
         session.settling.connect(self.view.drop)
 
     def refresh(self, view: str, head: int | None) -> None:
-        self._head, labels = head or 0, self.layer.trace.document.query_labels
-        changed = "w_q, w_k or w_v" if self.layer.trace.has("w_q") else "Q, K or V"
+        self._head, self._trace = head or 0, self.layer.trace
+        labels = self._trace.document.query_labels
+        changed = "w_q, w_k or w_v" if self._trace.has("w_q") else "Q, K or V"
         self._hint.setText(f"Drag a tip to change {changed}", "Drag a tip", "")
         if labels != self._labels:
             self._labels, query = labels, self._queries.currentIndex()
@@ -68,6 +70,7 @@ class VectorsPage(Page):
 
     def rest(self) -> None:
         self.view.drop()
+        self._trace = None
         self.view.show_scene(None)
 
     def _follow_selection(self) -> bool:
@@ -86,10 +89,12 @@ class VectorsPage(Page):
         return True
 
     def _draw(self) -> None:
+        if self._trace is None:
+            return
         view, query = self.view, self._queries.currentIndex()
         if view.chosen and view.chosen.step == "q":
             view.choose(Arrow("q", query))
-        scene = scene_of(self.layer.trace, self._head, query, view.scene, held=view.drag is not None)
+        scene = scene_of(self._trace, self._head, query, view.scene, held=view.drag is not None)
         view.show_scene(scene, self.session.busy)
         self._read_out(view.drag.handle.arrow if view.drag else None)
 
