@@ -3,7 +3,7 @@
 from mha_gui.api import multi_head_attention, trace
 from mha_gui.checking.api import Diagnosis, assert_attention, check, check_module
 from mha_gui.document.trace import Trace
-from mha_gui.pretrained.api import model_document
+from mha_gui.pretrained.api import load, model_document, open_model
 from mha_gui.showing import show, show_layer, show_model
 
 __all__ = [
@@ -12,8 +12,10 @@ __all__ = [
     "assert_attention",
     "check",
     "check_module",
+    "load",
     "model_document",
     "multi_head_attention",
+    "open_model",
     "show",
     "show_layer",
     "show_model",

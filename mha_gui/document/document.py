@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mha_gui.basics.arrays import Array, Mask, peak, refuse_where
+from mha_gui.basics.arrays import Array, Mask, frozen, peak, refuse_where
 from mha_gui.basics.errors import InputError
 from mha_gui.document import keys
 from mha_gui.document.recording import check_limits, record
@@ -221,10 +221,18 @@ def _changed(
 
 def _set(name: str, value: Any, values: dict[str, Any], peaks: dict[str, float]) -> None:
     key = keys.key_of(name)
-    values.pop(name, None)
+    old = values.pop(name, None)
     if value is None:
         return
-    value = keys.convert(name, value)
+    if (
+        _is_model_weight(old)
+        and isinstance(value, np.ndarray)
+        and (value.shape, value.dtype.kind) == (old.shape, "f")
+    ):
+        with np.errstate(over="ignore"):
+            value = frozen(value.astype(old.dtype, copy=value.flags.writeable))
+    else:
+        value = keys.convert(name, value)
     if isinstance(key.check, Numbers) and GIVEN in name:
         peaks[name] = float(np.fmax(np.fmax.reduce(value, axis=None), -np.fmin.reduce(value, axis=None)))
         if math.isnan(peaks[name]):  # every cell is computed
@@ -235,6 +243,11 @@ def _set(name: str, value: Any, values: dict[str, Any], peaks: dict[str, float])
             refuse_where(~np.isfinite(value), name, value, "it should be a finite number")
     if isinstance(value, np.ndarray) or value != key.default:
         values[name] = value
+
+
+def _is_model_weight(value: Any) -> bool:
+    """Such an array stays float32 when it is edited, and may be wider than a document's own."""
+    return isinstance(value, np.ndarray) and value.dtype == np.float32
 
 
 def _check_place(name: str, values: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """One layer of a document as a document of its own, so that what works on a plain one works on any layer."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
+from mha_gui.engine.graph import Step
 
 _OF_THE_INPUT = ("x", "tokens", "columns")
 
 
-def opened(document: Document, path: str, x: Array | None = None) -> Document:
-    """The layer at `path`. If its input is computed and `x` does not give it, zeros stand in for it."""
+def opened(document: Document, path: str, read: Callable[[Step], Array] | None = None) -> Document:
+    """The layer at `path`. `read` gives its computed inputs; without it, zeros stand in for them."""
     if not path:
         return document
     layer = document.parts[path]
@@ -21,10 +23,14 @@ def opened(document: Document, path: str, x: Array | None = None) -> Document:
     }
     values = {local: document.values[name] for name, local in names.items()}
     rows, columns = layer.x.axes
-    if not layer.x.missing:
-        values["x"] = next(
-            a for a in (layer.x.source, x, np.broadcast_to(0.0, layer.x.shape)) if a is not None
-        )
+    if layer.type == "embedding":
+        rows, columns = layer.steps["output"].axes[0], columns._replace(labels=None)
+    else:
+        values |= {} if layer.x.missing else {"x": _values(layer.x, read)}
+    if values.pop("context_from", None):
+        context = layer.steps["context"]
+        values |= {"context": _values(context, read), "context_tokens": context.axes[0].labels}
+    values.pop("parallel", None)  # there is no layer before it here
     notes = {"title": document.title, "tokens": rows.labels, "columns": columns.labels}
     values |= {name: value for name, value in notes.items() if value}
     if layer.type == "attention":
@@ -45,5 +51,13 @@ def with_opened(document: Document, path: str, before: Document, after: Document
             continue
         if name == "x" and layer.x.operation is not None:
             raise InputError("This layer's input comes from the layer before it. Change it there.", "x")
+        if name.startswith("context") and layer.context_from:
+            raise InputError(f"This layer's context comes from {layer.context_from}. Change it there.", name)
         changes[name if name in _OF_THE_INPUT else layer.prefix + name] = new
     return document.refit(**changes)
+
+
+def _values(step: Step, read: Callable[[Step], Array] | None) -> Array:
+    if step.source is not None:
+        return step.source
+    return np.broadcast_to(0.0, step.shape) if read is None else read(step)

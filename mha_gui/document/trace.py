@@ -10,7 +10,7 @@ from mha_gui.basics.errors import InputError, listed, quoted
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.opening import opened
-from mha_gui.engine import reuse
+from mha_gui.engine import light, reuse
 from mha_gui.engine.graph import Step
 from mha_gui.engine.operations import Given, Keep
 from mha_gui.engine.run import Run
@@ -61,9 +61,7 @@ class Trace:
         """One layer's steps, under the names that they have in a plain document. Nothing is recomputed."""
         if not path:
             return self
-        layer = self.document.parts[path]
-        x = None if layer.x.missing else self.run.value(layer.x)
-        return Trace(opened(self.document, path, x), self.run, layer.prefix)
+        return Trace(opened(self.document, path, self.run.value), self.run, self.document.parts[path].prefix)
 
     @cached_property
     def head_weights(self) -> tuple[Array, ...]:
@@ -90,7 +88,8 @@ def compute(document: Document, previous: Trace | None = None, progress: Progres
 
     `previous` lends whatever the edits since then did not touch.
     """
-    trace = Trace(document, reuse.run(document.graph, previous.run if previous else None, progress))
+    run = reuse.run if document.graph.dtype == np.float64 else light.run
+    trace = Trace(document, run(document.graph, previous.run if previous else None, progress))
     # Layer upon layer can overflow from modest inputs, and a later one can hide that from the output.
     if document.may_overflow or (
         document.has_layers
@@ -109,7 +108,11 @@ def _refuse_overflow(trace: Trace) -> None:
             if not (finite := np.isfinite(run.block(step, box))).all():
                 first, *others = np.argwhere(~finite)[0]
                 largest = max(peaks, key=peaks.__getitem__, default=None)
-                cause = f" The largest input is {peaks[largest]:.3g}, in {largest}." if largest else ""
+                cause = (
+                    f" The largest input is {peaks[largest]:.3g}, in {largest}."
+                    if largest
+                    else " A weight may be damaged." * (run.graph.dtype != np.float64)
+                )
                 raise InputError(
                     f"{place(step.name, [box[0][first], *others])} overflows: it is past "
                     f"{np.finfo(run.graph.dtype.name).max:.1e}, the largest number there is in "

@@ -1,5 +1,7 @@
 """Running a graph after an edit, computing again only the blocks that the edit reaches."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from mha_gui.basics.arrays import frozen
@@ -20,7 +22,7 @@ def run(graph: Graph, previous: Run | None = None, progress: Progress = unwatche
     shortcuts = Shortcuts(old, new, changes)
     for place, step in enumerate(graph.main_path):
         twin = old.graph.named.get(step.name)
-        if twin is not None and _is_twin(step, twin, changes):
+        if twin is not None and is_twin(step, twin, changes):
             changes[step.name] = _changed_blocks(step, twin, changes)
         boxes = changes.get(step.name)
         if boxes == [] and _borrow(step, old, new):
@@ -33,11 +35,11 @@ def run(graph: Graph, previous: Run | None = None, progress: Progress = unwatche
     return new
 
 
-def _is_twin(step: Step, twin: Step, changes: Changes) -> bool:
+def is_twin(step: Step, twin: Step, twinned: Container[str]) -> bool:
     return (
         (step.name, step.shape, step.operation) == (twin.name, twin.shape, twin.operation)
         and [operand.name for operand in step.operands] == [operand.name for operand in twin.operands]
-        and all(operand.name in changes for operand in step.operands)
+        and all(operand.name in twinned for operand in step.operands)
     )
 
 

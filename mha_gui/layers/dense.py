@@ -9,9 +9,11 @@ from mha_gui.layers.layer import Layer
 
 def dense(layer: Layer, x: Step) -> Step:
     _measure(layer, x)
+    if layer.b_gate is not None and not _has_gate(layer):
+        raise layer.refusal("b_gate", "is given without w_gate.")
     activation, weights = ACTIVATIONS[layer.activation], (layer.input("w"), *layer.optional("b"))
     if layer.w_gate is not None:
-        gate = layer.step("gate", Product(), x, layer.input("w_gate"))
+        gate = layer.step("gate", Product(), x, layer.input("w_gate"), *layer.optional("b_gate"))
         sums = layer.step("sums", Product(), x, *weights)
         return layer.step("output", Multiply(), layer.step("opened", activation, gate), sums)
     if layer.activation == "none":
@@ -41,6 +43,10 @@ _SENTENCES = {
 }
 
 
+def _has_gate(layer: Layer) -> bool:
+    return layer.w_gate is not None
+
+
 def _sum(at: Place) -> str:
     bias = "" if at.layer.b is None else ", plus its bias"
     return f"This row of the input, times neuron {at.column}'s weights (its column of w){bias}."
@@ -61,6 +67,7 @@ DENSE = Kind(
         Key("w", MATRIX, "a column for each neuron", axes=("inputs", "neurons"), required=True, learned=True),
         Key("b", VECTOR, "a bias for each neuron", axes=("neurons",), learned=True),
         Key("w_gate", MATRIX, "decides how much gets through", axes=("inputs", "neurons"), learned=True),
+        Key("b_gate", VECTOR, "a bias for each gate", axes=("neurons",), learned=True, applies=_has_gate),
     ),
     {
         "w": Note("w", about=lambda at: f"It is how much neuron {at.column} heeds input {at.row}."),

@@ -1,41 +1,74 @@
 """From the document's tokens to rows of numbers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mha_gui.basics.errors import InputError, counted, listed, quoted
-from mha_gui.engine.graph import Axis, Step
-from mha_gui.engine.operations import Add, LookUp
-from mha_gui.layers.checks import MATRIX, Labels
+from mha_gui.engine.expressions import Number
+from mha_gui.engine.graph import Axis, Operation, Step
+from mha_gui.engine.operations import Add, LookUp, Scale
+from mha_gui.layers.checks import MATRIX, Labels, Real, Whole, items_of
 from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name
 from mha_gui.layers.layer import Layer
 
 
 def embedding(layer: Layer, x: Step) -> Step:
-    """Of `x` there is only the axis of tokens."""
-    tokens = x.axes[0]
-    ids = layer.constant("ids", np.array(_ids(layer, tokens)), tokens)
-    layer.measure("words", Axis("feature", len(layer.vocabulary), layer.vocabulary), "one per word")
+    """Of `x` there is only the axis of tokens. With `ids`, a later embedding starts a sequence of its own."""
+    if not layer.vocabulary:
+        raise layer.refusal("vocabulary", "is missing.")
+    words = layer.measure("words", Axis("feature", len(layer.vocabulary), layer.vocabulary), "one per word")
     layer.measure("width", Axis("feature", layer.columns_of("table")), "as many as the table has")
-    if layer.position_table is None:
-        return layer.step("output", LookUp(), ids, layer.input("table"))
-    if tokens.size > layer.measure("places", Axis("feature", len(layer.position_table))).size:
-        rows = counted(len(layer.position_table), "row")
+    tokens = x.axes[0]
+    if layer.path in ("", "0") and "x" in layer.values:
+        raise InputError("x is given, but an embedding makes the rows from tokens. Leave x out.", "x")
+    if layer.ids and (layer.path not in ("", "0") or not tokens.labels):
+        tokens = Axis(
+            "token", len(layer.ids), tuple(layer.vocabulary[i] for i in layer.ids if i < words.size)
+        )
+    ids = _rows(layer, "ids", layer.ids or _ids(layer, tokens), tokens, words.size)
+    stages: list[tuple[str, Operation, list[Step]]] = [("words", LookUp(), [ids, layer.input("table")])]
+    if layer.table_scale is not None:
+        stages.append(("enlarged", Scale(Number(layer.table_scale, "table_scale")), []))
+    if layer.position_table is not None:
+        stages.append(("placed", Add(), [position_rows(layer, tokens, layer.position_ids)]))
+    if layer.segment_table is not None:
+        count = layer.measure("segments", Axis("feature", len(layer.segment_table))).size
+        segments = _rows(layer, "segment_ids", layer.segment_ids or [0] * tokens.size, tokens, count)
+        stages.append(
+            ("marked", Add(), [layer.step("segments", LookUp(), segments, layer.input("segment_table"))])
+        )
+    rows: list[Step] = []
+    for name, operation, operands in stages:
+        rows = [layer.step("output" if name == stages[-1][0] else name, operation, *rows, *operands)]
+    return rows[0]
+
+
+def position_rows(layer: Layer, tokens: Axis, ids: Sequence[int] | None) -> Step:
+    count = tokens.size if layer.position_table is None else len(layer.position_table)
+    if tokens.size > layer.measure("places", Axis("feature", count)).size:
+        rows = counted(count, "row")
         raise layer.refusal("position_table", f"has {rows}, too few for {counted(tokens.size, 'token')}.")
-    words = layer.step("words", LookUp(), ids, layer.input("table"))
-    order = layer.constant("order", np.arange(tokens.size), tokens)
-    places = layer.step("places", LookUp(), order, layer.input("position_table"))
-    return layer.step("output", Add(), words, places)
+    order = _rows(layer, "position_ids", ids or range(tokens.size), tokens, count)
+    return layer.step("places", LookUp(), order, layer.input("position_table"))
+
+
+def _rows(layer: Layer, key: str, ids: Sequence[int], tokens: Axis, count: int) -> Step:
+    """Which row of a table with `count` rows each token takes."""
+    if len(ids) != tokens.size:
+        raise layer.refusal(
+            key, f"has {counted(len(ids), 'value')}; it should have one per token: {tokens.size}."
+        )
+    if max(ids) >= count:
+        raise layer.refusal(key, f"holds {max(ids):,}, but its table has {counted(count, 'row')}.")
+    return layer.constant(key, np.array(ids), tokens)
 
 
 def _ids(layer: Layer, tokens: Axis) -> list[int]:
     if layer.path not in ("", "0"):
         raise layer.refusal("type", "is embedding, but an embedding should be the first layer.")
-    if "x" in layer.values:
-        raise InputError("x is given, but an embedding makes the rows from tokens. Leave x out.", "x")
     if not tokens.labels:
         raise InputError("tokens is missing: an embedding needs the words to look up.", "tokens")
-    if not layer.vocabulary:
-        raise layer.refusal("vocabulary", "is missing.")
     rows = {word: row for row, word in enumerate(layer.vocabulary)}
     if len(rows) < len(layer.vocabulary):
         twice = next(word for row, word in enumerate(layer.vocabulary) if rows[word] != row)
@@ -47,7 +80,14 @@ def _ids(layer: Layer, tokens: Axis) -> list[int]:
 
 def _output(at: Place) -> str:
     position = "" if at.layer.position_table is None else f", plus position {at.row}'s row"
-    return f"This word's row of the table{position}."
+    scale = "" if at.layer.table_scale is None else ", scaled"
+    segment = "" if at.layer.segment_table is None else ", plus its sentence's row"
+    return f"This word's row of the table{scale}{position}{segment}."
+
+
+def _row_numbers(name: str, value: object) -> tuple[int, ...]:
+    items = items_of(name, value, "a list of row numbers, one per token")
+    return tuple(Whole(0, 2**31)(f"{name}[{i}]", item) for i, item in enumerate(items))
 
 
 EMBEDDING = Kind(
@@ -57,10 +97,24 @@ EMBEDDING = Kind(
         Key("vocabulary", Labels(), "The words that it knows", axes=("words",), required=True),
         Key("table", MATRIX, "a row for each word", axes=("words", "width"), required=True, learned=True),
         Key("position_table", MATRIX, "a row for each position", axes=("places", "width"), learned=True),
+        Key("segment_table", MATRIX, "a row for each sentence", axes=("segments", "width"), learned=True),
+        Key(
+            "table_scale", Real(), "What a word's row is multiplied by", applies=lambda layer: bool(layer.ids)
+        ),
+        *(
+            Key(
+                f"{prefix}ids",
+                _row_numbers,
+                f"Each token's row of {prefix}table",
+                applies=lambda layer: False,
+            )
+            for prefix in ("", "position_", "segment_")
+        ),
     ),
     {
         "table": Note("table", about="It stands for this word wherever the word occurs."),
         "position_table": Note("position_table", about="It is added to whichever word stands there."),
+        "segment_table": Note("segment_table", about="It is added to every word of that sentence."),
         "output": Note("output", "Each word is looked up, and becomes a row of numbers.", _output),
     },
 )

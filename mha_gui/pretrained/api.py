@@ -1,6 +1,9 @@
 """The way in to pretrained models. Their libraries are an extra, and load only here."""
 
 import os
+import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mha_gui.basics.progress import Progress, unwatched
@@ -8,32 +11,87 @@ from mha_gui.document.document import Document
 from mha_gui.formats.extras import needing
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.forward import ForwardPass
-    from mha_gui.pretrained.survey import Survey
+    from mha_gui.pretrained.former.survey import Survey
+    from mha_gui.pretrained.model import Model
+
+Name = str | os.PathLike[str]
+
+
+def open_model(
+    name: Name,
+    text: str | None = None,
+    target: str | None = None,
+    *,
+    image: Name | None = None,
+    progress: Progress = unwatched,
+) -> "Model":
+    """A whole pretrained model, reading `text` or the picture at `image`.
+
+    `name` is a Hugging Face name, such as "distilbert/distilgpt2", or a folder. A model that is not in the
+    cache is downloaded. `target` is what the decoder of a model like T5 has written so far.
+    Bad input raises a `ValueError` that names the cause.
+    """
+    with needing("models", "Opening a model"):
+        from mha_gui.pretrained.files import ModelFiles
+        from mha_gui.pretrained.model import Model
+        from mha_gui.pretrained.opening import opened
+
+        files = ModelFiles(os.fspath(name).strip(), progress)
+        progress(0, f"Opening {files.name}")
+        return Model.of(*opened(files, text, target, _path(image)), progress)
 
 
 def model_document(
-    name: str | os.PathLike[str], text: str, layer: int = 0, *, progress: Progress = unwatched
+    name: Name,
+    text: str | None = None,
+    layer: int = 0,
+    *,
+    image: Name | None = None,
+    progress: Progress = unwatched,
 ) -> Document:
-    """One attention layer of a pretrained model, reading `text`, as an ordinary document.
-
-    `name` is a Hugging Face name, such as "distilbert/distilgpt2", or a folder. A model that is not in the
-    cache is downloaded. Bad input raises a `ValueError` that names the cause.
-    """
-    return start_pass(os.fspath(name), text, layer, progress).up_to(layer, progress).document(layer)
-
-
-def start_pass(name: str, text: str, layer: int = 0, progress: Progress = unwatched) -> "ForwardPass":
-    """Open a model that has this layer, and embed the text."""
+    """One attention layer of a pretrained model, as an ordinary document. Later layers are not even read."""
     with needing("models", "Opening a model"):
-        from mha_gui.pretrained.forward import ForwardPass
-        from mha_gui.pretrained.model import open_model
+        from mha_gui.pretrained.files import ModelFiles
+        from mha_gui.pretrained.opening import one_layer, opened
 
-        return ForwardPass.start(open_model(name, text, layer, progress), text)
+        files = ModelFiles(os.fspath(name).strip(), progress)
+        return one_layer(*opened(files, text, None, _path(image), layer), layer, progress)
+
+
+def open_experiment(
+    path: Path, may_download: Callable[[str], bool], progress: Progress = unwatched
+) -> "Model":
+    """`may_download` is asked, with the model's name, before the network is first used."""
+    with needing("models", "Opening a model"):
+        from mha_gui.pretrained import experiments
+        from mha_gui.pretrained.opening import reopened
+
+        return reopened(experiments.read(path), may_download, progress)
+
+
+def load(path: Name, *, download: bool = False) -> "Document | Model":
+    """A saved document, or a saved experiment as a live model.
+
+    An experiment's model is fetched only with `download`. There is a warning if its weights have changed.
+    """
+    from mha_gui.formats import documents
+    from mha_gui.pretrained.experiments import is_experiment
+
+    if not is_experiment(file := Path(path).expanduser()):
+        return documents.load(file)
+    model = open_experiment(file, lambda name: download)
+    if model.notice:
+        warnings.warn(model.notice, stacklevel=2)
+    return model
+
+
+def _path(name: Name | None) -> Path | None:
+    return None if name is None else Path(name).expanduser()
 
 
 def start_survey(name: str, text: str, layer: int = 0, progress: Progress = unwatched) -> "Survey":
-    forward = start_pass(name, text, layer, progress)
-    from mha_gui.pretrained.survey import Survey
+    from mha_gui.pretrained.former.forward import ForwardPass
+    from mha_gui.pretrained.former.model import open_model
+    from mha_gui.pretrained.former.survey import Survey
 
-    return Survey.of(forward)
+    return Survey.of(ForwardPass.start(open_model(name, text, layer, progress), text))

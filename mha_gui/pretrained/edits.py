@@ -1,67 +1,77 @@
-"""What the user changed in a layer, in a form that can be applied when its input changes."""
+"""What the user changed in a model: the values in which its document differs from the original."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from mha_gui.basics.arrays import frozen
-from mha_gui.basics.errors import InputError, shape_text
-from mha_gui.document.document import KEYS, Document
+from mha_gui.basics.arrays import frozen, resized
+from mha_gui.basics.errors import InputError
+from mha_gui.document import keys
+from mha_gui.document.document import Document
+from mha_gui.layers.layer import GIVEN, parted
 
-LayerEdits = Mapping[str, Any]
-"""The changed keys of a document. Its x holds only the changed cells, and NaN elsewhere."""
-
-Edits = Mapping[int, LayerEdits]
-"""By layer. A layer without edits has no entry."""
-
-_OF_ONE_TEXT = {"x", "mask", "tokens", "expected_output", "expected_weights", "solution"}
+_OF_ONE_TEXT = {
+    *("x", "tokens", "ids", "position_ids", "segment_ids", "row", "context", "context_tokens"),
+    *("mask", "score_bias", "expected_output", "expected_weights", "solution"),
+}
 
 
-def edits_between(original: Document, edited: Document) -> LayerEdits:
-    """An `InputError` if the edited layer can no longer take the original's place in the model."""
-    if edited.x.shape != original.x.shape or edited.output_width != original.output_width:
-        raise InputError(
-            f"This layer no longer fits the model: its x and its output should both be "
-            f"{shape_text(original.x.shape)}."
-        )
-    edits = {
-        key: getattr(edited, key) for key in KEYS if not _same(getattr(original, key), getattr(edited, key))
+def between(original: Document, edited: Document) -> dict[str, Any]:
+    """By path, such as 9.1.w_q. None means that the key was taken out."""
+    before, after = original.values, edited.values
+    return {
+        name: after.get(name) for name in {**before, **after} if not _same(before.get(name), after.get(name))
     }
-    if "x" in edits:
-        edits["x"] = frozen(np.where(edited.x == original.x, np.nan, edited.x))
-    return edits
 
 
-def with_edits(original: Document, edits: LayerEdits) -> Document:
-    if "x" in edits:
-        edits = {**edits, "x": frozen(np.where(np.isnan(edits["x"]), original.x, edits["x"]))}
-    return original.replace(**edits)
+def tied_to_text(original: Document, edited: Document) -> list[str]:
+    """The edits that mean nothing for another text."""
+    return [name for name in between(original, edited) if _is_tied(name)]
 
 
-def same_edits(first: LayerEdits, second: LayerEdits) -> bool:
-    return first.keys() == second.keys() and all(_same(first[key], second[key]) for key in first)
+def check_fit(original: Document, edited: Document) -> None:
+    types = ([(path, layer.type) for path, layer in each.parts.items()] for each in (original, edited))
+    if (
+        next(types) != next(types)
+        or edited.graph.named["output"].shape != original.graph.named["output"].shape
+    ):
+        raise InputError("This is no longer the model: its layers, or the shape of its output, have changed.")
 
 
-def tied_to_text(edits: LayerEdits) -> list[str]:
-    """The keys that mean nothing for another text. With a context, the weights may depend on it too."""
-    return [key for key in edits if key in _OF_ONE_TEXT or "context" in edits]
+def carried(original: Document, edited: Document, onto: Document, *, is_longer: bool) -> Document:
+    """The edits, made to the same model on another text. If that only goes on from this, all of them stay."""
+    changes = {}
+    for name, value in between(original, edited).items():
+        path, local = parted(name)
+        if path and path not in onto.parts:  # the prediction, which this text does not ask for
+            continue
+        if not _is_tied(name):
+            changes[name] = value
+        elif is_longer and isinstance(value, np.ndarray) and local != "context":
+            changes[name] = _lengthened(name, value, onto)
+    return onto.replace(**changes) if changes else onto
 
 
-def for_another_text(edits: Edits) -> Edits:
-    kept = {
-        layer: {key: value for key, value in changes.items() if key not in tied_to_text(changes)}
-        for layer, changes in edits.items()
-    }
-    return {layer: changes for layer, changes in kept.items() if changes}
+def _lengthened(name: str, value: Any, onto: Document) -> Any:
+    """New cells hold what they would without the edit."""
+    path, local = parted(name)
+    step = onto.graph.named.get(name.replace(GIVEN, "")) or onto.graph.named.get(f"{path}.weights")
+    if step is None:
+        return None
+    shape = step.shape[-value.ndim :]
+    if (plain := onto.values.get(name)) is None or plain.shape != shape:
+        return resized(value, *shape, blank=keys.key_of(local).blank)
+    result = plain.copy()
+    result[tuple(map(slice, value.shape))] = value
+    return frozen(result)
+
+
+def _is_tied(name: str) -> bool:
+    local = parted(name)[1]
+    return local in _OF_ONE_TEXT or local.startswith(GIVEN)
 
 
 def _same(first: Any, second: Any) -> bool:
-    if first is second:
-        return True
-    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return (
-            first.shape == second.shape
-            and not ((first != second) & ~(np.isnan(first) & np.isnan(second))).any()
-        )
-    return not any(isinstance(value, np.ndarray | Mapping) for value in (first, second)) and first == second
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        return first is second or np.array_equal(first, second)
+    return first is second or bool(first == second)

@@ -23,33 +23,74 @@ class Damaged(Exception):
     """A file is not what its name says. `ModelFiles.read` tells the user which."""
 
 
+class NotDownloaded(InputError):
+    """The model would have to be downloaded, and that was not allowed."""
+
+
+class Missing(InputError):
+    """The model lacks a file that it needs."""
+
+
 class ModelFiles:
-    def __init__(self, name: str, progress: Progress) -> None:
+    """All from one commit: `revision`, or else the one that is cached, or else the newest."""
+
+    def __init__(
+        self,
+        name: str,
+        progress: Progress,
+        revision: str | None = None,
+        may_download: Callable[[str], bool] | None = None,
+    ) -> None:
         if not name:
             raise InputError("The model's name is empty. Give a Hugging Face name or a folder.")
         self.name, self._progress = name, progress
         self._folder = _folder(name)
-        self._revision: str | None = None
+        self.revision, self._may_download = revision, may_download
         if self._folder is None and not _HUB_NAME.fullmatch(name):
             raise InputError(
                 f"{quoted(name, 80)} is neither a folder nor a Hugging Face name "
                 "such as distilbert/distilgpt2."
             )
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a folder, or its weights are in the cache."""
+        names = ("model.safetensors", "model.safetensors.index.json")
+        return self._folder is not None or any(hub.cached(self.name, name, self.revision) for name in names)
+
+    @property
+    def lasting_name(self) -> str:
+        """One that holds from any working directory."""
+        return self.name if self._folder is None else str(self._folder.absolute())
+
+    def updated(self) -> bool:
+        """Move to the newest commit, which may have gained a file. False if there is no newer one."""
+        if self._folder is not None or self.revision is None:
+            return False
+        before, newest = self.revision, self._download("config.json", None)
+        self.revision = newest.parent.name if newest else before
+        return self.revision != before
+
+    def optional(self, filename: str) -> Path | None:
+        """One that the cache knows to be absent is not asked for again, so the model opens offline."""
+        if self._folder is None and hub.known_absent(self.name, filename, self.revision):
+            return None
+        return self.first_of(filename)
+
     def first_of(self, *filenames: str) -> Path | None:
         """The first that the model has. One that is already here wins, so a cached model opens offline."""
         if self._folder is not None:
             return next((path for name in filenames if (path := self._folder / name).exists()), None)
-        found = next(filter(None, (hub.cached(self.name, name, self._revision) for name in filenames)), None)
+        found = next(filter(None, (hub.cached(self.name, name, self.revision) for name in filenames)), None)
         for filename in filenames:
-            found = found or hub.download(self.name, filename, self._revision, self._progress)
+            found = found or self._download(filename, self.revision)
         if found is not None:
-            self._revision = found.parent.name  # every file comes from the same commit
+            self.revision = found.parent.name  # every file comes from the same commit
         return found
 
     def required(self, filename: str) -> Path:
         if (path := self.first_of(filename)) is None:
-            raise InputError(f"{self.name} is not a whole model: it has no {filename}. Check the name.")
+            raise Missing(f"{self.name} is not a whole model: it has no {filename}. Check the name.")
         return path
 
     def read(self, path: Path, parse: Callable[[Path], T], *, mend: bool = True) -> T:
@@ -63,10 +104,16 @@ class ModelFiles:
         if self._folder is not None or not mend:
             raise InputError(problem)
         try:
-            hub.download(self.name, path.name, self._revision, self._progress, again=True)
+            self._download(path.name, self.revision, again=True)
         except InputError as error:
             raise InputError(f"{problem} {error}") from error
         return self.read(path, parse, mend=False)
+
+    def _download(self, filename: str, revision: str | None, *, again: bool = False) -> Path | None:
+        if self._may_download is not None and not self._may_download(self.name):
+            raise NotDownloaded(f"{self.name} is not on this computer. Pass download=True to fetch it.")
+        self._may_download = None  # once is enough
+        return hub.download(self.name, filename, revision, self._progress, again=again)
 
 
 def read_json(path: Path, kind: type[T]) -> T:

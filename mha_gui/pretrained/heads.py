@@ -1,6 +1,6 @@
 """A small picture of each head, and simple scores for what it does."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mha_gui.basics.arrays import Array
-from mha_gui.document.trace import Trace
 
 THUMBNAIL_SIZE = 32
 
@@ -29,16 +28,18 @@ class HeadSummary:
     disabled: bool
 
 
-def summarize(trace: Trace, ids: Sequence[int]) -> tuple[HeadSummary, ...]:
-    document = trace.document
-    patterns = _patterns(tuple(ids)) if document.context is None else {}
+def summarize(
+    maps: Iterable[Array], ids: Sequence[int], disabled: Container[int] = ()
+) -> tuple[HeadSummary, ...]:
+    """`ids` tell equal tokens. Without them, as in cross-attention, there are no scores."""
+    patterns = _patterns(tuple(ids)) if ids else {}
     return tuple(
         HeadSummary(
             thumbnail(weights),
             {name: float(weights.take(cells).sum() / queries) for name, (cells, queries) in patterns.items()},
-            head in document.disabled_heads,
+            head in disabled,
         )
-        for head, weights in enumerate(trace.head_weights)
+        for head, weights in enumerate(maps)
     )
 
 

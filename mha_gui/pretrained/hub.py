@@ -26,6 +26,11 @@ def cached(name: str, filename: str, revision: str | None) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
+def known_absent(name: str, filename: str, revision: str | None) -> bool:
+    found = huggingface_hub.try_to_load_from_cache(name, filename, revision=revision)
+    return found is huggingface_hub._CACHED_NO_EXIST
+
+
 def download(
     name: str, filename: str, revision: str | None, progress: Progress, *, again: bool = False
 ) -> Path | None:

@@ -1,100 +1,286 @@
-"""An opened model: its settings, vocabulary and weights."""
+"""A pretrained model reading one text or picture, with the user's edits."""
 
-import math
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
-import psutil
+import numpy as np
 
-from mha_gui.basics import limits
-from mha_gui.basics.errors import InputError, counted
+from mha_gui.basics.arrays import frozen
+from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.pretrained.families import family_of
-from mha_gui.pretrained.families.base import Family
-from mha_gui.pretrained.files import ModelFiles, read_json
-from mha_gui.pretrained.tensors import Tensors
-from mha_gui.pretrained.vocabulary import Vocabulary, read_vocabulary
+from mha_gui.document.document import Document
+from mha_gui.document.trace import Trace, compute
+from mha_gui.engine.graph import Values
+from mha_gui.pretrained import circuits, edits, experiments, generating, pictures
+from mha_gui.pretrained.checkpoint import Checkpoint, Reading, excerpt
+from mha_gui.pretrained.circuits import Attribution
+from mha_gui.pretrained.heads import HeadSummary, summarize
 
-_LONGEST_TOKEN = 256  # characters; lets a pasted book be refused without tokenizing it
+Token = str | int
+"""Its text, such as " Mary", or its id. For a classifier, a class's name or number."""
 
 
-@dataclass(frozen=True, eq=False)
+class Block(NamedTuple):
+    """One attention layer. A layer's number is its place in `Model.blocks`."""
+
+    path: str  # in the document
+    kind: str  # "self" or, in the second half of a model like T5, "decoder" or "cross"
+    label: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    name: str
-    family: Family
-    vocabulary: Vocabulary
-    tensors: Tensors
+    """Immutable. It runs when a result is first read, and reuses what its parent computed."""
+
+    checkpoint: Checkpoint
+    source: Reading
+    original: Document
+    document: Document  # with the edits
+    block_ends: tuple[str, ...]
+    pinned: tuple[Token, ...] = ()  # a token, and perhaps the one that it is set against
+    notice: str = ""  # what opening a saved experiment found changed
+    _traces: list[Trace] = field(default_factory=list)  # one to reuse until it has run, and then its own
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint, source: Reading, progress: Progress = unwatched) -> Self:
+        document, block_ends = checkpoint.document(source, progress)
+        return cls(checkpoint, source, document, document, block_ends)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} reading {excerpt(self.source)}>"
 
     @property
-    def num_layers(self) -> int:
-        return self.family.num_hidden_layers
+    def name(self) -> str:
+        return self.checkpoint.name
 
+    @property
+    def text(self) -> str:
+        return self.source.text
 
-def open_model(name: str, text: str, layer: int = 0, progress: Progress = unwatched) -> Model:
-    """Open a Hugging Face name or a folder. Whatever can be refused is, before the weights are downloaded."""
-    files = ModelFiles(name.strip(), progress)
-    _check_text(text)
-    progress(0, f"Opening {files.name}")
-    config = files.read(files.required("config.json"), partial(read_json, kind=dict[str, Any]))
-    family = family_of(files.name, config)
-    check_layer(files.name, family, layer)
-    _check_memory(files.name, family, 1)
-    limits.check_width(family.hidden_size, f"A layer of {files.name}")
-    vocabulary = read_vocabulary(files)
-    token_ids(files.name, family, vocabulary, text)
-    tensors = Tensors(files)
-    # Fewer layers than the config says should show now, not when the last one is reached.
-    tensors.get(f"{family.norms[0].format(family.num_hidden_layers - 1)}.weight", family.hidden_size)
-    return Model(files.name, family, vocabulary, tensors)
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        return self.source.labels
 
+    @property
+    def token_ids(self) -> tuple[int, ...]:
+        return self.source.prompt.ids
 
-def check_layer(name: str, family: Family, layer: int) -> None:
-    if isinstance(layer, bool | float) or layer not in range(family.num_hidden_layers):
-        raise InputError(f"layer is {layer!r}, but {name} has layers 0 to {family.num_hidden_layers - 1}.")
+    @property
+    def patch_grid(self) -> tuple[int, int]:
+        """A picture's rows and columns of patches, which follow the class token."""
+        return pictures.patch_grid(self.checkpoint.config)
 
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        blocks: list[Block] = []
+        embeddings = 0
+        for path, layer in self.original.parts.items():
+            embeddings += layer.type == "embedding"
+            if layer.type == "attention":
+                kind = "cross" if layer.context_from else "decoder" if embeddings > 1 else "self"
+                number = sum(block.kind == kind for block in blocks)
+                words = kind.replace("self", "encoder") if self.checkpoint.has_target else ""
+                blocks.append(Block(path, kind, f"{words} {number}".strip()))
+        return tuple(blocks)
 
-def token_ids(name: str, family: Family, vocabulary: Vocabulary, text: str) -> tuple[int, ...]:
-    """The text's tokens, if the model and this computer can take them."""
-    _check_text(text)
-    our_most = min(limits.MAX_TOKENS, math.isqrt(limits.MAX_WEIGHTS // family.num_attention_heads))
-    most = min(our_most, family.max_position_embeddings)
-    advice = f"the limit for {name} is {counted(most, 'token')}. Shorten it."
-    if len(text) > most * _LONGEST_TOKEN:
-        raise InputError(f"The text has {len(text):,} characters; {advice}")
-    ids = vocabulary.encode(text)
-    if len(ids) > most:
-        raise InputError(f"The text has {len(ids):,} tokens; {advice}")
-    if not ids:
-        raise InputError(f"The tokenizer of {name} finds no tokens in this text.")
-    if max(ids) >= family.vocab_size:
-        raise InputError(
-            f"The tokenizer of {name} gives token {max(ids):,}, but the model has only {family.vocab_size:,}."
+    def run(self, progress: Progress = unwatched) -> Trace:
+        if not self._traces or self._traces[0].document is not self.document:
+            self._traces[:] = [compute(self.document, next(iter(self._traces), None), progress)]
+        return self._traces[0]
+
+    def weights(self, layer: int) -> Values:
+        """One layer's attention, (H, n, m). For a long text it is made anew each time, to save memory."""
+        step = self.document.graph.named[f"{self.blocks[layer].path}.weights"]
+        return frozen(self.run().run.block(step, step.whole, {}))
+
+    def summaries(self, layer: int) -> tuple[HeadSummary, ...]:
+        """A thumbnail and scores for each of a layer's heads."""
+        path, kind, _ = self.blocks[layer]
+        part = self.document.parts[path]
+        ids = self.source.prompt.target_ids if kind == "decoder" else self.token_ids
+        is_self = kind != "cross" and part.context is None
+        return summarize(self.weights(layer), ids if is_self else (), part.disabled_heads)
+
+    @cached_property
+    def attentions(self) -> tuple[Values, ...]:
+        return self._weights_of("self")
+
+    @cached_property
+    def decoder_attentions(self) -> tuple[Values, ...]:
+        return self._weights_of("decoder")
+
+    @cached_property
+    def cross_attentions(self) -> tuple[Values, ...]:
+        return self._weights_of("cross")
+
+    @property
+    def predicts(self) -> bool:
+        return any(layer.type == "select" for layer in self.original.parts.values())
+
+    @property
+    def can_generate(self) -> bool:
+        return self.predicts and (self.checkpoint.config.is_causal or self.checkpoint.has_target)
+
+    @property
+    def logits(self) -> Values | None:
+        """Of the next token, the first mask token or the classes. None if the model predicts nothing."""
+        return self.run().step(circuits.logits_step(self.document).name)[0] if self.predicts else None
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """A label for each logit."""
+        return self._logits_axis() or ()
+
+    def token_id(self, token: Token) -> int:
+        labels = self.outcomes
+        if not isinstance(token, str):
+            if (
+                isinstance(token, bool)
+                or not isinstance(token, int | np.integer)
+                or not 0 <= token < len(labels)
+            ):
+                raise InputError(
+                    f"{quoted(token)} is neither a token's text nor an id below {len(labels):,}."
+                )
+            return int(token)
+        if not self.checkpoint.reads_pictures:
+            return self.checkpoint.vocabulary.single(token)
+        for place, label in enumerate(labels):
+            if token == label or token in label.split(", "):
+                return place
+        raise InputError(f"{self.name} has no class named {quoted(token)}.")
+
+    def edited(self, document: Document, trace: Trace | None = None) -> Self:
+        """With a changed copy of `document` or `original`, and that copy's trace if there is one already."""
+        edits.check_fit(self.original, document)
+        return replace(self, document=document, _traces=[trace] if trace else list(self._traces))
+
+    def pinning(self, *tokens: Token) -> Self:
+        self._ids(tokens)
+        return replace(self, pinned=tokens, _traces=list(self._traces))
+
+    def without(self, *heads: tuple[int, int]) -> Self:
+        """Another model, in which these (layer, head) give zeros too."""
+        changes: dict[str, Any] = {}
+        for layer, head in heads:
+            if isinstance(layer, bool | float) or layer not in range(len(self.blocks)):
+                raise InputError(
+                    f"layer is {layer!r}, but {self.name} has layers 0 to {len(self.blocks) - 1}."
+                )
+            key = f"{self.blocks[layer].path}.disabled_heads"
+            changes[key] = [*changes.get(key, self.document.get(key)), head]
+        return self.edited(self.document.replace(**changes))
+
+    def reading(
+        self,
+        text: str | None = None,
+        target: str | None = None,
+        *,
+        image: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """The same model and edits on other input. Edits that `edits.tied_to_text` names are left behind."""
+        source = self.checkpoint.reading(text, target, None if image is None else Path(image).expanduser())
+        return self._on(source, is_longer=False)
+
+    def continued(self, ids: Sequence[int]) -> Self:
+        """With these tokens after its text, or after its target. Every edit stays."""
+        return self._on(self.checkpoint.continued(self.source, ids), is_longer=True)
+
+    def layer_document(self, layer: int) -> Document:
+        """One attention layer with its input, as a document that needs no model."""
+        block = self.blocks[layer]
+        return layer_alone(self.run(), block.path, self.checkpoint, self.source, block.label)
+
+    def attribution(self, token: Token, versus: Token | None = None) -> Attribution:
+        """`token`'s logit less that of `versus`, split exactly among the parts that write it."""
+        return circuits.attribution(self.run(), self._paths, self._ids((token, versus)))
+
+    def ablations(
+        self, token: Token, versus: Token | None = None, *, progress: Progress = unwatched
+    ) -> Values:
+        """(layers, H): how that number changes when one head gives zeros."""
+        return _last(self.sweep(token, versus, progress=progress))
+
+    def patches(
+        self, other_text: str, token: Token, versus: Token | None = None, *, progress: Progress = unwatched
+    ) -> Values:
+        """(layers, H): how it changes when one head gives what it gives on `other_text` (or picture)."""
+        return _last(self.sweep(token, versus, other_text, progress))
+
+    def sweep(
+        self, token: Token, versus: Token | None, other: str | None = None, progress: Progress = unwatched
+    ) -> Iterator[Values]:
+        """`ablations`, or with `other` `patches`, as the map fills in. What is still to come is NaN."""
+        ids, donor = self._ids((token, versus)), None
+        if other is not None:
+            is_picture = self.checkpoint.reads_pictures
+            model = self.reading(image=other) if is_picture else self.reading(other, self.source.target)
+            if (count := len(model.tokens)) != len(self.tokens):
+                raise InputError(
+                    f"The other text has {count} tokens; it should have {len(self.tokens)}, as this has."
+                )
+            donor = model.run(progress)
+        return circuits.sweep(self.run(progress), self._paths, ids, donor, progress)
+
+    def lens(self) -> Values:
+        """(layers, vocabulary): the logits if the model stopped after each block. T5 has its decoder's."""
+        self._logits_axis()
+        decoder = [int(block.path.partition(".")[0]) for block in self.blocks if block.kind == "decoder"]
+        return circuits.lens(
+            self.run(), [end for end in self.block_ends if int(end) >= min(decoder, default=0)]
         )
-    _check_memory(name, family, len(ids))
-    return ids
+
+    def generate(
+        self,
+        count: int,
+        temperature: float = 0,
+        *,
+        seed: int | None = None,
+        on_token: Callable[[int], None] = lambda token: None,
+    ) -> list[int]:
+        """The ids of `count` new tokens, or fewer if it ends the text. Greedy unless given a temperature."""
+        return generating.generate(self, count, temperature, seed, on_token)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The model's name and revision, the text, the pinned tokens and the edits, but no weights."""
+        experiments.save(self, Path(path))
+
+    @property
+    def _paths(self) -> list[str]:
+        return [block.path for block in self.blocks]
+
+    def _weights_of(self, kind: str) -> tuple[Values, ...]:
+        return tuple(self.weights(layer) for layer, block in enumerate(self.blocks) if block.kind == kind)
+
+    def _logits_axis(self) -> tuple[str, ...] | None:
+        if not self.predicts:
+            raise InputError(
+                f"{self.name} predicts nothing here: it has no language head, or the text has no mask token."
+            )
+        return circuits.logits_step(self.original).axes[1].labels
+
+    def _ids(self, tokens: Sequence[Token | None]) -> list[int]:
+        return [self.token_id(token) for token in tokens if token is not None]
+
+    def _on(self, source: Reading, *, is_longer: bool) -> Self:
+        fresh = self.of(self.checkpoint, source)
+        document = edits.carried(self.original, self.document, fresh.original, is_longer=is_longer)
+        return replace(fresh, document=document, pinned=self.pinned if fresh.predicts else ())
 
 
-def _check_text(text: str) -> None:
-    if not isinstance(text, str) or not text.strip():
-        raise InputError("The text is empty. Type a sentence for the model to read.")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"Character {error.start + 1} of the text is not valid Unicode.") from None
+def layer_alone(trace: Trace, path: str, checkpoint: Checkpoint, source: Reading, label: str) -> Document:
+    notes = {
+        "title": f"{checkpoint.short_name}, layer {label}",
+        "description": f"Layer {label} of {checkpoint.name}, reading {excerpt(source)}. "
+        "x is what its attention receives.",
+    }
+    return Document.create(**trace.opened(path).document.as_dict() | notes)
 
 
-def _check_memory(name: str, family: Family, tokens: int) -> None:
-    width, inner = family.hidden_size, family.inner_size
-    attention = 8 * (4 * width**2 + family.num_attention_heads * tokens**2 + 6 * tokens * width)
-    feed_forward = 4 * (3 * width + 5 * tokens) * inner
-    streams = 8 * tokens * width * family.num_hidden_layers
-    # One layer is on show while another is computed, and streams are kept with and without the edits.
-    needed = 2 * attention + feed_forward + 2 * streams
-    if needed > (available := psutil.virtual_memory().available):
-        job = f" for {tokens:,} tokens" if tokens > 1 else ""
-        raise InputError(
-            f"{name} needs about {limits.memory_text(needed)} of memory{job}, and "
-            f"{limits.memory_text(available)} is free. Choose a smaller model or a shorter text, "
-            "or close other programs."
-        )
+def _last(maps: Iterator[Values]) -> Values:
+    *_, last = maps
+    return last

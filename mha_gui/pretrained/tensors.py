@@ -1,8 +1,8 @@
-"""A model's weights. They stay on disk and are read when needed, so memory holds one layer at a time."""
+"""A model's weights, read from its safetensors files as they are needed."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import zlib
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from mha_gui.basics.arrays import frozen
 from mha_gui.basics.errors import InputError, quoted, shape_text
-from mha_gui.pretrained.files import Damaged, ModelFiles, read_json
+from mha_gui.pretrained.files import Damaged, Missing, ModelFiles, read_json
 
 Singles = NDArray[np.float32]
 
-_ROWS_PER_READ = 4096
+_FLOAT_TYPES = {"F16": "<f2", "BF16": "<u2", "F32": "<f4", "F64": "<f8"}
 
 
 class _Index(msgspec.Struct):
@@ -28,56 +29,57 @@ class _Entry(NamedTuple):
     path: Path
     modified: int
     key: str
+    dtype: str
     shape: tuple[int, ...]
+    start: int
 
 
-class Tensors:
-    """Each read names the shape that the config implies, and is refused if the file disagrees."""
+class TensorFiles:
+    """Tensors are copied into memory, not mapped: many files misalign them, and any may be saved over."""
 
     def __init__(self, files: ModelFiles) -> None:
         self._model = files.name
         self._entries: dict[str, _Entry] = {}
         for path in _weight_files(files):
             self._entries |= files.read(path, _entries)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._entries
+        self.names = self._entries.keys()
+        self.size = sum(math.prod(entry.shape) for entry in self._entries.values())
+        self.held: dict[str, Singles] = {}
 
     def get(self, name: str, *shape: int) -> Singles:
-        with self._opened(name, shape) as (file, key):
-            return np.asarray(file.get_tensor(key), dtype=np.float32)
-
-    def rows(self, name: str, rows: Sequence[int], *shape: int) -> Singles:
-        with self._opened(name, shape) as (file, key):
-            table = file.get_slice(key)
-            return np.concatenate([table[row : row + 1] for row in rows]).astype(np.float32)
-
-    def row_blocks(self, name: str, *shape: int) -> Iterator[Singles]:
-        """A table too large to hold at once."""
-        for start in range(0, shape[0], _ROWS_PER_READ):
-            with self._opened(name, shape) as (file, key):
-                block = file.get_slice(key)[start : min(start + _ROWS_PER_READ, shape[0])]
-            yield np.asarray(block, dtype=np.float32)
-
-    @contextmanager
-    def _opened(self, name: str, shape: tuple[int, ...]) -> Iterator[tuple[Any, str]]:
+        """It is refused unless it has the `shape` that the config implies, if one is given."""
         if (entry := self._entries.get(name)) is None:
             raise InputError(f"The weights of {self._model} lack {name}, which its config.json implies.")
-        if entry.shape != shape:
+        if shape and entry.shape != shape:
             raise InputError(
                 f"{entry.key} of {self._model} is {shape_text(entry.shape)}, "
                 f"but its config.json implies {shape_text(shape)}."
             )
-        if not entry.path.exists() or entry.path.stat().st_mtime_ns != entry.modified:
-            raise InputError(f"{entry.path} has changed since it was opened. Open the model again.")
-        with safe_open(entry.path, "numpy") as file:
-            yield file, entry.key
+        if name not in self.held:
+            self.held[name] = frozen(_read(entry))
+        return self.held[name]
+
+    def fingerprint(self) -> str:
+        """Of the tensors read so far."""
+        total = 0
+        for name in sorted(self.held):
+            total = zlib.crc32(self.held[name].data, total)
+        return f"{total:08x}"
+
+
+def _read(entry: _Entry) -> Singles:
+    if not entry.path.exists() or entry.path.stat().st_mtime_ns != entry.modified:
+        raise InputError(f"{entry.path} has changed since it was opened. Open the model again.")
+    stored = np.fromfile(entry.path, _FLOAT_TYPES[entry.dtype], math.prod(entry.shape), offset=entry.start)
+    if entry.dtype == "BF16":  # the upper half of a float32
+        stored = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+    return stored.astype(np.float32, copy=False).reshape(entry.shape)
 
 
 def _weight_files(files: ModelFiles) -> list[Path]:
     path = files.first_of("model.safetensors", "model.safetensors.index.json")
     if path is None:
-        raise InputError(
+        raise Missing(
             f"{files.name} has no model.safetensors. Other weight files, such as pytorch_model.bin, "
             "are pickles, which can run code and are never loaded."
         )
@@ -91,26 +93,27 @@ def _weight_files(files: ModelFiles) -> list[Path]:
 
 
 def _entries(path: Path) -> dict[str, _Entry]:
-    entries, modified = {}, path.stat().st_mtime_ns
+    modified = path.stat().st_mtime_ns
     try:
-        with safe_open(path, "numpy") as file:
-            for key in file.keys():  # noqa: SIM118 (it is not a dict)
-                tensor = file.get_slice(key)
-                _check_type(key, tensor.get_dtype())
-                entries[_plain_name(key)] = _Entry(path, modified, key, tuple(tensor.get_shape()))
+        with safe_open(path, "numpy"), path.open("rb") as file:  # the library checks the header
+            length = int.from_bytes(file.read(8), "little")
+            header: dict[str, Any] = msgspec.json.decode(file.read(length))
     except SafetensorError as error:
         raise Damaged(error) from error
+    header.pop("__metadata__", None)
+    entries = {}
+    for key, about in header.items():
+        if about["dtype"] in _FLOAT_TYPES:
+            start = 8 + length + about["data_offsets"][0]
+            entries[_plain_name(key)] = _Entry(
+                path, modified, key, about["dtype"], tuple(about["shape"]), start
+            )
+        elif key.endswith("weight"):
+            raise InputError(f"{key} is stored as {about['dtype']}. Quantized weights are not supported.")
     return entries
-
-
-def _check_type(key: str, dtype: str) -> None:
-    if dtype == "BF16":
-        import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16, and is slow to import)
-    elif dtype not in ("F16", "F32", "F64") and key.endswith("weight"):
-        raise InputError(f"{key} is stored as {dtype}. Quantized weights are not supported.")
 
 
 def _plain_name(key: str) -> str:
     """Without the prefix that a task's head adds, and with today's names for a norm's parameters."""
-    name = re.sub(r"^(transformer|bert|model)\.", "", key)
+    name = re.sub(r"^((transformer|model|gpt_neox|bert|distilbert|roberta|vit)\.)+", "", key)
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 from tokenizers import Tokenizer
 
-from mha_gui.basics.errors import InputError
-from mha_gui.pretrained.files import Damaged, ModelFiles, read_json
+from mha_gui.basics.errors import InputError, counted, quoted
+from mha_gui.pretrained.files import Damaged, Missing, ModelFiles, read_json
 from mha_gui.pretrained.labels import token_labels
 
 # A byte-level vocabulary spells a printable byte as itself, and the others as U+0100 onward.
@@ -46,11 +46,41 @@ class Vocabulary:
         except Exception as error:  # tokenizers raises nothing narrower
             raise Damaged(error) from error
 
-    def encode(self, text: str) -> tuple[int, ...]:
-        return tuple(self._tokenizer.encode(text).ids)
+    def encode(self, text: str, *, special: bool = True) -> tuple[int, ...]:
+        """With `special`, the tokenizer adds its own tokens, such as [CLS]."""
+        return tuple(self._tokenizer.encode(text, add_special_tokens=special).ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(ids), skip_special_tokens=False))
+
+    def first_known(self, *tokens: str) -> int | None:
+        """The id of the first of these, as the tokenizer spells them, that it has."""
+        ids = (self._tokenizer.token_to_id(token) for token in tokens)
+        return next((each for each in ids if each is not None), None)
+
+    def single(self, text: str) -> int:
+        """The id of a token, from its text or its label."""
+        if len(ids := self.encode(text.replace("␣", " ").replace("↵", "\n"), special=False)) == 1:
+            return ids[0]
+        if (known := self.first_known(text, text.replace(" ", "▁"))) is not None:
+            return known
+        pieces = ", ".join(map(quoted, self.labels(ids)[:8]))
+        raise InputError(
+            f"{quoted(text)} is {counted(len(ids), 'token')} to this model ({pieces}). Give one."
+        )
 
     def labels(self, ids: Sequence[int]) -> tuple[str, ...]:
         return token_labels([self._bytes(token_id) for token_id in ids])
+
+    def every_label(self, count: int) -> tuple[str, ...]:
+        """Of the first `count` ids, each taken alone."""
+        tokens = (self._tokenizer.id_to_token(token_id) or "" for token_id in range(count))
+        space = "Ġ" if self._byte_level else "▁"
+        words = [token.replace(space, " ") for token in tokens]
+        return tuple(  # most are plain words, which need no more work
+            word if word.isascii() and word.lstrip(" ").isalnum() else self.labels([token_id])[0]
+            for token_id, word in enumerate(words)
+        )
 
     def _bytes(self, token_id: int) -> bytes:
         token: str = self._tokenizer.id_to_token(token_id) or f"<id {token_id}>"
@@ -66,14 +96,14 @@ class Vocabulary:
 def read_vocabulary(files: ModelFiles) -> Vocabulary:
     path = files.first_of("tokenizer.json", "vocab.txt")
     if path is None:
-        raise InputError(
+        raise Missing(
             f"{files.name} has no tokenizer.json. In transformers, "
             "AutoTokenizer.from_pretrained(name).save_pretrained(folder) writes one."
         )
     if path.name == "tokenizer.json":
         return files.read(path, lambda path: Vocabulary(path.read_text("utf-8-sig")))
     settings = _WordPieceSettings()
-    if settings_path := files.first_of("tokenizer_config.json"):
+    if settings_path := files.optional("tokenizer_config.json"):
         settings = files.read(settings_path, partial(read_json, kind=_WordPieceSettings))
     return files.read(path, lambda path: Vocabulary(_word_piece_description(path, settings)))
 

@@ -13,6 +13,7 @@ from mha_gui.trained.model_types import ALIASES, FIXED, MODEL_TYPES, OWN_NAMES
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Pair = Annotated[list[Count], msgspec.Meta(min_length=2, max_length=2)]  # a tuple in a union crashes msgspec
 Share = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
@@ -31,13 +32,13 @@ class Rope(msgspec.Struct, frozen=True):
         if turned != d_k:
             options["rope_dims"] = turned
         if self.rope_type == "linear":
-            options["rope_factors"] = np.full(turned // 2, self.factor)
+            options["rope_speeds"] = np.full(turned // 2, 1 / self.factor)
         if self.rope_type == "llama3":
             # Pairs that turn often within the original context keep their speed, and slow ones are slowed.
             frequencies = self.rope_theta ** -(np.arange(0, turned, 2) / turned)
             turns = self.original_max_position_embeddings * frequencies / (2 * math.pi)
             kept = np.interp(turns, (self.low_freq_factor, self.high_freq_factor), (0, 1))
-            options["rope_factors"] = 1 / (kept + (1 - kept) / self.factor)
+            options["rope_speeds"] = kept + (1 - kept) / self.factor
         return options
 
 
@@ -80,8 +81,8 @@ class Config(msgspec.Struct, kw_only=True, frozen=True):
     layer_types: list[Literal["full_attention", "sliding_attention"]] | None = None
     relative_attention_num_buckets: Annotated[int, msgspec.Meta(ge=4, le=2**16)] | None = None
     relative_attention_max_distance: Count = 128
-    image_size: Count | tuple[Count, Count] = 1
-    patch_size: Count | tuple[Count, Count] = 1
+    image_size: Count | Pair = 1
+    patch_size: Count | Pair = 1
     rope: Rope | None = None
     sliding_rope: Rope | None = None
 

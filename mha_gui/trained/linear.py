@@ -170,7 +170,7 @@ class Tensors:
 def _floats(name: str, array: Any) -> Any:
     if "float" not in array.dtype.name and array.dtype.name not in ("int32", "int64"):
         raise InputError(f"{name} holds {array.dtype.name} values. Save the weights as floats.")
-    return array
+    return array.astype(np.float32) if array.dtype.itemsize < 4 else array
 
 
 def _is_mask(array: Any) -> bool:

@@ -1,16 +1,18 @@
 """Make the tiny random models in tests/data/models, and record what transformers computes with them.
 
-Run it with a Python that has torch and transformers: python tests/models/record.py
+It needs torch and transformers: python tests/pretrained/record.py
 """
 
 import json
 import shutil
+import tempfile
 from pathlib import Path
 
+import numpy as np
 import tokenizers
 import torch
 import transformers
-from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
+from PIL import Image
 
 FOLDER = Path(__file__).parent.parent / "data" / "models"
 TEXT = "the cat ate the 魚 and the cat"
@@ -53,92 +55,183 @@ def word_piece_tokenizer():
     return tokenizer
 
 
-SMALL = {"hidden_size": 8, "num_hidden_layers": 3, "max_position_embeddings": 32, "eos_token_id": None}
-# Name: config class, its settings, tokenizer, stored type, and the layer-1 modules that the edits touch.
-GPT2_PARTS = ("transformer.h.1.attn.c_attn", "transformer.h.1.attn.c_proj")
-LLAMA_PARTS = ("model.layers.1.self_attn.q_proj", "model.layers.1.self_attn.o_proj")
+def word_tokenizer():
+    words = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *(f"▁{word}" for word in (*WORDS, "魚", "a", "hen"))]
+    vocab = {word: i for i, word in enumerate(words)}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocab, "<unk>"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    tokenizer.decoder = tokenizers.decoders.Metaspace()
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        "$A </s>", special_tokens=[("</s>", 2)]
+    )
+    tokenizer.add_special_tokens(words[:5])
+    return tokenizer
+
+
+SMALL = {"hidden_size": 8, "num_hidden_layers": 3, "num_attention_heads": 2, "eos_token_id": None}
+PLAIN = {"intermediate_size": 12}
+GROUPED = {**PLAIN, "num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 4}
+T5 = {"d_kv": 3, "d_ff": 12, "relative_attention_num_buckets": 8, "relative_attention_max_distance": 7}
+T5 |= {"decoder_start_token_id": 1, "num_decoder_layers": 2}
+TOKENIZERS = {
+    **dict.fromkeys(("gpt2", "gpt2-options"), byte_level_tokenizer),
+    **dict.fromkeys(("bert", "distilbert"), word_piece_tokenizer),
+    "llama": byte_fallback_tokenizer,
+}
+STORED = {"gpt2-options": torch.float16, "llama": torch.bfloat16}
 MODELS = {
-    "gpt2": (transformers.GPT2Config, {"n_head": 2}, byte_level_tokenizer, torch.float32, GPT2_PARTS),
+    "gpt2": ("gpt2", {}),
     "gpt2-options": (
-        transformers.GPT2Config,
-        {
-            "n_head": 4,
-            "n_inner": 6,
-            "activation_function": "relu",
-            "scale_attn_by_inverse_layer_idx": True,
-            "tie_word_embeddings": False,
-            "layer_norm_epsilon": 0.1,
-        },
-        byte_level_tokenizer,
-        torch.float16,
-        GPT2_PARTS,
+        "gpt2",
+        {"num_attention_heads": 4, "n_inner": 6, "activation_function": "relu", "layer_norm_epsilon": 0.1}
+        | {"scale_attn_by_inverse_layer_idx": True, "tie_word_embeddings": False},
     ),
-    "bert": (
-        transformers.BertConfig,
-        {"num_attention_heads": 2, "intermediate_size": 12},
-        word_piece_tokenizer,
-        torch.float32,
-        ("bert.encoder.layer.1.attention.self.query", "bert.encoder.layer.1.attention.output.dense"),
-    ),
+    "bigcode": ("gpt_bigcode", {"n_inner": 12}),
+    "neox": ("gpt_neox", {**PLAIN, "rotary_pct": 0.5}),
     "llama": (
-        transformers.LlamaConfig,
-        {
-            "num_attention_heads": 4,
-            "num_key_value_heads": 2,
-            "head_dim": 4,
-            "intermediate_size": 12,
-            "attention_bias": True,
-            "mlp_bias": True,
-            "rope_parameters": {"rope_type": "default", "rope_theta": 50.0},
-        },
-        byte_fallback_tokenizer,
-        torch.bfloat16,
-        LLAMA_PARTS,
+        "llama",
+        GROUPED
+        | {"attention_bias": True, "mlp_bias": True}
+        | {"rope_parameters": {"rope_type": "default", "rope_theta": 50.0}},
     ),
+    "mistral": ("mistral", {**GROUPED, "sliding_window": 3}),
+    "qwen2": ("qwen2", {**GROUPED, "use_sliding_window": True, "sliding_window": 3, "max_window_layers": 2}),
+    "qwen3": ("qwen3", {**GROUPED, "tie_word_embeddings": True}),
+    "gemma3": (
+        "gemma3_text",
+        {**GROUPED, "sliding_window": 3, "sliding_window_pattern": 2, "query_pre_attn_scalar": 3},
+    ),
+    "bert": ("bert", PLAIN),
+    "distilbert": ("distilbert", {"hidden_dim": 12}),
+    "roberta": ("roberta", {**PLAIN, "type_vocab_size": 1}),
+    "t5": ("t5", T5),
+    "flan-t5": ("t5", T5 | {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}),
+    "vit": ("vit", {**PLAIN, "image_size": 6, "patch_size": 2, "num_labels": 3}),
+}
+LLAMA_3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 0.25, "high_freq_factor": 2.0}
+# The same weights under a changed config.json, in which None takes a setting out.
+VARIANTS = [
+    ("gpt2", {"is_causal": False}),
+    ("gpt2", {"num_attention_heads": 4}),
+    ("gpt2", {"scale_attn_weights": False}),
+    (
+        "neox",
+        {"use_parallel_residual": False, "rope_parameters": None, "rotary_pct": 1.0, "rotary_emb_base": 9},
+    ),
+    ("llama", {"rope_scaling": {}}),
+    ("llama", {"rope_parameters": None, "rope_theta": 9.0, "rope_scaling": LLAMA_3}),
+    ("llama", {"rope_scaling": {"type": "linear", "factor": 2.0}}),
+    ("mistral", {"is_causal": False}),
+    ("qwen2", {"layer_types": None, "use_sliding_window": False}),
+    (
+        "gemma3",
+        {
+            "layer_types": None,
+            "sliding_window_pattern": 3,
+            "rope_parameters": None,
+            "rope_local_base_freq": 9.0,
+        }
+        | {"rope_theta": 40.0, "rope_scaling": {"rope_type": "linear", "factor": 8.0}},
+    ),
+    ("roberta", {"model_type": "xlm-roberta"}),
+]
+TEXTS = {
+    "bert": "The cats ate [SEP] the 魚 and the [MASK]",
+    "distilbert": "The cats ate [SEP] the 魚 and the [MASK]",
+    "roberta": "the cat<pad> ate the<mask> and",
 }
 
 
-def record(name, config_class, settings, make_tokenizer, dtype, parts):
-    folder, tokenizer = FOLDER / name, make_tokenizer()
-    auto = AutoModelForMaskedLM if name == "bert" else AutoModelForCausalLM
-    config = config_class(vocab_size=tokenizer.get_vocab_size(), bos_token_id=None, **SMALL, **settings)
-    model = auto.from_config(config)
+def auto_class(name):
+    if name in TEXTS:
+        return transformers.AutoModelForMaskedLM
+    if name == "vit":
+        return transformers.AutoModelForImageClassification
+    return transformers.AutoModelForSeq2SeqLM if "t5" in name else transformers.AutoModelForCausalLM
+
+
+def make(name, model_type, settings):
+    folder = FOLDER / name
+    if name != "vit":
+        tokenizer = TOKENIZERS.get(name, word_tokenizer)()
+        settings = {"vocab_size": tokenizer.get_vocab_size(), "max_position_embeddings": 32, **settings}
+    config = transformers.AutoConfig.for_model(model_type, bos_token_id=None, **SMALL | settings)
+    model = auto_class(name).from_config(config)
+    if name == "flan-t5":
+        model.lm_head.weight = torch.nn.Parameter(model.shared.weight.clone())
     torch.manual_seed(0)
     for parameter in model.parameters():  # norms and biases too, so that leaving one out shows
         parameter.normal_(0, 0.6)
-    model.to(dtype).save_pretrained(folder, max_shard_size="8KB" if name == "llama" else "1GB")
+    model.to(STORED.get(name, torch.float32))
+    model.save_pretrained(folder, max_shard_size="8KB" if name == "llama" else "1GB")
     (folder / "generation_config.json").unlink(missing_ok=True)
-    tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+    if name == "vit":
+        Image.fromarray(np.random.default_rng(0).integers(0, 256, (9, 14, 3), np.uint8)).save(
+            FOLDER / "noise.png"
+        )
+        transformers.ViTImageProcessorPil(size=6, image_mean=[0.4, 0.5, 0.6]).save_pretrained(folder)
+    else:
+        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
+
+def inputs_of(name, folder):
+    """The case's own keys, the model's arguments, and the row that predicts."""
+    if name == "vit":
+        processor = transformers.ViTImageProcessorPil.from_pretrained(folder)
+        return {"image": "noise.png"}, processor(Image.open(FOLDER / "noise.png"), return_tensors="pt"), ...
+    tokenizer, text = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")), TEXTS.get(name, TEXT)
     tokenizer.no_truncation()
     tokenizer.no_padding()
-    text = "The cats ate the 魚 and the [MASK]" if name == "bert" else TEXT
     ids = tokenizer.encode(text).ids
-    model = auto.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
+    case, inputs = {"text": text, "token_ids": ids}, {"input_ids": ids}
+    if name == "bert":
+        inputs["token_type_ids"] = tokenizer.encode(*text.split("[SEP]")).type_ids
+    if "t5" in name:
+        case["target"] = "a hen ate the cat"
+        inputs["decoder_input_ids"] = [1, *tokenizer.encode(case["target"], add_special_tokens=False).ids]
+    return (
+        case,
+        {key: torch.tensor([ids]) for key, ids in inputs.items()},
+        ids.index(4) if name in TEXTS else -1,
+    )
 
-    def results():
-        output = model(torch.tensor([ids]), output_attentions=True)
-        probabilities = output.logits[0, -2 if name == "bert" else -1].softmax(-1)
-        return {"weights": rounded(output.attentions[-1][0]), "probabilities": rounded(probabilities)}
 
-    before = results()
-    query, out = (model.get_submodule(part).weight for part in parts)
-    query, out = (query, out) if name.startswith("gpt2") else (query.T, out.T)
-    query[2, 1] = 5
-    out[: len(out) // config.num_attention_heads] = 0
-    return {"model": name, "text": text, "token_ids": ids, "before": before, "after": results()}
+def record(name, settings):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(FOLDER / name, Path(scratch) / name)
+        config = json.loads((folder / "config.json").read_text()) | settings
+        kept = {key: value for key, value in config.items() if settings.get(key, 0) is not None}
+        (folder / "config.json").write_text(json.dumps(kept))
+        model = auto_class(name).from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
+        case, inputs, row = inputs_of(name, folder)
+    output = model(**inputs, output_attentions=True)
+    case["logits"] = rounded(output.logits[0, row])
+    for key in ("attentions", "encoder_attentions", "decoder_attentions", "cross_attentions"):
+        if output.get(key):
+            case[key.removeprefix("encoder_")] = rounded(output[key][-1][0])
+    if row == -1 and settings.get("is_causal", True):
+        mask = torch.ones_like(inputs["input_ids"])
+        case["generated"] = model.generate(**inputs, attention_mask=mask, max_new_tokens=6)[0, -6:].tolist()
+    ends = ("attn.c_proj", "o_proj", "attention.dense", "attention.output.dense", "out_lin", "Attention.o")
+    out = [part for key, part in model.named_modules() if key.endswith(ends)][1]
+    columns = out.weight if name.startswith("gpt2") else out.weight.T
+    columns[: len(columns) // model.config.num_attention_heads] = 0
+    case["logits_without_1_0"] = rounded(model(**inputs).logits[0, row])
+    return {"model": name, "settings": settings, **case}
 
 
 def rounded(tensor):
-    return tensor.double().round(decimals=6).tolist()
+    return tensor.double().round(decimals=5).tolist()
 
 
 def main():
-    """The edits are in layer 1: w_q[2, 1] becomes 5, and head 0 is switched off."""
     shutil.rmtree(FOLDER, ignore_errors=True)
     with torch.no_grad():
-        cases = [json.dumps(record(name, *recipe), separators=",:") for name, recipe in MODELS.items()]
-    (FOLDER / "recorded.json").write_text("[\n" + ",\n".join(cases) + "\n]\n")
+        for name, recipe in MODELS.items():
+            make(name, *recipe)
+        cases = [record(*case) for case in [*((name, {}) for name in MODELS), *VARIANTS]]
+    lines = [json.dumps(case, separators=",:") for case in cases]
+    (FOLDER / "recorded.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
 
 
 if __name__ == "__main__":

@@ -20,12 +20,12 @@ from tests.examples import DATA, plain_document
     ],
 )
 def test_each_score_is_one_for_a_head_that_does_just_that(keys, expected):
-    (head,) = summarize(compute(plain_document(5, heads=1, mask=np.eye(5)[keys])), [7, 8, 9, 7, 8])
+    (head,) = summarize(compute(plain_document(5, heads=1, mask=np.eye(5)[keys])).weights, [7, 8, 9, 7, 8])
     assert list(head.scores.values()) == expected
 
 
 def test_scores_that_need_a_repeat_are_absent_without_one():
-    head, _ = summarize(compute(plain_document(3)), [1, 2, 3])
+    head, _ = summarize(compute(plain_document(3)).weights, [1, 2, 3])
     assert list(head.scores) == ["Previous token", "First token"]
 
 

@@ -64,3 +64,13 @@ def test_a_stalled_download_can_be_cancelled_and_started_again(hub):
     hub.flowing.set()
     assert_opens("gpt2")
     assert not list(hub.cache.rglob("*.incomplete"))
+
+
+@pytest.mark.parametrize("commit", ["c", "d"])
+def test_a_file_that_was_missing_is_asked_for_again(hub, commit):
+    hub.absent = {("c", "model.safetensors")}
+    with pytest.raises(InputError, match="has no model"):
+        model_document("tiny/gpt2", "cat")
+    hub.commit = commit * 40
+    hub.absent.discard((commit, "model.safetensors"))
+    assert_opens("gpt2")

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import sys
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from mha_gui.basics.errors import InputError
 from mha_gui.cli import main
-from mha_gui.pretrained.api import model_document, start_pass
+from mha_gui.pretrained.api import model_document, open_model
 from tests.examples import DATA
 
 GPT2 = DATA / "models/gpt2"
@@ -23,7 +24,7 @@ def refused(message):
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("gpt2", {"model_type": "t5"}, "model_type 't5', which is not implemented"),
+        ("gpt2", {"model_type": "bart"}, "model_type 'bart', which is not implemented"),
         ("gpt2", {"activation_function": "mish"}, "activation 'mish'"),
         ("gpt2", {"add_cross_attention": True}, "add_cross_attention"),
         ("gpt2", {"pruned_heads": {"0": [1]}}, "pruned_heads"),
@@ -36,17 +37,21 @@ def refused(message):
         ("gpt2", {"n_embd": 2**20}, "of memory"),
         ("bert", {"position_embedding_type": "relative_key"}, "position_embedding_type to 'relative_key'"),
         ("bert", {"is_decoder": True}, "is_decoder"),
-        ("llama", {"rope_scaling": {"rope_type": "llama3"}}, "rope_scaling.rope_type to 'llama3'"),
-        ("llama", {"rope_scaling": {"type": "linear", "factor": 2}}, "rope_scaling.type to 'linear'"),
-        ("llama", {"rope_scaling": {"factor": 2}}, "rope_scaling.factor"),
-        ("llama", {"rope_parameters": {"rope_type": "yarn"}}, "rope_parameters.rope_type to 'yarn'"),
+        ("llama", {"rope_scaling": {"rope_type": "llama3"}}, "gives no factor"),
+        ("llama", {"rope_scaling": {"type": "dynamic", "factor": 2}}, "rope_type to 'dynamic'"),
+        ("gemma3", {"final_logit_softcapping": 30}, "final_logit_softcapping"),
+        ("gemma3", {"use_bidirectional_attention": True}, "use_bidirectional_attention"),
+        ("qwen2", {"layer_types": ["chunked_attention"]}, "layer_types"),
+        ("t5", {"is_causal": False}, "is_causal"),
+        ("vit", {}, "reads pictures, not text"),
+        ("llama", {"rope_parameters": {"rope_type": "yarn"}}, "rope_type to 'yarn'"),
         ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
         ("llama", {"quantization_config": {"bits": 4}}, "quantization_config"),
     ],
 )
 def test_a_config_that_we_would_compute_wrongly_is_refused_by_name(copied, name, settings, message):
     with refused(message):
-        start_pass(str(copied(name, **settings)), "the cat").finished()
+        open_model(copied(name, **settings), "the cat").run()
 
 
 @pytest.mark.parametrize(
@@ -60,10 +65,12 @@ def test_a_config_that_we_would_compute_wrongly_is_refused_by_name(copied, name,
         (GPT2, "cat", -1, "has layers 0 to 2"),
         (DATA, "cat", 0, "has no config.json"),
         (DATA / "absent", "cat", 0, "neither a folder nor a Hugging Face name"),
+        (GPT2 / "tokenizer.json", "cat", 0, "is one file"),
+        ("ckpt.pt", "cat", 0, "ckpt.pt does not exist"),
         ("", "cat", 0, "name is empty"),
         ("two words", "cat", 0, "neither a folder"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_bad_request_names_its_cause(name, text, layer, message):
     with refused(message):
@@ -104,22 +111,22 @@ def test_weights_that_are_not_plain_numbers_are_refused(copied, value, message):
 
 
 def test_weights_saved_over_while_open_are_not_mixed_with_the_old(copied):
-    folder = copied("gpt2")
-    forward = start_pass(str(folder), "cat")
-    os.utime(folder / "model.safetensors", (0, 0))
+    folder, times = copied("gpt2"), count()
     with refused("has changed since it was opened"):
-        forward.finished()
+        open_model(
+            folder, "cat", progress=lambda *_: os.utime(folder / "model.safetensors", ns=(0, next(times)))
+        )
 
 
 def test_a_text_too_long_for_the_free_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=30_000))
-    assert model_document(GPT2, " cat").tokens == (" cat",)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=40_000))
+    assert open_model(GPT2, " cat").tokens == (" cat",)
     with refused("of memory for 30 tokens"):
-        model_document(GPT2, " cat" * 30)
+        open_model(GPT2, " cat" * 30)
 
 
 def test_a_missing_library_says_how_to_install_it(monkeypatch):
-    for name in ("forward", "model"):
+    for name in ("opening", "model", "checkpoint"):
         monkeypatch.delitem(sys.modules, f"mha_gui.pretrained.{name}", raising=False)
     monkeypatch.setitem(sys.modules, "psutil", None)
     with refused("[models]"):

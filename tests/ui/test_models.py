@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import mha_gui
-from mha_gui.pretrained.survey import Survey
+from mha_gui.pretrained.former.survey import Survey
 from mha_gui.ui.models.overview import Overview, Tile
 from mha_gui.ui.models.panel import ModelPanel
 from tests.examples import DATA, cases
@@ -26,7 +26,7 @@ from tests.ui.driving import (
     type_text,
 )
 
-RECORDED = {case["model"]: case for case in cases("models/recorded")}
+RECORDED = {case["model"]: case for case in cases("models/former")}
 GPT2 = RECORDED["gpt2"]
 
 

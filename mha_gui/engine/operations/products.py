@@ -118,10 +118,12 @@ class LookUp(Operation):
         return (*operands[0].axes, operands[1].axes[1])
 
     def forward(self, *operands: Values) -> Values:
-        return np.asarray(operands[1][operands[0]])
+        return np.asarray(operands[1][..., operands[0], :])
 
     def backward(self, position: int, gradient: Values, result: Values, *operands: Values) -> Values:
         rows, table = operands
+        if table.ndim > 2:  # a computed table, for each item of a batch
+            return np.asarray((rows == np.arange(table.shape[-2])[:, None]) @ gradient)
         width = table.shape[1]
         cells = np.broadcast_to(rows[..., None] * width + np.arange(width), gradient.shape)
         sums = np.bincount(cells.ravel(), gradient.ravel(), table.size)

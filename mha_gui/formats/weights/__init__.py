@@ -11,7 +11,7 @@ import msgspec
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, counted, quoted
-from mha_gui.formats import account, documents
+from mha_gui.formats import account, archives
 from mha_gui.formats.extras import needing
 from mha_gui.formats.weights import keras
 from mha_gui.trained import linear, settling
@@ -118,8 +118,7 @@ def _opened(path: Path) -> Iterator[Weights]:
     if suffix in PICKLE_SUFFIXES:
         raise pickle_refusal(path)
     if suffix == ".npz":
-        arrays = documents.npz_arrays(path)
-        yield Tensors(arrays, arrays.__getitem__)
+        yield Tensors(_npz_names(path), lambda name: archives.npz_arrays(path, [name])[name])
     elif suffix == ".safetensors":
         with _safetensors(path) as tensors:
             yield tensors

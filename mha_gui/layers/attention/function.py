@@ -65,10 +65,14 @@ def _rotated(layer: Layer, letter: str, rows: Step, first: int) -> Step:
     if not uses_rope(layer):
         return layer.alias(f"{letter}_rotated", rows)
     d_k = layer.axes["d_k"].size
-    pairs = ONE._replace(size=(layer.rope_dims or d_k) // 2)
-    angles = op.Angles(rows.axes[0], pairs, first, Number(layer.rope_theta, "rope_theta"))
+    pairs = layer.measure("pairs", ONE._replace(size=(layer.rope_dims or d_k) // 2), "one per turned pair")
+    table = op.Angles(rows.axes[0], pairs, first, Number(layer.rope_theta, "rope_theta"))
+    angles = layer.step(f"{letter}_angles", table)
+    if layer.rope_speeds is not None:
+        speeds = layer.steps.get("rope_speeds") or layer.input("rope_speeds")
+        angles = layer.step(f"{letter}_sped_angles", op.Multiply(), angles, speeds)
     rotate = op.Rotate(d_k, interleaved=layer.positions == "rope_interleaved")
-    return layer.step(f"{letter}_rotated", rotate, rows, layer.step(f"{letter}_angles", angles))
+    return layer.step(f"{letter}_rotated", rotate, rows, angles)
 
 
 def _scaled_and_masked(layer: Layer, scores: Step, offset: int) -> Step:

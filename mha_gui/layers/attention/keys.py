@@ -1,6 +1,6 @@
 """Attention's inputs and options."""
 
-from mha_gui.layers.checks import MATRIX, VECTOR, Bits, Flag, Heads, Labels, Numbers, OneOf, Real, Whole
+from mha_gui.layers.checks import MATRIX, VECTOR, Bits, Flag, Heads, Labels, Numbers, OneOf, Real, Text, Whole
 from mha_gui.layers.declaration import Key, by_name
 from mha_gui.layers.layer import Layer
 
@@ -29,6 +29,7 @@ KEYS = by_name(
     Key("positions", OneOf(_POSITIONS), "RoPE pairs column i with i + d_k/2 (halves), or 2i with 2i + 1"),
     Key("rope_theta", _POSITIVE, "RoPE's base: the larger, the slower pairs turn", 1e4, applies=uses_rope),
     Key("rope_dims", Whole(2, 4096), "RoPE turns only this many of each head's columns", applies=uses_rope),
+    Key("rope_speeds", VECTOR, "multiplies each pair's angle", axes=("pairs",), blank=1, applies=uses_rope),
     Key("query_offset", Whole(-_FAR, _FAR), "The first query's position, as in a step against a cache"),
     Key("alibi", Flag(), "ALiBi takes off the head's slope times the distance", False, mentioned_in="scores"),
     Key("disabled_heads", Heads(), "Heads, from 0, that give zeros", ()),
@@ -53,3 +54,6 @@ KEYS = by_name(
     Key("k_norm", VECTOR, "the gain of each head's normalised keys", axes=("d_k",), blank=1, learned=True),
     Key("norm_epsilon", _POSITIVE, "Added under the root in q_norm and k_norm", 1e-6, applies=_has_norms),
 )
+
+CONTEXT_FROM = Key("context_from", Text(), "An earlier step that is the context", applies=lambda layer: False)
+"""Only an attention layer among other layers may have it."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mha_gui.basics.errors import counted
 from mha_gui.engine.graph import Axis, Step
+from mha_gui.engine.operations import Copy
 from mha_gui.layers.attention.keys import uses_rope
 from mha_gui.layers.layer import Layer
 
@@ -43,6 +44,8 @@ def measure(layer: Layer, x: Step) -> Step:
 def _measure_tokens(layer: Layer, x: Step) -> Step:
     layer.measure("queries", x.axes[0], f"one per row of {layer.x_name}")
     layer.measure("width", x.axes[1], f"one per column of {layer.x_name}")
+    if layer.context_from is not None:
+        return _earlier_context(layer)
     given = [each for each in (layer.context, layer.given("k"), layer.given("v")) if each is not None]
     count = len(given[0]) if given and (x.missing or layer.context is not None) else x.shape[0]
     if layer.context is None and count == x.shape[0] and not (x.missing and layer.context_tokens):
@@ -57,6 +60,19 @@ def _measure_tokens(layer: Layer, x: Step) -> Step:
     layer.measure("keys", keys, "one per row of context")
     layer.measure("source", source, "one per column of context")
     return replace(x, axes=(keys, source)) if layer.context is None else layer.input("context")
+
+
+def _earlier_context(layer: Layer) -> Step:
+    step = layer.graph.named.get(layer.context_from)
+    if step is None or len(step.axes) != 2 or layer.context is not None:
+        raise layer.refusal(
+            "context_from", "should name an earlier matrix, such as 0.output, in place of context."
+        )
+    keys = layer.measure("keys", step.axes[0]._replace(name="context"), "one per row of the context")
+    source = layer.measure("source", step.axes[1], "one per column of the context")
+    context = layer.step("context", Copy(), step)
+    context.axes = (keys, source)
+    return context
 
 
 def _width(layer: Layer, letter: str, heads: int) -> tuple[str, int]:

@@ -13,7 +13,7 @@ from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import heading, named, plain_label
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.forward import ForwardPass
+    from mha_gui.pretrained.former.forward import ForwardPass
 
 
 class Findings(QWidget):

@@ -10,14 +10,14 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
 from mha_gui.pretrained.api import start_survey
-from mha_gui.pretrained.edits import Edits, for_another_text, tied_to_text, with_edits
+from mha_gui.pretrained.former.edits import Edits, for_another_text, tied_to_text, with_edits
 from mha_gui.ui.models.origin import ModelLayer, layer_of, unsaved_with
 from mha_gui.ui.models.surveyor import Surveyor
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.survey import Survey
+    from mha_gui.pretrained.former.survey import Survey
 
 
 class _Arrival(NamedTuple):

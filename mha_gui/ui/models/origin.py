@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from weakref import ref
 
 from mha_gui.document.document import Document
-from mha_gui.pretrained.edits import Edits, edits_between
+from mha_gui.pretrained.former.edits import Edits, edits_between
 from mha_gui.ui.state.history import Sheet
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.model import Model
+    from mha_gui.pretrained.former.model import Model
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from mha_gui.ui.widgets.labels import Readout, named, plain_label
 from mha_gui.ui.widgets.settings import CalmSpinBox, claims_undo
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.survey import Survey
+    from mha_gui.pretrained.former.survey import Survey
 
 _FIRST_SENTENCE = "The cat ate the fish because the cat was"
 

@@ -11,7 +11,7 @@ from mha_gui.ui.widgets.labels import named
 from mha_gui.ui.widgets.theme import faded, theme_of
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.survey import Candidate
+    from mha_gui.pretrained.former.survey import Candidate
 
 ROWS = 6
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

@@ -10,7 +10,7 @@ from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.survey import Survey
+    from mha_gui.pretrained.former.survey import Survey
 
 _QUIET_MS = 200  # the open layer is drawn first, and a drag is not interrupted
 

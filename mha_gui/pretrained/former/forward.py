@@ -9,13 +9,13 @@ import numpy as np
 from mha_gui.basics.arrays import Array, frozen, peak
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.document import steps
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
-from mha_gui.pretrained.edits import Edits, same_edits, with_edits
+from mha_gui.engine.operations import Softmax
+from mha_gui.pretrained.former.edits import Edits, same_edits, with_edits
+from mha_gui.pretrained.former.model import Model, token_ids
+from mha_gui.pretrained.former.tensors import Singles
 from mha_gui.pretrained.heads import HeadSummary, summarize
-from mha_gui.pretrained.model import Model, token_ids
-from mha_gui.pretrained.tensors import Singles
 
 _LARGEST_STREAM = 1e150  # a norm squares it
 
@@ -94,7 +94,7 @@ class ForwardPass:
             return None
         with np.errstate(all="ignore"):
             logits = self.model.family.logits(self.model.tensors, self.streams[self.model.num_layers][row])
-        return steps.softmax(_checked(logits.astype(np.float64), "The predictions"))
+        return Softmax().forward(_checked(logits.astype(np.float64), "The predictions"))
 
     def _through_next_layer(self, progress: Progress) -> Self:
         family, layer, stream = self.model.family, len(self.heads), self.streams[-1]
@@ -109,7 +109,18 @@ class ForwardPass:
                 stream = self._norm(layer, 0, stream)
                 stream = self._norm(layer, 1, stream + self._feed_forward(layer, stream))
         streams = (*self.streams, _checked(stream, where))
-        return replace(self, streams=streams, heads=(*self.heads, summarize(trace, self.ids)))
+        return replace(
+            self,
+            streams=streams,
+            heads=(
+                *self.heads,
+                summarize(
+                    trace.weights,
+                    self.ids if trace.document.context is None else (),
+                    trace.document.disabled_heads,
+                ),
+            ),
+        )
 
     def _norm(self, layer: int, block: int, stream: Array) -> Array:
         family = self.model.family

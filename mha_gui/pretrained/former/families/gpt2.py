@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import field
 
 from mha_gui.basics.arrays import Array
-from mha_gui.pretrained.families.base import Count, Family, Positive
-from mha_gui.pretrained.tensors import Singles, Tensors
+from mha_gui.pretrained.former.families.base import Count, Family, Positive
+from mha_gui.pretrained.former.tensors import Singles, Tensors
 
 
 class Gpt2(Family, kw_only=True, frozen=True):

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import field
 
 from mha_gui.basics.arrays import Array
-from mha_gui.pretrained.families.base import Count, Family, Positive, linear, projection
-from mha_gui.pretrained.tensors import Singles, Tensors
+from mha_gui.pretrained.former.families.base import Count, Family, Positive, linear, projection
+from mha_gui.pretrained.former.tensors import Singles, Tensors
 
 _PROJECTIONS = {"q": "self.query", "k": "self.key", "v": "self.value", "o": "output.dense"}
 _HEAD = "cls.predictions"

@@ -7,9 +7,9 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.pretrained.edits import Edits
-from mha_gui.pretrained.forward import ForwardPass
-from mha_gui.pretrained.model import Model
+from mha_gui.pretrained.former.edits import Edits
+from mha_gui.pretrained.former.forward import ForwardPass
+from mha_gui.pretrained.former.model import Model
 
 
 class Candidate(NamedTuple):

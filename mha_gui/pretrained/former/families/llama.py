@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 from msgspec import Struct, field
 
 from mha_gui.basics.arrays import Array
-from mha_gui.pretrained.families.base import Count, Family, Positive, linear, projection
-from mha_gui.pretrained.families.functions import rms_norm
-from mha_gui.pretrained.tensors import Singles, Tensors
+from mha_gui.pretrained.former.families.base import Count, Family, Positive, linear, projection
+from mha_gui.pretrained.former.families.functions import rms_norm
+from mha_gui.pretrained.former.tensors import Singles, Tensors
 
 _PLAIN_ROPE = {"rope_type": "default", "type": "default", "factor": 1, "partial_rotary_factor": 1}
 

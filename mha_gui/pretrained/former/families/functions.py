@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mha_gui.basics.arrays import Array
-from mha_gui.pretrained.tensors import Singles
+from mha_gui.pretrained.former.tensors import Singles
 
 # erfc(z) is this polynomial in 1 / (1 + 0.3275911 z), times e^(-z^2), within 1.5e-7 (Abramowitz and Stegun,
 # 7.1.26). NumPy has no erf.

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from mha_gui.basics.errors import InputError, quoted
-from mha_gui.pretrained.families.base import Family
-from mha_gui.pretrained.families.bert import Bert
-from mha_gui.pretrained.families.functions import ACTIVATIONS
-from mha_gui.pretrained.families.gpt2 import Gpt2
-from mha_gui.pretrained.families.llama import Llama
+from mha_gui.pretrained.former.families.base import Family
+from mha_gui.pretrained.former.families.bert import Bert
+from mha_gui.pretrained.former.families.functions import ACTIVATIONS
+from mha_gui.pretrained.former.families.gpt2 import Gpt2
+from mha_gui.pretrained.former.families.llama import Llama
 
 _FAMILIES: dict[str, type[Family]] = {"gpt2": Gpt2, "bert": Bert, "llama": Llama}
 _FIXED_FOR_ALL: dict[str, Any] = {

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from mha_gui.basics.arrays import Array
-from mha_gui.pretrained.families.functions import ACTIVATIONS, layer_norm
-from mha_gui.pretrained.tensors import Singles, Tensors
+from mha_gui.pretrained.former.families.functions import ACTIVATIONS, layer_norm
+from mha_gui.pretrained.former.tensors import Singles, Tensors
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]

@@ -1,0 +1,1 @@
+"""The forward pass that the window still uses."""

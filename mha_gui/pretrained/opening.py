@@ -1,0 +1,71 @@
+"""From a name, or a saved experiment, to a model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.document.document import Document
+from mha_gui.document.trace import compute
+from mha_gui.pretrained import experiments
+from mha_gui.pretrained.checkpoint import Checkpoint, Reading, model_layers
+from mha_gui.pretrained.experiments import Experiment
+from mha_gui.pretrained.files import Missing, ModelFiles
+from mha_gui.pretrained.model import Model, layer_alone
+from mha_gui.pretrained.parts import Prompt
+
+
+def opened(
+    files: ModelFiles, text: str | None, target: str | None, image: Path | None, layer: int = 0
+) -> tuple[Checkpoint, Reading]:
+    """Whatever can be refused is, before the weights are downloaded."""
+    try:
+        checkpoint = Checkpoint(files)
+        checkpoint.check_layer(layer)
+        reading = checkpoint.reading(text, target, image)
+        checkpoint.parts  # noqa: B018 (it downloads them)
+    except Missing:
+        if not files.updated():
+            raise
+        return opened(files, text, target, image, layer)
+    return checkpoint, reading
+
+
+def one_layer(checkpoint: Checkpoint, reading: Reading, layer: int, progress: Progress) -> Document:
+    """A block at a time, so that a model larger than the memory opens too."""
+    x = reading.prompt.patches
+    for passed, stage in enumerate(checkpoint.stages(reading)):
+        trace = compute(model_layers(stage, tokens=reading.labels, x=x))
+        if passed > layer:
+            break
+        progress(passed / (layer + 1), f"Running layer {passed}")
+        x = trace.output
+        checkpoint.parts.forget()
+    path = next(path for path, part in trace.document.parts.items() if part.type == "attention")
+    return layer_alone(trace, path, checkpoint, reading, str(layer))
+
+
+def reopened(saved: Experiment, may_download: Callable[[str], bool], progress: Progress) -> Model:
+    """At the revision that it was saved with, or else at the cached one."""
+    choices = (
+        ModelFiles(saved.model, progress, revision, may_download) for revision in (saved.revision, None)
+    )
+    pinned, cached = choices
+    image = None if saved.image is None else Path(saved.image)
+    checkpoint, reading = opened(
+        cached if cached.is_local and not pinned.is_local else pinned, saved.text, saved.target, image
+    )
+    if saved.ids:
+        labels = checkpoint.vocabulary.labels(saved.ids)
+        reading = reading._replace(prompt=Prompt(saved.ids, saved.target_ids), labels=labels)
+    model = Model.of(checkpoint, reading, progress)
+    is_changed = saved.fingerprint not in ("", checkpoint.parts.tensors.fingerprint())
+    notice = (
+        f"The weights of {saved.model} have changed since this experiment was saved." if is_changed else ""
+    )
+    try:
+        model = model.edited(experiments.with_edits(model.original, saved.edits)).pinning(*saved.pinned)
+    except InputError as error:
+        raise InputError(f"{notice} {error}".strip()) from error
+    return replace(model, notice=notice)
