@@ -22,8 +22,9 @@ def with_values(document: Document, region: Region, values: Array | float) -> Do
     step = document.graph.named[region.step]
     key = step.key or given_key(step.name)
     held = document.get(key)
-    array = np.full(step.shape, np.nan) if held is None else held.astype(np.float64)
-    array[slices(box_in(step, region))] = values
+    array = np.full(step.shape, np.nan) if held is None else held.astype(np.result_type(held, 0.0))
+    with np.errstate(over="ignore"):  # too large for a model's float32, which `replace` then refuses
+        array[slices(box_in(step, region))] = values
     return document.replace(**{key: frozen(array)})
 
 

@@ -10,6 +10,7 @@ from mha_gui.basics.arrays import Array, resized
 from mha_gui.basics.errors import InputError, listed, shape_text
 from mha_gui.document import keys, resizing
 from mha_gui.document.document import Document
+from mha_gui.engine.run import evaluate
 from mha_gui.layers.layer import joined, parted
 
 Fields = dict[str, Any]
@@ -56,15 +57,31 @@ class _Tree:
             yield joined(parent, index), layer
             yield from self._walk(layer.get("layers", []), joined(parent, index))
 
+    def _follow_paths(self, paths: dict[int, str]) -> dict[str, Any]:
+        """Whatever names a layer by its path keeps meaning that layer, or goes with it."""
+        document = self.document
+
+        def moved(name: str) -> str | None:
+            if name in keys.OWN_KEYS or name == "layers":
+                return name
+            path, local = parted(name)
+            now = paths.get(id(self._was_at.get(path or "0")))
+            return now and joined(now, local)
+
+        for layer in self._was_at.values():
+            if "context_from" in layer:
+                layer["context_from"] = moved(layer["context_from"]) or "a removed layer"
+        solution = {now: each for name, each in (document.solution or {}).items() if (now := moved(name))}
+        changes = {"locked": [*filter(None, map(moved, document.locked))], "solution": solution or None}
+        return changes if document.has_layers else changes | {"expected_weights": None}
+
     def built(self, opened: Fields, *, fits: bool = True, **changes: Any) -> Restructured:
         """With `fits`, weights are cut or padded to their new input. A misfit is named by its old path."""
         document, now_at = self.document, dict(self._walk(self.layers))
         if fits:
             _keep_residual_widths(self.layers, changes.get("x", document.x), opened)
-        if [*map(id, now_at.values())] != [*map(id, self._was_at.values())] or not document.has_layers:
-            changes["expected_weights"] = None
-            if "layers" not in (document.solution or ()):  # its paths would name other layers
-                changes["solution"] = None
+        paths = {id(layer): path for path, layer in now_at.items()}
+        changes |= self._follow_paths(paths)
         try:
             change = document.refit if fits else document.replace
             changed = change(**self._dropped, layers=self.layers, **changes)
@@ -77,7 +94,6 @@ class _Tree:
             raise InputError(
                 f"Layer {was} ({layer['type']}) would not fit. {problem}", f"{was}.type"
             ) from None
-        paths = {id(layer): path for path, layer in now_at.items()}
         refitted = [
             f"{name} is now {shape_text(changed.inputs[name].shape)}"
             for layer, key, shape in self._shapes
@@ -112,10 +128,10 @@ def without_layer(document: Document, path: str) -> Restructured:
         if layers is tree.layers:
             raise InputError("A document needs at least one layer.")
         return without_layer(document, parted(path)[0])
-    if (removed := layers.pop(index))["type"] != "embedding":
-        return tree.built(layers[max(index - 1, 0)])
-    rows = removed["table"][[*map(removed["vocabulary"].index, document.query_labels)]]
-    return tree.built(layers[0], x=rows + removed.get("position_table", 0 * rows)[: len(rows)])
+    layers.pop(index)
+    if path == "0" and document.x is None:  # the rows that an embedding gave become x
+        return tree.built(layers[0], x=evaluate(document.graph, wanted=["0.output"])["0.output"])
+    return tree.built(layers[max(index - 1, 0)])
 
 
 def with_layer_moved(document: Document, path: str, distance: int) -> Restructured:

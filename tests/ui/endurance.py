@@ -4,7 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox, QSpinBox
 
 from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats.presets import presets
@@ -43,6 +43,10 @@ KEYS = [
     *("Ctrl+R", "Ctrl+T", "Ctrl+D", "Ctrl+E", "Ctrl+B", "Ctrl+Shift+B", "Alt+Up", "Alt+Left"),
     *("Alt+PgUp", "Ctrl+Shift+Return", "Ctrl+Shift+Backspace"),
 ]
+LAYER_COMMANDS = [
+    *("Attention", "Dense", "Norm", "Convolution", "Embedding", "Add or Remove Residual Path"),
+    *("Wrap in a Transformer Block, Norm After", "Move Layer Earlier", "Remove Layer", "Remove Layer"),
+]
 PANELS = ["Variants", "Gradients", "What It Costs", "Check My Implementation", "Walk Through the Steps"]
 
 
@@ -56,6 +60,7 @@ class Walk:
             *[self.type, self.key, self.undo] * 4,
             *[self.paste, self.resize, self.option, self.change, self.view, self.pick] * 2,
             *(self.sweep, self.preset, self.train, self.save_and_open, self.panel, self.reshape_window),
+            *(self.restructure, self.open_layer),
         ]
 
     def step(self):
@@ -109,12 +114,22 @@ class Walk:
 
     def resize(self):
         name = self.one_of(["tokens", "width", "num_heads"])
-        find(self.window, name).setFocus()
+        if (spinner := self.window.findChild(QSpinBox, name)) is None or not spinner.isVisible():
+            return
+        spinner.setFocus()
         press("Ctrl+A")
         type_text(str(self.one_of([1, 2, 3, 4, 6, 8, 30 if name == "tokens" else 32, 9999])))
         press("Return")
 
+    def restructure(self):
+        command(self.window, self.one_of(LAYER_COMMANDS))
+
+    def open_layer(self):
+        self.session.open_layer(self.one_of(list(self.session.document.parts)))
+
     def option(self):
+        if self.session.layer.part.type != "attention":
+            return
         self.window.show_variants()
         name = self.one_of(
             ["mask", "scale", "positions", "key-value_heads", "w_o", "biases", "cross-attention", "causal"]
@@ -124,7 +139,7 @@ class Walk:
         press("Space" if control.inherits("QCheckBox") else self.one_of(["Up", "Down"]))
 
     def change(self):
-        if self.session.document.width <= 32:
+        if self.session.document.width <= 32 and not self.session.document.has_layers:
             self.session.edit("Change", lambda document: random_change(document, self.random))
 
     def view(self):
@@ -191,16 +206,21 @@ class Walk:
             assert_allclose(shown[finite], expected[finite], rtol=0, atol=1e-12 * size, err_msg=step)
 
         for table in window.inputs.tables():
-            values = getattr(document, table.step)
-            assert table.isVisible() == (values is not None)
-            if values is not None:
-                assert_array_equal(table.grid.values, np.atleast_2d(values))
+            assert table.isVisible()
+            if table.step in document.inputs:
+                values = np.atleast_2d(document.inputs[table.step].source)
+                assert_array_equal(table.grid.values, values if table.head is None else values[table.head])
+            else:
+                assert_shows(table.grid.values, table.step)
         results = window.results.table
         assert_shows(results.grid.values, results.step, results.head)
+        if (layer := self.session.layer.part).type != "attention":
+            return
         if (step := window.attention.step) in HEAD_MAPS:
             assert not window.attention.canvas.stale
             for panel in window.attention.canvas.picture.panels:
-                assert_shows(panel.values, step, panel.head)
-        sizes = [find(window, name).value() for name in ("tokens", "width", "num_heads")]
-        assert sizes == [*document.x.shape, document.num_heads]
-        assert find(window, "causal").isChecked() == document.causal
+                assert_shows(panel.values, layer.prefix + step, panel.head)
+        sizes = [find(window, name).value() for name in ("tokens", "num_heads")]
+        assert sizes == [document.num_queries, layer.num_heads]
+        assert document.x is None or find(window, "width").value() == document.width
+        assert find(window, "causal").isChecked() == layer.causal

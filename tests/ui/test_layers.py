@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from mha_gui.document import structure
 from mha_gui.document.document import Document
 from mha_gui.ui.widgets.theme import LIGHT
 from tests.engine.graphs import random_document
@@ -190,6 +191,14 @@ def test_attention_is_wrapped_in_a_block(open_window, order):
     press("Ctrl+Z", "Ctrl+Z")
     assert not window.map.isVisible()
     assert not window.isWindowModified()
+
+
+def test_locks_and_the_solution_follow_their_layer():
+    document = plain_document(locked=["x", "w_k"], solution={"w_q": np.eye(4)})
+    wrapped = structure.wrapped_in_block(document, "", norm_first=True).document
+    assert wrapped.locked == ("x", "0.1.w_k")
+    assert list(wrapped.solution) == ["0.1.w_q"]
+    assert structure.without_layer(wrapped, "0.1").document.locked == ("x",)
 
 
 def test_the_map_of_many_blocks_fits_and_steps_from_block_to_block(open_window):

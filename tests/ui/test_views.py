@@ -217,12 +217,12 @@ def test_tabs_appear_when_they_apply_and_hidden_ones_hold_nothing(three_words):
         return [tabs.tabText(i) for i in range(tabs.count()) if tabs.isTabVisible(i)]
 
     assert offered() == ["Output", "Q", "K", "V"]
-    QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(3).center())
+    QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(1).center())
     assert shown(table(three_words, "q")).tolist() == [[2, 0], [0, 2], [1, 1]]
     QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(0).center())
     assert table(three_words, "q").model().rowCount() == 0
     three_words.session.edit("RoPE", lambda document: document.replace(positions="rope"))
-    assert offered() == ["Output", "Q", "K", "V", "Rotated Q", "Rotated K", "Heads", "Concat"]
+    assert offered() == ["Output", "Q", "K", "V", "Rotated Q", "Rotated K"]
 
 
 def test_a_baseline_shows_what_an_edit_did(open_window):

@@ -96,7 +96,7 @@ class Layout:
 
     @property
     def _gap(self) -> int:
-        return self.metrics.height() // 2 + 1
+        return self.metrics.height() * (3 if self.shows_details else 2) // 4 + 1
 
     def _place_all(self, nodes: Sequence[Node], open_path: str, blocks: list[range]) -> None:
         self.width, placed = self._gap, 0

@@ -25,12 +25,12 @@ from mha_gui.ui.tables.step_table import StepTable
 from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
 
-def _inputs_of(layer: Layer) -> dict[str, Step]:
+def _inputs_of(document: Document, layer: Layer) -> dict[str, Step]:
     """By their names within the layer: what it takes from others, then its own, those about tokens first."""
-    steps = {} if layer.x.missing else {"x": layer.x}
-    for operand in layer.steps["output"].operands:
-        if operand.name.startswith(layer.prefix) and parted(operand.name)[0] != layer.path:
-            steps[operand.name.removeprefix(layer.prefix)] = operand
+    steps = {"x": layer.x} if layer.x.key or (layer.x.title and layer.type != "embedding") else {}
+    if layer.type == "residual":
+        last = [path for path in document.parts if parted(path)[0] == layer.path][-1]
+        steps[f"{parted(last)[1]}.output"] = document.parts[last].steps["output"]
     own = [(name, step) for name, step in layer.steps.items() if step.key and step.title]
     return steps | dict(sorted(own, key=lambda item: (not _is_wide(item[1]), len(item[1].axes) == 1)))
 
@@ -63,17 +63,18 @@ class _Card(QWidget):
         self.column.addWidget(self.table)
         self.column.addStretch()
 
-    def describe(self, document: Document, step: Step, is_attached: bool) -> None:
+    def describe(self, document: Document, step: Step, owner: "_Card | None") -> None:
         size, path = " × ".join(map(str, step.shape)), parted(step.name)[0]
         if not step.key:
             role = f"from {document.parts[path].type} {path}"
         else:
             role = keys.key_of(step.key).help if step.key == step.name else "given"
         self.title.setText(step.title if step.key else "x" if self.table.name == "x" else "added")
-        self.detail.setText(size if is_attached else f"{size} · {role}", size)
+        self.detail.setText(size if owner else f"{size} · {role}", size)
         self.heads.setVisible(has_heads(step))
         self.table.show()
-        self.table.horizontalHeader().setHidden(is_attached)
+        self.table.horizontalHeader().setHidden(owner is not None)
+        self.table.stands_under = owner.table if owner else None
         self.table.verticalHeader().setSectionsMovable(tokens.field_of(self.table) is not None)
         self.table.measure()
 
@@ -122,8 +123,8 @@ class InputsPane(QScrollArea):
 
     def _refresh(self) -> None:
         document, layer = self._session.document, self._session.layer.part
-        steps, blocked = _inputs_of(layer), self._blocked_rows(layer)
-        layout_key = ([(name, step.name, step.shape) for name, step in steps.items()], blocked)
+        steps, blocked = _inputs_of(document, layer), self._blocked_rows(layer)
+        layout_key = ([(name, step.name, step.axes) for name, step in steps.items()], blocked)
         if layout_key != self._layout_key:
             self._layout_key = layout_key
             self._deal_cards(document, steps)
@@ -149,6 +150,7 @@ class InputsPane(QScrollArea):
         self._wide, self._paired, self._shown = [], [], []
         for name in [name for name in self._cards if name not in steps]:
             self._cards[name].hide()
+            self._cards[name].table.stands_under = None
             self._cards[name].table.empty()
             if name not in keys.KEYS:  # a result's table may want its name
                 self._cards[name].table.setObjectName("")
@@ -163,7 +165,7 @@ class InputsPane(QScrollArea):
             else:
                 (wide if _is_wide(step) else paired).append(card)
             card.table.refresh()
-            card.describe(document, step, owner is not None)
+            card.describe(document, step, owner)
             card.show()
             self._shown.append(card.table)
         lacks_w_o = "w_v" in steps and "w_o" not in steps
@@ -193,9 +195,9 @@ class InputsPane(QScrollArea):
         places = [(card, row, 0, 2) for row, card in enumerate(wide)]
         places += [(card, len(wide) + i // 2, i % 2, 1) for i, card in enumerate(paired)]
         if places != self._places:
+            for card, *_ in self._places:
+                self._grid.removeWidget(card)
             self._places = places
-            while self._grid.count():
-                self._grid.takeAt(0)
             for card, row, column, span in places:
                 self._grid.addWidget(card, row, column, 1, span)
 

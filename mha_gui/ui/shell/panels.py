@@ -51,7 +51,14 @@ class Panels(QWidget):
 
     @property
     def wanted_width(self) -> int:
-        return self._widths.get(self.current or "", 0) * self.fontMetrics().height()
+        """At least what its controls need, beside a scroll bar."""
+        if self.current is None:
+            return 0
+        area = self._areas[self.current]
+        needed = (
+            area.widget() or area
+        ).minimumSizeHint().width() + area.verticalScrollBar().sizeHint().width()
+        return max(needed, self._widths[self.current] * self.fontMetrics().height())
 
     def open(self, title: str, make: Callable[[], W], width: int = 20) -> W:
         """Show the panel with this title, made on first use. `width` is in lines of text."""

@@ -44,7 +44,7 @@ def grid_of(document: Document, name: str, values: Array, head: int | None = Non
     step, values = document.graph.named[name], np.atleast_2d(values)
     rows, columns = matrix_axes(step)
     is_input = step.source is not None and np.may_share_memory(values, step.source)
-    values = values.astype(np.float64, copy=False)
+    values = values if values.dtype.kind == "f" else values.astype(float)
     largest = document.peaks[step.key] if is_input and step.key in document.peaks else peak(values)
     if not math.isfinite(largest):  # blocked scores are -inf
         largest = peak(np.where(np.isfinite(values), values, 0))

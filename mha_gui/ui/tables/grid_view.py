@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAccessible,
     QPainter,
@@ -41,6 +41,7 @@ class GridView(QTableView):
             Header(Qt.Orientation.Horizontal, self),
         )
         self._needed_width = 0
+        self.stands_under: GridView | None = None  # whose columns it lines up with
         self.setVerticalHeader(self._rows)
         self.setHorizontalHeader(self._columns)
         self.setModel(self.matrix_model)
@@ -86,13 +87,14 @@ class GridView(QTableView):
         relabelled = self._rows.describe(grid.row_labels, grid.row_bands)
         relabelled |= self._columns.describe(grid.column_labels, grid.column_bands)
         if (rows, columns) != old.values.shape:
+            had_selection = self.selectionModel().hasSelection()
             model.beginResetModel()
             model.grid = grid
             model.endResetModel()
             self._zoom.setChecked(self._zoom.isChecked() and self.hasFocus())
             self.measure()
             if current.isValid() and rows and self.hasFocus():
-                self.go_to(min(current.row(), rows - 1), min(current.column(), columns - 1))
+                self.go_to(min(current.row(), rows - 1), min(current.column(), columns - 1), had_selection)
         elif rows:
             model.grid = grid
             model.dataChanged.emit(model.index(0, 0), model.index(rows - 1, columns - 1))
@@ -123,9 +125,10 @@ class GridView(QTableView):
             self.matrix_model.stale = stale
             self.viewport().update()
 
-    def go_to(self, row: int, column: int) -> None:
+    def go_to(self, row: int, column: int, select: bool = True) -> None:
+        flags = QItemSelectionModel.SelectionFlag
         self.selectionModel().setCurrentIndex(
-            self.matrix_model.index(row, column), self.selectionModel().SelectionFlag.ClearAndSelect
+            self.matrix_model.index(row, column), flags.ClearAndSelect if select else flags.NoUpdate
         )
 
     def step_cursor(self, down: int, right: int) -> None:
@@ -139,7 +142,7 @@ class GridView(QTableView):
         """Size the rows, columns and headers to the font and the numbers."""
         line = self.fontMetrics().height()
         self._rows.setDefaultSectionSize(line + 6)
-        self._rows.thickness = self._rows.text_width() + 2 * header.PADDING
+        self._rows.thickness = (self.stands_under or self)._rows.text_width() + 2 * header.PADDING
         self._columns.thickness = line + 4
         self._needed_width = self._width_for_numbers()
         self.updateGeometries()

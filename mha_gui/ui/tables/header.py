@@ -1,5 +1,6 @@
 """Row and column headers, painted straight from the grid and banded in each head's colour."""
 
+import heapq
 import math
 
 from PySide6.QtCore import QRect, QSize, Qt
@@ -21,6 +22,7 @@ class Header(QHeaderView):
         self._is_rows = orientation == Qt.Orientation.Vertical
         self._labels: tuple[str, ...] | None = None
         self._bands: Bands | None = None
+        self._longest: list[str] = []
         self.thickness = 0
         self.squeezed = 0.0  # pixels to a section while the table is a picture, and otherwise 0
         self.setSectionsClickable(True)
@@ -32,13 +34,14 @@ class Header(QHeaderView):
         if (labels, bands) == (self._labels, self._bands):
             return False
         self._labels, self._bands = labels, bands
+        self._longest = heapq.nlargest(30, labels or (), key=len)
         self.viewport().update()
         return True
 
     def text_width(self) -> int:
         """Of the widest label, up to the point where labels are cut short."""
         metrics = self.fontMetrics()
-        longest = sorted(self._labels or [str(self.count())], key=len)[-30:]
+        longest = self._longest or [str(self.count())]
         widest = max(metrics.horizontalAdvance(token_text(label)) for label in longest)
         return min(widest + 1, 7 * metrics.height())
 

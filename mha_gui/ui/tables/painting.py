@@ -81,7 +81,7 @@ def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:
         )
         values = np.where(high >= -low, high, low)
     # Trained weights have a few huge values, which would leave all the others white.
-    sample = np.abs(values[:: max(len(values) // 16, 1)])
+    sample = np.abs(values[:: max(len(values) // 16, 1)], dtype=float)
     sample = sample[(sample > 0) & (sample < 1e300)]
     top = min(grid.peak, _OUTLIER * float(sample.mean())) if sample.size else grid.peak
     return _shaded(values, top, theme.diverging)
