@@ -137,9 +137,20 @@ def test_the_map_chooses_whose_tables_and_controls_show(network):
     assert shown(table(network, "output")).tolist() == [[121]]
     paste(table(network, "w"), 1, 0, "5\n6")
     assert shown(table(settled(network), "output")).tolist() == [[17]]
-    find(network, "activation").setFocus()
-    press("Down")
+    find(network, "width").setFocus()
+    press("Tab", "Tab", "Down")
     assert network.session.document.get("1.activation") == "step"
+
+
+def test_tab_reaches_the_controls_of_a_layer_that_opens_later(open_window):
+    window = open_window()
+    command(window, "Dense")
+    find(window, "width").setFocus()
+    names = []
+    for _ in range(4):
+        press("Tab")
+        names.append(QApplication.focusWidget().objectName())
+    assert names == ["neurons", "activation", "more", "map"]
 
 
 def test_new_neurons_change_nothing_yet_and_are_one_undo_step(network):

@@ -44,7 +44,7 @@ class _EditCommands(QObject):
         menus.add("tokens", "Re&name Token", partial(self._on_tokens, _rename_row), "Shift+F2")
         menus.add(
             "fill",
-            "Rename Co&lumn",
+            "R&ename Column",
             partial(self._on_input, _rename_column),
             "Ctrl+F2",
             when=window.current_input,

@@ -13,7 +13,7 @@ _GESTURES = {
         "Enter, double-click": "zoom in on a large matrix; Esc zooms out",
         "F2": "edit a cell in place",
         "Esc": "put the old value back",
-        "Delete": "set the selection to 0",
+        "Delete": "set an input to 0, or compute a given value again",
         "Ctrl+drag, Alt+drag": "sweep a value",
         "Alt+Up, Alt+Down": "nudge by 0.1; with Shift, 0.01",
         "Shift+F2, double-click a token": "rename it",
@@ -29,6 +29,12 @@ _GESTURES = {
     "In the vectors": {
         "Drag, Shift+arrows": "move a tip, by changing the weights",
         "Left, Right; Up, Down": "choose an arrow; choose the query",
+    },
+    "In the map of layers": {
+        "Click, Left, Right": "open a layer",
+        "Up, Down": "the same layer in another block",
+        "Shift+Left, Shift+Right, drag": "move it",
+        "Delete": "remove it",
     },
     "Anywhere": {
         "F6, Shift+F6": "next or previous pane",

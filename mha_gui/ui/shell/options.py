@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from mha_gui.document.document import Document
@@ -70,9 +70,12 @@ class DeclaredRows(QObject):
 class ByKind(QWidget):
     """Shows what `make` gives for the open layer's kind. Each is made when it is first needed."""
 
-    def __init__(self, session: Session, make: Callable[[Scope], QWidget]) -> None:
+    def __init__(
+        self, session: Session, make: Callable[[Scope], QWidget], after: QWidget | None = None
+    ) -> None:
+        """Tab goes to its controls `after` that one."""
         super().__init__()
-        self._session, self._make = session, make
+        self._session, self._make, self._after = session, make, after
         self._pages: dict[str, QWidget] = {}
         self._kind = ""
         self._column = QVBoxLayout(self)
@@ -87,6 +90,10 @@ class ByKind(QWidget):
             self._pages[self._kind].hide()
         if kind not in self._pages:
             self._pages[kind] = self._make(Scope(self._session, kind))
-            self._column.addWidget(self._pages[kind])
+            self._column.addWidget(page := self._pages[kind])
+            if self._after and self._kind:
+                controls = page.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+                for control in reversed(controls):
+                    self.setTabOrder(self._after, control)
         self._kind = kind
         self._pages[kind].show()

@@ -64,7 +64,7 @@ class Controls(QWidget):
         row.setContentsMargins(12, 6, 12, 4)
         row.addWidget(self.presets, 3)
         row.addWidget(sizes)
-        row.addWidget(ByKind(session, _main_options))
+        row.addWidget(ByKind(session, _main_options, after=self._width))
         row.addSpacing(6)
         row.addWidget(self.more)
         row.addWidget(self._variants, 3)

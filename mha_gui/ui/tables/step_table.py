@@ -25,6 +25,7 @@ from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.widgets.choices import number_heads
 
 _TRIGGER = QAbstractItemView.EditTrigger
+_SENTENCE = 16  # tokens
 
 
 class StepTable(MatrixTable):
@@ -118,13 +119,15 @@ class StepTable(MatrixTable):
         self.fit_columns()
 
     def minimumSizeHint(self) -> QSize:
-        """A small input is never cut short: the whole pane scrolls instead."""
+        """A small input is never cut short, and a sentence keeps every label: the pane scrolls instead."""
+        if not self.grid.is_typed:
+            return super().minimumSizeHint()
         rows, columns = self.grid.values.shape
-        return (
-            self._size_for(rows if rows <= 6 else 3, min(columns, 2))
-            if self.grid.is_typed
-            else super().minimumSizeHint()
-        )
+        size = self._size_for(rows if rows <= 6 else 3, min(columns, 2))
+        if rows <= _SENTENCE and self.verticalHeader().sectionsMovable():
+            labelled = self._columns.thickness + rows * self.fontMetrics().ascent()
+            size.setHeight(max(size.height(), labelled))
+        return size
 
     def target_region(self) -> Region:
         """What a fill applies to: a selected block, or else the whole matrix."""
