@@ -1,0 +1,44 @@
+"""The Flow view as a figure."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPoint, QRect, QSizeF
+from PySide6.QtGui import QPainter
+
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress
+from mha_gui.document.trace import Trace
+from mha_gui.ui.exporting.figure import Figure, figure_font
+from mha_gui.ui.flow.layout import Layout, Lettering, fitted
+from mha_gui.ui.flow.painting import grid_for, paint_flow
+from mha_gui.ui.flow.plan import Plan, plan_of
+from mha_gui.ui.widgets.theme import Theme
+
+_MOST_CELLS = 2**25
+_LARGEST_PAGE = QSizeF(2400, 2400)
+
+
+def check_size(plan: Plan) -> None:
+    if (count := plan.cell_count) > _MOST_CELLS:
+        advice = "Choose one head." if len(plan.lanes) > 1 else "The heatmaps can show it."
+        raise InputError(f"This flow has {count:,} numbers, and at most {_MOST_CELLS:,} are drawn. {advice}")
+
+
+def page_layout(plan: Plan) -> Layout:
+    """With room for every number, unless that takes more than a large page."""
+    check_size(plan)
+    return fitted(plan, Lettering(plan, figure_font()), _LARGEST_PAGE)
+
+
+def figure_of(trace: Trace, theme: Theme, head: Sequence[int] | None = None, path: str | None = None) -> Figure:
+    """Of the layer at `path`, or else of the first attention layer, or else of the first layer."""
+    document = trace.document
+    if path is None:
+        attention = (path for path, layer in document.parts.items() if layer.type == "attention")
+        path = next(attention, document.layer_of("x").path)
+    layout = page_layout(plan_of(document, path, head))
+
+    def paint(painter: QPainter, _: Progress) -> None:
+        paint_flow(painter, layout, {each: grid_for(trace, each) for each in layout.plan.matrices}, theme)
+
+    return Figure("Flow", QRect(QPoint(), layout.size.toSize()), theme, paint)
