@@ -18,6 +18,7 @@ _VIEWS = {  # a function from a trace, a theme and these flags to a Figure
     "heatmaps": ("mha_gui.ui.heatmaps.figure:figure_of", ("head", "step", "colours")),
     "lines": ("mha_gui.ui.lines.figure:figure_of", ("head",)),
     "vectors": ("mha_gui.ui.vectors.painting:figure_of", ("head", "query")),
+    "flow": ("mha_gui.ui.flow.figure:figure_of", ("head",)),
 }
 
 
@@ -72,9 +73,18 @@ def _draw(
     for name in flags:
         if name not in understood:
             raise InputError(f"--{name} does not apply to the {view} view, so leave it out.")
-    trace = compute(document).opened(_attention_layer(document, attention))
+    if (
+        view == "flow"
+        and attention is None
+        and all(part.type != "attention" for part in document.parts.values())
+    ):
+        if flags:
+            raise InputError("This document has no attention layer, so leave --head out.")
+        trace = compute(document)
+    else:
+        trace = compute(document).opened(_attention_layer(document, attention))
     document = trace.document
-    for name in ("raw_scores", "heads") if view == "vectors" else [flags.get("step", "weights")]:
+    for name in {"vectors": ["raw_scores", "heads"], "flow": []}.get(view, [flags.get("step", "weights")]):
         if not trace.has(name):
             raise InputError(f"That figure needs {name}, which cannot be computed from this document.")
     for head in flags.get("head", ()):

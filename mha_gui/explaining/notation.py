@@ -10,6 +10,7 @@ from mha_gui.engine.graph import Step
 from mha_gui.engine.operations import Copy
 from mha_gui.layers.layer import Layer, parted
 
+PRIME = "\N{PRIME}"
 _BINDING = {"+": 1, "-": 1, "×": 2, "/": 2, "@": 2}
 
 
@@ -66,8 +67,8 @@ def equations(layer: Layer) -> list[tuple[Symbol, Expression]]:
 
     def symbol(step: Step) -> Symbol:
         origin = layer.graph.named.get(layer.prefix + parted(step.name)[1].partition("_")[0])
-        if " " in step.title and step in steps and origin:  # such as Q′ for the rotated Q
-            return Symbol(f"{title_within(origin, layer.path)}′", step.name)
+        if " " in step.title and step in steps and origin:  # the rotated Q is Q with a prime
+            return Symbol(title_within(origin, layer.path) + PRIME, step.name)
         return Symbol(title_within(step, layer.path), step.name)
 
     def term(step: Step) -> Expression:

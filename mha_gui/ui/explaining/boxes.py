@@ -63,7 +63,11 @@ class Box:
 def placed(parts: Sequence[tuple[float, float, Box]], text: str) -> Box:
     width = ascent = descent = 0.0
     for x, y, box in parts:
-        width, ascent, descent = max(width, x + box.width), max(ascent, box.ascent - y), max(descent, box.descent + y)
+        width, ascent, descent = (
+            max(width, x + box.width),
+            max(ascent, box.ascent - y),
+            max(descent, box.descent + y),
+        )
     return Box(width, ascent, descent, text, parts=parts)
 
 

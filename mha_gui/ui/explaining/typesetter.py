@@ -7,14 +7,14 @@ from PySide6.QtGui import QFont, QFontInfo, QPainterPath
 
 from mha_gui.engine.expressions import Call, Expression, Number
 from mha_gui.explaining.arithmetic import Found, Rest
-from mha_gui.explaining.notation import Part, Symbol
+from mha_gui.explaining.notation import PRIME, Part, Symbol
 from mha_gui.ui.explaining.boxes import Box, face_of, placed, polyline, row
 from mha_gui.ui.widgets.digits import telling_text
 
 SERIF = ("Times New Roman", "serif")
 _JOINTS = {"+": " + ", "-": " − ", "×": " × ", "/": " / "}
 _NAMES = {"sqrt": "√", "negative": "−", "log2": "log₂", "maximum": "max"}
-_LETTER = re.compile(r"(.* )?([^\W\d_]′?)(?:_(\w+))?")  # such as x, w_q or Rotated Q_0
+_LETTER = re.compile(rf"(.* )?([^\W\d_]{PRIME}?)(?:_(\w+))?")  # such as x, w_q or Rotated Q_0
 _SMALLEST = 9
 
 
@@ -114,7 +114,11 @@ class Typesetter:
         if function == "sqrt" and (under := row(inside)).width + self.size < self.room:
             return [self._root(under, isinstance(arguments[0], Call))]
         if function == "inline":
-            return [*self._operand(arguments[0], "/", is_first=True), self.text(" / "), *self._operand(arguments[1], "^")]
+            return [
+                *self._operand(arguments[0], "/", is_first=True),
+                self.text(" / "),
+                *self._operand(arguments[1], "^"),
+            ]
         return self._unbroken([name, *self._bracketed(inside)])
 
     def _unbroken(self, boxes: list[Box]) -> list[Box]:
@@ -153,9 +157,17 @@ class Typesetter:
     def _root(self, under: Box, is_compound: bool) -> Box:
         hook, top, foot = 0.6 * self.size, -round(under.ascent) - 2, min(under.descent, under.height / 4) - 1
         knee = foot - 0.45 * self.size
-        points = (0, knee + 1), (0.2 * hook, knee), (0.5 * hook, foot), (hook, top), (hook + under.width + 2, top)
+        points = (
+            (0, knee + 1),
+            (0.2 * hook, knee),
+            (0.5 * hook, foot),
+            (hook, top),
+            (hook + under.width + 2, top),
+        )
         sign = Box(hook + under.width + 3, -top, foot, stroke=polyline(*points))
-        return placed([(0, 0, sign), (hook + 1, 0, under)], f"√({under.text})" if is_compound else f"√{under.text}")
+        return placed(
+            [(0, 0, sign), (hook + 1, 0, under)], f"√({under.text})" if is_compound else f"√{under.text}"
+        )
 
 
 def _on_the_line(node: Expression) -> Expression:
@@ -170,7 +182,9 @@ def _needs_brackets(node: Expression, operator: str, is_first: bool) -> bool:
         return _needs_brackets(node.formula, operator, is_first)
     if isinstance(node, Call):
         is_sum = node.function in ("+", "-") and len(node.arguments) > 1
-        is_loose = node.function in ("×", "/", "@", "inline") or (node.function == "negative" and not is_first)
+        is_loose = node.function in ("×", "/", "@", "inline") or (
+            node.function == "negative" and not is_first
+        )
         return (is_sum and operator != "+") or (operator == "^" and is_loose)
     if isinstance(node, Symbol):
         return "+" in node.text and operator != "+"

@@ -30,7 +30,9 @@ def page_layout(plan: Plan) -> Layout:
     return fitted(plan, Lettering(plan, figure_font()), _LARGEST_PAGE)
 
 
-def figure_of(trace: Trace, theme: Theme, head: Sequence[int] | None = None, path: str | None = None) -> Figure:
+def figure_of(
+    trace: Trace, theme: Theme, head: Sequence[int] | None = None, path: str | None = None
+) -> Figure:
     """Of the layer at `path`, or else of the first attention layer, or else of the first layer."""
     document = trace.document
     if path is None:

@@ -75,16 +75,18 @@ class Lettering:
         self.em = size_of(font)
         self.small = Typesetter(tuple(font.families()), 0.82 * self.em)
         self.largest_cell = (5.2 * self.em, 2.3 * self.em)
-        self._maths = Typesetter(SERIF, 1.25 * self.em)
+        self.maths = Typesetter(SERIF, 1.25 * self.em)
         rows = (plan.before, *(row for _, row in plan.lanes), plan.after)
         self.captions = {matrix: self._caption(matrix) for matrix in plan.matrices}
-        self.formulas = {each.formula: row(self._maths.set(each.formula)) for r in rows for each in r if each.formula}
+        self.formulas = {
+            each.formula: row(self.maths.set(each.formula)) for r in rows for each in r if each.formula
+        }
         self.label_widths = {matrix: self._label_width(matrix) for matrix in self.captions}
 
     def _caption(self, matrix: Matrix) -> Box:
-        name = self._maths.symbol(matrix.title, bold=True)
+        name = self.maths.symbol(matrix.title, bold=True)
         shape = self.small.text(f"  {matrix.rows.size}×{matrix.columns.size}", "quiet")
-        return row([self._maths.transposed(name) if matrix.is_transposed else name, shape])
+        return row([self.maths.transposed(name) if matrix.is_transposed else name, shape])
 
     def _label_width(self, matrix: Matrix) -> float:
         labels = (matrix.rows.labels or ())[:_MOST_MEASURED]
@@ -114,7 +116,7 @@ def laid_out(plan: Plan, lettering: Lettering, unit: Unit, *, has_tabs: bool = F
     placer, em = _Placer(layout), lettering.em
     margin = round(0.7 * em)
     rise, fall = placer.extent(plan.before)
-    right, bottom = placer.place(plan.before, margin, margin + rise), margin + rise + fall
+    right, bottom = placer.place(plan.before, margin, margin + rise), float(margin + rise + fall)
     if plan.lanes:
         right, bottom = placer.place_heads(margin, right, bottom + round(1.7 * em), has_tabs)
     layout.size = QSizeF(right + margin, bottom + margin // 2)
@@ -149,31 +151,36 @@ class _Placer:
         rise = max(self._stack(column)[1] for column in columns)
         return rise, max(self._size(column.matrix)[1] for column in columns) + self._caption
 
-    def place(self, columns: Row, x: float, y: float) -> float:
+    def place(self, columns: Row, x: float, y: float, *, names_first: bool = True) -> float:
         """Returns the right edge."""
-        layout, lettering, edge = self._layout, self._lettering, 0.0
+        lettering, em = self._lettering, self._em
+        edge = written = x - em  # the right edges of the last result, and of the last caption below one
         for place, column in enumerate(columns):
             matrix, (width, height) = column.matrix, self._size(column.matrix)
-            names_rows = place == 0 or column.formula is None
+            names_rows = column.formula is None or (place == 0 and names_first)
             labelled = [each for each in column.above if each.rows.is_tokens] + [matrix] * names_rows
             labels = max((lettering.label_widths[each] for each in labelled), default=0)
-            gap = 0 if place == 0 else 1.7 * self._em if column.follows else 1.2 * self._em
+            has_arrow = column.follows and not column.is_product
+            gap = 0 if place == 0 else 1.7 * em if has_arrow else em
             x += gap + labels if names_rows else max(gap, labels)
             caption, formula = self._captions(column)
-            widths = [each.width for each in (caption, formula, *map(lettering.captions.get, column.above)) if each]
-            room = max(width, *widths, *(self._size(each)[0] for each in column.above))
+            over = [formula, *(lettering.captions[each] for each in column.above)]
+            widths = [each.width for each in over if each] + [self._size(each)[0] for each in column.above]
+            room = max([width, *widths])
+            x = max(x, written + em + caption.width - room)  # a wide caption reaches back under the gap
             middle, (tops, rise) = x + room / 2, self._stack(column)
             for each, top in zip(column.above, tops, strict=True):
                 self._add(each, middle, y - top, each.rows.is_tokens, True)
                 above = y - top - (self._labels if each.columns.labels else 0)
-                self._write(lettering.captions[each], middle, above - 0.45 * self._em)
+                self._write(lettering.captions[each], middle, above - 0.7 * em)
             box = self._add(matrix, middle, y, names_rows, _names_columns(column))
-            self._write(caption, middle, y + height + 1.2 * self._em)
+            written = min(max(middle + caption.width / 2, written + em + caption.width), x + room)
+            self._write(caption, written - caption.width / 2, y + height + 1.2 * em)
             if formula:
                 self._write(formula, middle, y - rise + formula.ascent)
-            if column.follows and not column.is_product:
+            if has_arrow:
                 level = y + min(height, self._size(columns[place - 1].matrix)[1]) / 2
-                layout.arrows.append(QLineF(edge + 4, level, box.left() - 4, level))
+                self._layout.arrows.append(QLineF(edge + 4, level, box.left() - 4, level))
             x, edge = x + room, box.right()
         return x
 
@@ -184,7 +191,7 @@ class _Placer:
         if formula is None or not column.is_product:
             return caption, formula
         (_, _, name), (_, _, shape) = caption.parts
-        return row([name, self._lettering.small.text(" = "), formula, shape]), None
+        return row([name, self._lettering.maths.text(" = "), formula, shape]), None
 
     def _add(self, matrix: Matrix, middle: float, top: float, rows: bool, columns: bool) -> QRectF:
         width, height = self._size(matrix)
@@ -197,7 +204,7 @@ class _Placer:
 
     def place_heads(self, left: float, right: float, top: float, has_tabs: bool) -> tuple[float, float]:
         """The lanes, and the row that joins them. Returns the right and bottom edges of everything."""
-        layout, plan, pad = self._layout, self._layout.plan, round(0.5 * self._em)
+        layout, plan, pad = self._layout, self._layout.plan, round(0.55 * self._em)
         sources, across = layout.tiles[:], math.ceil(math.sqrt(len(plan.lanes) / 3))
         rise, fall = self.extent(plan.lanes[0][1])
         is_named = plan.head_count > 1
@@ -223,16 +230,21 @@ class _Placer:
         if line - after_rise < (self._em if start > right else top - self._em):
             line = after_rise + (self._em if start > right else top - self._em)
         first = len(layout.tiles)
-        right = max(right, self.place(plan.after, start, line))
+        right = max(right, self.place(plan.after, start, line, names_first=len(plan.lanes) > 1))
         entry = QPointF(start - 3, layout.tiles[first].box.center().y())
-        layout.arrows += [QLineF(each + QPointF(3, 0), entry) for each in exits if each.x() >= lanes_right - 1]
+        layout.arrows += [
+            QLineF(each + QPointF(3, 0), entry) for each in exits if each.x() >= lanes_right - 1
+        ]
         return right, max(layout.cards[-1][1].bottom() + tab, line + after_fall)
 
     def _join(self, head: int, sources: list[Tile], lane: list[Tile]) -> None:
         for tile in lane:
             for source in sources:
                 if part := source.box_around(tile.matrix.region):
-                    ends = QLineF(part.bottomLeft(), part.bottomRight()), QLineF(tile.box.topLeft(), tile.box.topRight())
+                    ends = (
+                        QLineF(part.bottomLeft(), part.bottomRight()),
+                        QLineF(tile.box.topLeft(), tile.box.topRight()),
+                    )
                     self._layout.ribbons.append((head, *ends))
 
     def _add_tabs(self, own: int, card: QRectF, offers_others: bool) -> None:

@@ -1,23 +1,19 @@
 """Drawing the Flow view, for the window and for exports alike. It needs no widget."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPen, QRegion
 
-from mha_gui.basics.arrays import peak
-from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.basics.cells import Cell, Region, block_of, region_of
 from mha_gui.document.trace import Trace
-from mha_gui.engine.graph import Axis
 from mha_gui.explaining.lookup import values_in
 from mha_gui.ui.explaining.boxes import face_of
 from mha_gui.ui.flow.layout import Layout, Tile
 from mha_gui.ui.flow.plan import Matrix
-from mha_gui.ui.tables.grid import Bands, Grid
+from mha_gui.ui.tables.grid import Grid, grid_of
 from mha_gui.ui.tables.painting import paint_colours, paint_numbers
 from mha_gui.ui.widgets.labels import token_text
 from mha_gui.ui.widgets.theme import Theme, faded
@@ -34,26 +30,22 @@ class Marks:
 
 
 def grid_for(trace: Trace, matrix: Matrix) -> Grid:
-    def bands(axis: Axis) -> Bands | None:
-        return Bands(axis.band, axis.sharing) if 0 < axis.band < axis.size else None
-
-    values = values_in(trace, matrix.region).astype(np.float64, copy=False)
-    top = 1.0 if matrix.is_shares else peak(values)
-    if not math.isfinite(top):
-        top = peak(np.where(np.isfinite(values), values, 0))
-    return Grid(
-        values.T if matrix.is_transposed else values,
-        top,
-        row_bands=bands(matrix.rows),
-        column_bands=bands(matrix.columns),
-        is_typed=matrix.is_input,
-    )
+    region, step = matrix.region, trace.find(matrix.region.step)
+    grid = grid_of(trace.document, region.step, values_in(trace, region), region.head)
+    if matrix.is_shares:
+        grid = replace(grid, peak=1.0)
+    if len(region.columns) < step.shape[-1] or matrix.is_transposed:
+        given = None if grid.given is None else grid.given[block_of(region.rows, region.columns)]
+        grid = replace(grid, given=given, column_bands=None)
+    if matrix.is_transposed:
+        grid = replace(grid, values=grid.values.T, given=None if grid.given is None else grid.given.T)
+    return grid
 
 
 def digit_size(tile: Tile, layout: Layout) -> int:
     """In pixels, or 0 if the tile's cells are too small for numbers."""
     width, height = tile.cell_size
-    size = int(min((width - 4) / 2.7, height * 0.72, 1.15 * layout.lettering.em))
+    size = int(min((width - 3) / 2.85, height * 0.72, 1.15 * layout.lettering.em))
     return size if size >= _SMALLEST_DIGITS else 0
 
 
@@ -134,17 +126,29 @@ def _paint_arrow(painter: QPainter, line: QLineF, theme: Theme) -> None:
 
 
 def _paint_tile(
-    painter: QPainter, tile: Tile, layout: Layout, grid: Grid | None, theme: Theme, decimals: int, area: QRectF
+    painter: QPainter,
+    tile: Tile,
+    layout: Layout,
+    grid: Grid | None,
+    theme: Theme,
+    decimals: int,
+    area: QRectF,
 ) -> None:
     (top, left), (bottom, right) = tile.place_near(area.topLeft()), tile.place_near(area.bottomRight())
     rows, columns = range(top, bottom + 1), range(left, right + 1)
-    box, size, families = tile.box_of(rows, columns), digit_size(tile, layout), layout.lettering.small.families
+    box, size, families = (
+        tile.box_of(rows, columns),
+        digit_size(tile, layout),
+        layout.lettering.small.families,
+    )
     scales = _for_shares(theme) if tile.matrix.is_shares else theme
     if grid is None:
         _paint_blank(painter, tile, rows, columns, theme)
     elif size:
-        painter.setFont(face_of(families, size, False, False).font)
-        paint_numbers(painter, box, grid, rows, columns, decimals, scales)
+        face = face_of(families, size, False, False)
+        painter.setFont(face.font)
+        places = max(int((tile.cell_size[0] - 6 - face.width("-0.")) / face.width("0")), 2)
+        paint_numbers(painter, box, grid, rows, columns, min(decimals, places), scales)
     else:
         paint_colours(painter, tile.box, grid, scales)
     _paint_bands(painter, tile, theme)
@@ -165,7 +169,7 @@ def _paint_blank(painter: QPainter, tile: Tile, rows: range, columns: range, the
 def _paint_bands(painter: QPainter, tile: Tile, theme: Theme) -> None:
     """A stripe in each head's colour, along the rows or columns that it owns."""
     for axis, is_columns in ((tile.matrix.columns, True), (tile.matrix.rows, False)):
-        if 0 < axis.band * axis.sharing and axis.size // axis.band * axis.sharing > 1:
+        if axis.band * axis.sharing > 0 and axis.size // axis.band * axis.sharing > 1:
             count, box = axis.size // axis.band * axis.sharing, tile.box
             step = (box.width() if is_columns else box.height()) / count
             for head in range(count):
@@ -174,7 +178,9 @@ def _paint_bands(painter: QPainter, tile: Tile, theme: Theme) -> None:
                 painter.fillRect(along if is_columns else down, theme.accent(head))
 
 
-def _paint_labels(painter: QPainter, tile: Tile, layout: Layout, rows: range, columns: range, theme: Theme) -> None:
+def _paint_labels(
+    painter: QPainter, tile: Tile, layout: Layout, rows: range, columns: range, theme: Theme
+) -> None:
     small, (width, height), box = layout.lettering.small, tile.cell_size, tile.box
     face = face_of(small.families, min(small.size, max(int(height), _SMALLEST_DIGITS)), False, False)
     painter.setFont(face.font)
@@ -182,7 +188,11 @@ def _paint_labels(painter: QPainter, tile: Tile, layout: Layout, rows: range, co
 
     def shortened(label: str, room: float) -> str:
         text = token_text(label)
-        return text if face.width(text) <= room else face.metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+        return (
+            text
+            if face.width(text) <= room
+            else face.metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+        )
 
     if tile.names_rows and (labels := tile.matrix.rows.labels) and height >= _SMALLEST_DIGITS:
         for row in rows:
@@ -204,8 +214,10 @@ def _paint_marks(painter: QPainter, tiles: list[Tile], marks: Marks, theme: Them
         for region in (own, *(marks.ancestry or ())):
             if box := tile.box_around(region):
                 faint -= QRegion(box.toAlignedRect())
-        for part in faint:
-            painter.fillRect(part, faded(theme.paper, 0.62))
+        painter.save()
+        painter.setClipRegion(faint, Qt.ClipOperation.IntersectClip)
+        painter.fillRect(tile.box, faded(theme.paper, 0.62))
+        painter.restore()
     lit = [box for tile in tiles for region in marks.lit if (box := tile.box_around(region))]
     for box in lit:
         for cell in chosen if marks.ancestry is not None else ():
@@ -218,9 +230,15 @@ def _paint_marks(painter: QPainter, tiles: list[Tile], marks: Marks, theme: Them
 
 def _between(source: QRectF, cell: QRectF) -> QRectF:
     """The way from a row on the left, or a column above, to the cell where they meet."""
-    if abs(source.top() - cell.top()) + abs(source.bottom() - cell.bottom()) < 1 and source.right() < cell.left():
+    if (
+        abs(source.top() - cell.top()) + abs(source.bottom() - cell.bottom()) < 1
+        and source.right() < cell.left()
+    ):
         return QRectF(source.topRight(), cell.bottomLeft())
-    if abs(source.left() - cell.left()) + abs(source.right() - cell.right()) < 1 and source.bottom() < cell.top():
+    if (
+        abs(source.left() - cell.left()) + abs(source.right() - cell.right()) < 1
+        and source.bottom() < cell.top()
+    ):
         return QRectF(source.bottomLeft(), cell.topRight())
     return QRectF()
 

@@ -35,7 +35,9 @@ class Matrix:
             return None
         first = own.columns.start
         rows = own.rows[region.rows.start : region.rows.stop]
-        columns = range(max(region.columns.start - first, 0), min(region.columns.stop, own.columns.stop) - first)
+        columns = range(
+            max(region.columns.start - first, 0), min(region.columns.stop, own.columns.stop) - first
+        )
         if not rows or not columns:
             return None
         return (columns, rows) if self.is_transposed else (rows, columns)
@@ -120,7 +122,11 @@ def _row(steps: list[Step], path: str, head: int | None = None, head_count: int 
 def _calls(node: Expression, function: str) -> list[Call]:
     if not isinstance(node, Call):
         return []
-    return [node] if node.function == function else [c for each in node.arguments for c in _calls(each, function)]
+    return (
+        [node]
+        if node.function == function
+        else [c for each in node.arguments for c in _calls(each, function)]
+    )
 
 
 def _matrix(step: Step, path: str, head: int | None, head_count: int, transposed: bool = False) -> Matrix:
@@ -131,6 +137,8 @@ def _matrix(step: Step, path: str, head: int | None, head_count: int, transposed
         shown = shown[run * columns.band : (run + 1) * columns.band]
         columns, title = Axis(columns.name, columns.band), f"{title}_{run}" if head_count > 1 else title
     region = Region(step.name, range(rows.size), shown, head if has_heads(step) else None)
-    is_shares = any(each.operation == Softmax() for each in (step, *step.operands) if each is step or not each.title)
+    is_shares = any(
+        each.operation == Softmax() for each in (step, *step.operands) if each is step or not each.title
+    )
     axes = (columns, rows) if transposed else (rows, columns)
     return Matrix(region, title, *axes, bool(step.key), is_shares, transposed)
