@@ -42,6 +42,10 @@ class Number(Expression):
     value: float
     name: str = ""  # of the option or size that it stands for
 
+    @property
+    def code(self) -> str:
+        return self.name or repr(self.value)
+
 
 @dataclass(frozen=True)
 class Read(Expression):

@@ -6,9 +6,8 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice, repeat, takewhile
+from dataclasses import dataclass, field, replace
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +15,19 @@ import numpy as np
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, quoted
-from mha_gui.document.document import Document
-from mha_gui.document.placing import MATRIX_KEYS, completed
-from mha_gui.document.trace import compute
+from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
+from mha_gui.formats.exports.xlsx_reading import HEADING, read_export
 from mha_gui.formats.extras import needing
 from mha_gui.formats.pasted import QKV, Pasted, fields_of, key_named
 from mha_gui.formats.pasted.assignments import Assignment
-from mha_gui.formats.pasted.cells import is_number, is_word, number, numbers
+from mha_gui.formats.pasted.cells import is_number, is_word, numbers
 from mha_gui.formats.pasted.grid import read_grid
 from mha_gui.formats.pasted.products import PROJECTIONS
 from mha_gui.formats.pasted.rows import Row
 
 _EMPTY_CELL = re.compile(rb"<c r=[^>]*+(?:(?<=/)>|></c>)")
 _EMPTY_ROW = re.compile(rb"<row r=[^>]*+(?:(?<=/)>|></row>)")
-_SETTING = re.compile(r"\b([a-z_]+) is (\S+?)[.,;](?!\S)")  # as the export's heading states them
 
 
 @dataclass(eq=False)
@@ -87,6 +84,9 @@ def read_workbook(
             sheets = []
             for sheet in (sheet for sheet in book if sheet.sheet_state == "visible"):
                 rows = list(_rows(sheet, formulas and formulas[sheet.title]))
+                for end, (row, _, _) in enumerate(rows[:3] if wanted is None else (), 1):
+                    if HEADING.match("".join(row.cells[:1])):
+                        return _from_export(rows, end)
                 blocks = _titled_tables(sheet.title, rows)
                 if sum(key_named(block.name) in MATRIX_KEYS or block.name in QKV for block in blocks) > 1:
                     account.passed_over(
@@ -146,7 +146,7 @@ def _assignment(table: _Table, read: Any) -> Assignment:
 def _from_titled(
     tables: Sequence[_Table], wanted: str | None, without: Collection[str]
 ) -> Pasted | dict[str, Any]:
-    """The export's first sheet, or one laid out like it."""
+    """Titled tables, one under another."""
     for table in tables:
         if wanted in (table.name, key_named(table.name) or ""):
             return table.read_framed()
@@ -161,39 +161,17 @@ def _from_titled(
         for table in filled
         if table.is_input and not (table.has_formulas and table.name in PROJECTIONS)
     ]
-    above = list(takewhile(lambda table: table not in filled, tables))[-1:]
-    heading = "".join(table.rows[-1].cells[0] if table.rows else table.title for table in above)
-    stated = {key: number(text) if is_number(text) else text for key, text in _SETTING.findall(heading)}
-    found += [Assignment(key, "The heading", value) for key, value in stated.items() if key_named(key)]
-    values = fields_of(found, " ".join(table.title for table in filled), without)
-    results = {table.name: table for table in filled if not table.is_input}
-    if "heads" in results:
-        values["disabled_heads"] = np.flatnonzero(results.pop("heads").read_framed().values == 0).tolist()
-    account.passed_over([f"the table {table.title}" for table in results.values()])
-    if "num_heads" in stated and "output" in results and not without:
-        return _reproducing(values, results["output"])
-    return values
+    account.passed_over([f"the table {table.title}" for table in filled if not table.is_input])
+    return fields_of(found, " ".join(table.title for table in filled), without)
 
 
-def _reproducing(values: dict[str, Any], output: _Table) -> dict[str, Any]:
-    """Some options of an export lie only in its formulas, so its output has to tell them."""
-    heads = values.pop("num_heads")
-    values = completed(values, {"num_heads": heads})
-    if np.array_equal(values.get("mask", ()), np.tri(*np.shape(values.get("mask", [[]])))):
-        values |= {"mask": None, "causal": True}
-    if output.uncalculated:
-        raise InputError(f"{output.where}: {output.uncalculated}")
-    expected = output.read_framed().values
-    for positions in (values.get("positions"), "sinusoidal", "rope", "rope_interleaved"):
-        with suppress(InputError):
-            actual = compute(Document.create(**values | {"positions": positions})).output
-            if actual.shape == expected.shape and np.allclose(actual, expected, atol=1e-9, rtol=1e-7):
-                return values | {"positions": positions}
-    Document.create(**values)
-    raise InputError(
-        f"{output.where}: its inputs do not give its output, so a formula was changed or a setting is not "
-        "stated. Delete the table output to open the inputs alone."
-    )
+def _from_export(rows: Sequence["_SheetRow"], heading_end: int) -> dict[str, Any]:
+    from openpyxl.utils.escape import unescape
+
+    if refusal := next((refusal for _, _, refusal in rows if refusal), ""):
+        raise InputError(refusal)
+    plain = [replace(row, cells=[*map(unescape, row.cells)]) for row, _, _ in rows]
+    return read_export(plain[:heading_end], plain[heading_end:])
 
 
 def _without_empty_cells(file: Any) -> tuple[io.BytesIO, bool]:

@@ -53,8 +53,9 @@ def matplotlib_figure(trace, path):
 def openpyxl_values(trace, path):
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
-    for table in Layout(trace, live=4 * trace.weights.size < MOST_FORMULAS).tables:
-        for row in table.values.tolist():
+    layout = Layout(trace.document, live=4 * trace.weights.size < MOST_FORMULAS)
+    for table in layout.tables:
+        for row in layout.run.value(table.step)[table.head].reshape(table.shape).tolist():
             sheet.append(row)
     book.save(path)
 

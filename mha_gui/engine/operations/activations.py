@@ -54,7 +54,7 @@ class SoftCap(Operation):
         return self.cap * call("tanh", operands[0] / self.cap)
 
     def code(self, *operands: str) -> str:
-        return f"{self.cap.value!r} * torch.tanh({operands[0]} / {self.cap.value!r})"
+        return f"{self.cap.code} * torch.tanh({operands[0]} / {self.cap.code})"
 
 
 def _sigmoid(z: Values) -> Any:

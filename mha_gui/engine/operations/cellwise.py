@@ -80,8 +80,8 @@ class Scale(Operation):
         return operands[0] / call("sqrt", self.number) if self.by_root else operands[0] * self.number
 
     def code(self, *operands: str) -> str:
-        value = self.number.value
-        return f"{operands[0]} / {value!r}**0.5" if self.by_root else f"{operands[0]} * {value!r}"
+        number = self.number.code
+        return f"{operands[0]} / {number}**0.5" if self.by_root else f"{operands[0]} * {number}"
 
 
 @dataclass(frozen=True)

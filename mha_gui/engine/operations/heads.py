@@ -33,6 +33,10 @@ class Split(Operation):
     by_rows: bool = False
 
     is_rearrangement = True
+    definition = """
+def split_heads(matrix, width):  # (tokens, heads * width) -> (heads, tokens, width)
+    return matrix.reshape(len(matrix), -1, width).transpose(0, 1)
+"""
 
     def _ordered(self, pair: tuple[int | range, ...]) -> tuple[int | range, ...]:
         return pair[::-1] if self.by_rows else pair
@@ -60,8 +64,8 @@ class Split(Operation):
 
     def code(self, *operands: str) -> str:
         if self.by_rows:
-            return f"{operands[0]}.unflatten(0, (-1, {self.width}))"
-        return f"{operands[0]}.unflatten(1, (-1, {self.width})).transpose(0, 1)"
+            return f"split_heads({operands[0]}.T, width={self.width}).mT"
+        return f"split_heads({operands[0]}, width={self.width})"
 
     def widened(self, step: Step, box: Box) -> Box:
         return (box[0], range(self.width), box[2]) if self.by_rows else (*box[:2], range(self.width))

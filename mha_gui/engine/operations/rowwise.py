@@ -28,6 +28,10 @@ class Softmax(Operation):
     """Along each row. A row that is all -inf gives all zeros."""
 
     is_worth_keeping = True
+    definition = """
+def softmax(rows):  # a row that is all -inf gives all zeros
+    return rows.softmax(dim=-1).nan_to_num(0.0)
+"""
 
     def forward(self, *operands: Values) -> Values:
         top = operands[0].max(axis=-1, keepdims=True)
@@ -51,7 +55,7 @@ class Softmax(Operation):
         return call("if", call("finite", own), power / total, 0)
 
     def code(self, *operands: str) -> str:
-        return f"{operands[0]}.softmax(dim=-1).nan_to_num(0.0)"
+        return f"softmax({operands[0]})"
 
     def widened(self, step: Step, box: Box) -> Box:
         return (*box[:-1], step.whole[-1])
@@ -66,11 +70,11 @@ class Normalise(Operation):
     centred: bool = False  # the run's mean is taken off first
 
     definition = """
-def normalise(rows, width, epsilon, centred):  # each run of `width` columns alone
+def normalise(rows, width, epsilon, centred, gain=1):  # each run of `width` columns alone
     runs = rows.unflatten(-1, (-1, width))
     if centred:
         runs = runs - runs.mean(dim=-1, keepdim=True)
-    return runs / (runs.square().mean(dim=-1, keepdim=True) + epsilon).sqrt()
+    return (runs / (runs.square().mean(dim=-1, keepdim=True) + epsilon).sqrt() * gain).flatten(-2)
 """
 
     def parts(self, rows: Values) -> tuple[Values, Values]:
@@ -114,8 +118,8 @@ def normalise(rows, width, epsilon, centred):  # each run of `width` columns alo
         return unit * operands[1].at((column % self.width,)) if len(operands) > 1 else unit
 
     def code(self, *operands: str) -> str:
-        unit = f"normalise({operands[0]}, {self.width}, {self.epsilon.value!r}, centred={self.centred})"
-        return f"({unit} * {operands[1]}).flatten(-2)" if len(operands) > 1 else f"{unit}.flatten(-2)"
+        gain = f", gain={operands[1]}" if len(operands) > 1 else ""
+        return f"normalise({operands[0]}, {self.width}, {self.epsilon.code}, centred={self.centred}{gain})"
 
     def widened(self, step: Step, box: Box) -> Box:
         return (*box[:-1], run_around(box[-1], self.width))
@@ -152,7 +156,12 @@ def rotate(rows, angles, width, interleaved):  # pairs are columns (2i, 2i + 1),
         return turned.reshape(operands[0].shape)
 
     def backward(self, position: int, gradient: Values, result: Values, *operands: Values) -> Values:
-        return self.forward(gradient, -operands[1])
+        if not position:
+            return self.forward(gradient, -operands[1])
+        first, second = self.pairs(operands[1].shape[-1])
+        turned, gradient = in_runs(result, self.width), in_runs(gradient, self.width)
+        slopes = gradient[..., second] * turned[..., first] - gradient[..., first] * turned[..., second]
+        return np.asarray(slopes.sum(axis=-2))
 
     def formula(self, *operands: Expression) -> Expression:
         return call("rotate", operands[0])

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.document.trace import Trace
+from mha_gui.document.document import Document
+from mha_gui.document.trace import Trace, compute
 from mha_gui.formats import documents
 from mha_gui.formats.exports.script import script_text
 from mha_gui.formats.exports.tex import tex_source
@@ -13,6 +16,7 @@ from mha_gui.formats.files import writing
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 SUFFIXES = (".xlsx", ".tex", ".py", ".npz", ".json")
+MOST_MODEL_WEIGHTS = 2**25
 
 
 def is_figure(path: Path) -> bool:
@@ -25,6 +29,8 @@ def is_figure(path: Path) -> bool:
 def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:
     """Write the format that the suffix names, one of `SUFFIXES`. A failure leaves the old file whole."""
     suffix = path.suffix.lower()
+    if trace.prefix or trace.document.graph.dtype != np.float64:
+        trace = compute(_in_float64(trace.document), progress=progress)
     if suffix in (".npz", ".json"):
         documents.save(trace.document, path)
         return
@@ -33,3 +39,15 @@ def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:
             file.write(workbook_bytes(trace, progress))
         else:
             file.write({".tex": tex_source, ".py": script_text}[suffix](trace).encode())
+
+
+def _in_float64(document: Document) -> Document:
+    count = sum(step.size for step in document.graph.steps if step.key)
+    if document.graph.dtype != np.float64 and count > MOST_MODEL_WEIGHTS:
+        raise InputError(
+            f"This part of a pretrained model has {count:,} weights; an export holds at most "
+            f"{MOST_MODEL_WEIGHTS:,}. Open one of its smaller layers, and export that."
+        )
+    arrays = {step.key: step.source for step in document.graph.steps if step.key and step.source is not None}
+    wide = {key: np.asarray(array, np.float64) for key, array in arrays.items() if array.dtype != bool}
+    return Document({**document.values, **wide}, document.peaks)

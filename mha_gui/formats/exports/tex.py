@@ -1,181 +1,197 @@
-"""The worked example as a LaTeX document: each step's formula, one entry in full, and the result."""
+"""The worked example as a LaTeX document: each step's formula, its result, and one entry in full."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array
-from mha_gui.document.document import Document
-from mha_gui.document.keys import BIASES, WEIGHTS
+from mha_gui.basics.errors import listed
+from mha_gui.document.addresses import cell_at, has_heads, matrix_axes
 from mha_gui.document.trace import Trace
+from mha_gui.engine.expressions import Call, Read
+from mha_gui.engine.graph import Axis, Step, Values
+from mha_gui.engine.operations import Keep, Softmax
+from mha_gui.explaining.arithmetic import arithmetic
+from mha_gui.explaining.lookup import is_given, note_of
+from mha_gui.formats.exports.outline import sections, settings_of
+from mha_gui.formats.exports.tex_math import Notation
 from mha_gui.formats.exports.tex_page import MOST_SHOWN, grid, matrix, number, page, shown, text, token
+from mha_gui.layers.checks import Labels
+from mha_gui.layers.layer import Layer, parted
 
 _MOST_TERMS = 8
 
 
 def tex_source(trace: Trace) -> str:
-    parts = [*_inputs(trace.document), *_positions(trace), *_projections(trace), *_rotation(trace)]
-    for head in shown(trace.document.num_heads):
-        parts += ["The heads from here to the last are left out."] if head is None else _head(trace, head)
-    return page("\n\n".join([*parts, *_output(trace)]))
+    document = trace.document
+    parts = [
+        rf"{{\LARGE\bfseries {text(document.title) or 'A worked example, step by step'}\par}}",
+        *map(text, document.description.splitlines()),
+        "Indices start at 0. Numbers are computed at full precision and printed rounded; "
+        f"past {MOST_SHOWN} rows or columns, dots stand for the middle.",
+        *_goal(trace),
+    ]
+    for layer, steps in sections(document):
+        parts += _Section(trace, layer, steps).parts()
+    return page("\n\n".join(part for part in parts if part))
 
 
 def _show(*equations: str) -> str:
     return "%\n".join(rf"\Show{{{equation}}}" for equation in equations)
 
 
-def _symbol(name: str) -> str:
-    """w_q as W_Q, and b_q as b_Q."""
-    return name.upper().replace("B", "b")
+def _table(step: Step, values: Values) -> str:
+    """One matrix of a step, with whichever labels it has."""
+    rows, columns = matrix_axes(step)
+    if rows and columns.labels:
+        labels = rows.labels or [*map(str, range(rows.size))]
+        return grid(values, labels, columns.labels, shaded=isinstance(step.operation, Softmax))
+    return matrix(values, rows and rows.labels)
 
 
-def _sum(terms: Sequence[str]) -> str:
-    return " + ".join(r"\dots" if index is None else terms[index] for index in shown(len(terms), _MOST_TERMS))
+def _goal(trace: Trace) -> Iterator[str]:
+    document, notation, goals = trace.document, Notation(""), []
+    for name in ("weights", "output"):
+        if (wanted := document.get(f"expected_{name}")) is None or not trace.has(name):
+            continue
+        step = trace.find(name)
+        for head in range(len(wanted)) if has_heads(step) else [None]:
+            if not np.isnan(values := wanted if head is None else wanted[head]).all():
+                goals.append(f"{notation.named(name, head)} = {_table(step, values)}")
+    if goals:
+        yield r"\section*{Goal}"
+        tolerance = number(10.0**-document.decimals)
+        yield rf"Meet each number below to within ${tolerance}$. A dot stands for any value.\nopagebreak"
+        yield _show(*goals[:MOST_SHOWN]) + r"\dots" * (len(goals) > MOST_SHOWN)
+        yield document.hint and rf"\textbf{{Hint.}} {text(document.hint)}"
 
 
-def _factor(value: float) -> str:
-    return f"({number(value)})" if value < 0 else number(value)
+class _Section:
+    def __init__(self, trace: Trace, layer: Layer | None, steps: Sequence[Step]) -> None:
+        self._trace, self._layer, self._steps = trace, layer, steps
+        self._path = layer.path if layer else ""
+
+    def parts(self) -> Iterator[str]:
+        layer, inputs = self._layer, [step for step in self._steps if step.key and step.title]
+        yield (
+            rf"\section*{{Layer {layer.path}: {layer.type}}}"
+            if layer and layer.path
+            else r"\section*{Inputs}"
+        )
+        yield self._settings()
+        yield _show(*(self._equation(step, head) for step in inputs for head in _heads(step) if head != -1))
+        results = [step for step in self._steps if step.title and step.operation]
+        for is_split, neighbours in groupby(results, has_heads):
+            run = list(neighbours)
+            for head in _heads(run[0]):
+                if head == -1:
+                    yield "The heads from here to the last are left out."
+                    continue
+                if is_split:
+                    yield from self._head(run, head or 0)
+                elif not self._path or any(map(has_heads, results)):
+                    names = ["Output"] if run[-1] is results[-1] else [step.title for step in run]
+                    yield self._titled(text(listed(names)))
+                for step in run:
+                    yield from self._step(step, head)
+
+    def _titled(self, title: str) -> str:
+        return rf"\{'sub' * bool(self._path)}section*{{{title}}}"
+
+    def _settings(self) -> str:
+        if (layer := self._layer) is None:
+            return ""
+        sentences = []
+        if layer.path and layer.x.operation:
+            sentences.append(f"Here $X$ is the output of layer {parted(layer.x.name)[0]}.")
+        for name, value in settings_of(layer).items():
+            if not isinstance((key := layer.declaration.keys[name]).check, Labels):
+                stated = (
+                    "on"
+                    if value is True
+                    else listed([*map(str, value)])
+                    if isinstance(value, tuple)
+                    else value
+                )
+                sentences.append(rf"\texttt{{{text(name)}}} is {text(str(stated))}. {text(key.help)}.")
+        return "\n\n".join(sentences)
+
+    def _head(self, run: Sequence[Step], head: int) -> Iterator[str]:
+        """Its share of each wide matrix."""
+        notation, shares = Notation(self._path, head), []
+        for part in dict.fromkeys(part for step in run for part in _unshown_before(step)):
+            if (
+                part.operation
+                and part.operation.is_rearrangement
+                and isinstance(line := part.cell((head, 0, part.whole[2])), Read)
+            ):
+                shares.append((line.step, line.index[1]))
+        yield self._titled(f"Head {head}")
+        phrases, equations = [], []
+        for wide, columns in dict.fromkeys(shares):
+            assert isinstance(columns, range)
+            span = f"column {columns[0]}" if len(columns) == 1 else f"columns {columns[0]} to {columns[-1]}"
+            phrases.append(f"{span} of ${Notation(self._path).symbol(wide)}$")
+            values = self._trace.run.block(wide, (wide.whole[0], columns))
+            equations.append(f"{notation.symbol(wide)} = {matrix(values, wide.axes[0].labels)}")
+        if phrases:
+            yield rf"It reads {listed(phrases)}.\nopagebreak"
+            yield _show(*equations)
+
+    def _step(self, step: Step, head: int | None) -> Iterator[str]:
+        trace, document, values = self._trace, self._trace.document, self._values(step, head)
+        if not head:
+            yield text(note_of(document, step).lesson) + r"\nopagebreak"
+        for kept in [part for part in (step, *_unshown_before(step)) if isinstance(part.operation, Keep)]:
+            yield from self._switches(kept.operands[1], head)
+        yield _show(self._equation(step, head))
+        given = document.given_in(step.name)
+        if given is not None and not np.isnan(given := given if head is None else given[head]).all():
+            yield r"These entries are given, in place of the computed ones:\nopagebreak"
+            yield _show(_table(step, given))
+        # Under a causal mask the last row has the most to weigh, and arithmetic that comes to 0 shows little.
+        column = int(np.nan_to_num(np.abs(values[-1]), posinf=-1).argmax())
+        cell = cell_at(step, (*[head or 0] * has_heads(step), len(values) - 1, column))
+        stages = () if is_given(document, cell) else arithmetic(trace, cell, _MOST_TERMS).stages
+        if (workings := [stage for stage in stages if isinstance(stage, Call)]) and not _only_moves(step):
+            notation = Notation(self._path, head)
+            places = ", ".join(map(_place, step.axes[-2:], (cell.row, cell.column)))
+            working = notation.inline(workings[-1] if isinstance(step.operation, Softmax) else workings[0])
+            entry = f"{notation.symbol(step)}[{places}]"
+            yield rf"For example, \Fit{{{entry}}} $= {working} = {number(values[-1, column])}$."
+
+    def _switches(self, kept: Step, head: int | None) -> Iterator[str]:
+        if has_heads(kept):
+            yield "" if self._values(kept, head).all() else "This head is switched off, so it gives zeros."
+        elif not head:
+            yield r"In the mask, 1 means that the row's query may attend to the column's key.\nopagebreak"
+            yield _show(rf"\mathrm{{mask}} = {_table(kept, self._values(kept, head))}")
+
+    def _equation(self, step: Step, head: int | None) -> str:
+        notation = Notation(self._path, head)
+        sides = [notation.symbol(step), *([notation.formula(step)] if step.operation else [])]
+        return " = ".join([*sides, _table(step, self._values(step, head))])
+
+    def _values(self, step: Step, head: int | None) -> Values:
+        box = (range(head or 0, (head or 0) + 1), *step.whole[1:]) if has_heads(step) else step.whole
+        return self._trace.run.block(step, box).astype(float).reshape(-1, step.shape[-1])
 
 
-def _dot(row: Array, column: Array) -> str:
-    return _sum([rf"{_factor(a)} \cdot {_factor(b)}" for a, b in zip(row, column, strict=True)])
+def _heads(step: Step) -> list[int | None]:
+    """Those to print, with -1 where some are left out."""
+    return [-1 if head is None else head for head in shown(step.shape[0])] if has_heads(step) else [None]
 
 
-def _example(entry: str, working: str, value: float) -> str:
-    return rf"For example, \Fit{{{entry}}} $= {working} = {number(value)}$."
+def _unshown_before(step: Step) -> Iterator[Step]:
+    for operand in step.operands:
+        if not operand.title:
+            yield operand
+            yield from _unshown_before(operand)
 
 
-def _projection(document: Document, rows: str, letter: str) -> str:
-    bias = "" if getattr(document, f"b_{letter}") is None else f" + {_symbol(f'b_{letter}')}"
-    return f"{rows} {_symbol(f'w_{letter}')}{bias}"
+def _only_moves(step: Step) -> bool:
+    return step.operation is not None and step.operation.is_rearrangement
 
 
-def _projected_entry(document: Document, name: str, rows: Array, letter: str, result: Array) -> str:
-    weight, bias = getattr(document, f"w_{letter}"), getattr(document, f"b_{letter}")
-    working = _dot(rows[0], weight[:, 0]) + ("" if bias is None else f" + {_factor(bias[0])}")
-    return _example(f"{name}[{token(document.query_labels[0])}, 0]", working, result[0, 0])
-
-
-def _inputs(document: Document) -> Iterator[str]:
-    yield rf"{{\LARGE\bfseries {text(document.title) or 'Multi-head attention, step by step'}\par}}"
-    yield from map(text, document.description.splitlines())
-    yield r"\section{Inputs}"
-    yield (
-        f"Each row of $X$ is a token. The head count is ${document.num_heads}$, and the head widths are "
-        f"$d_k = {document.d_k}$ and $d_v = {document.d_v}$. Indices start at 0. Numbers are computed at "
-        f"full precision and printed rounded; past {MOST_SHOWN} rows or columns, dots stand for the middle."
-    )
-    equations = [f"X = {matrix(document.x, document.query_labels)}"]
-    if document.context is not None:
-        yield "Keys and values come from the context, $C$."
-        equations.append(f"C = {matrix(document.context, document.key_labels)}")
-    for name in (*WEIGHTS, *BIASES):
-        if (values := getattr(document, name)) is not None:
-            equations.append(f"{_symbol(name)} = {matrix(values)}")
-    yield _show(*equations)
-    if (allowed := document.allowed) is not None:
-        causal = " It is causal: no query attends to a later key." * document.causal
-        yield f"In the mask, 1 means that the row's query may attend to the column's key.{causal}"
-        yield _show(grid(allowed.astype(float), document.query_labels, document.key_labels))
-
-
-def _positions(trace: Trace) -> Iterator[str]:
-    document = trace.document
-    if document.positions != "sinusoidal":
-        return
-    yield r"\section{Positions}"
-    yield (
-        r"In row $p$ of a matrix with $d$ columns, add $\sin(p / 10000^{2i/d})$ to column $2i$ "
-        "and the cosine to column $2i + 1$."
-    )
-    equations = [f"X' = {matrix(trace.x_positioned, document.query_labels)}"]
-    if document.context is not None:
-        equations.append(f"C' = {matrix(trace.context_positioned, document.key_labels)}")
-    yield _show(*equations)
-
-
-def _projections(trace: Trace) -> Iterator[str]:
-    document = trace.document
-    prime = "'" * (document.positions == "sinusoidal")
-    queries, keys = f"X{prime}", f"{'X' if document.context is None else 'C'}{prime}"
-    yield r"\section{Queries, keys and values}"
-    yield _show(
-        f"Q = {_projection(document, queries, 'q')} = {matrix(trace.q, document.query_labels)}",
-        f"K = {_projection(document, keys, 'k')} = {matrix(trace.k, document.key_labels)}",
-        f"V = {_projection(document, keys, 'v')} = {matrix(trace.v, document.key_labels)}",
-    )
-    yield _projected_entry(document, "Q", trace.x_positioned, "q", trace.q)
-
-
-def _rotation(trace: Trace) -> Iterator[str]:
-    document = trace.document
-    if not document.uses_rope:
-        return
-    pair = "2i, 2i + 1" if document.positions == "rope_interleaved" else "i, i + d_k/2"
-    yield r"\section{Rotary positions}"
-    yield (
-        f"In row $p$ of each head, the columns $({pair})$ turn by the angle "
-        rf"$\varphi = p \, \theta^{{-2i/d_k}}$, with $\theta = {number(document.rope_theta)}$: "
-        r"$(a, b)$ becomes $(a \cos\varphi - b \sin\varphi, \; b \cos\varphi + a \sin\varphi)$."
-    )
-    yield _show(
-        f"Q' = {matrix(trace.q_rotated, document.query_labels)}",
-        f"K' = {matrix(trace.k_rotated, document.key_labels)}",
-    )
-
-
-def _columns(block: int, width: int) -> str:
-    return f"column {block}" if width == 1 else f"columns {block * width} to {(block + 1) * width - 1}"
-
-
-def _head(trace: Trace, head: int) -> Iterator[str]:
-    document, shared = trace.document, int(trace.kv_of_head[head])
-    queries, keys, prime = document.query_labels, document.key_labels, "'" * document.uses_rope
-    q, k, v = trace.q_heads[head], trace.k_heads[shared], trace.v_heads[shared]
-    h, g = f"_{{{head}}}", f"_{{{shared}}}"
-    scores, weights = trace.head_map("scores", head), trace.head_weights[head]
-    row = len(weights) - 1  # under a causal mask, the last query has the most to weigh
-    key = int(weights[row].argmax())
-    entry = f"[{token(queries[row])}, {token(keys[key])}]"
-
-    yield rf"\section{{Head {head}}}"
-    yield (
-        f"It reads {_columns(head, document.d_k)} of $Q{prime}$, {_columns(shared, document.d_k)} of "
-        rf"$K{prime}$ and {_columns(shared, document.d_v)} of $V$.\nopagebreak"
-    )
-    yield _show(f"Q{h} = {matrix(q, queries)}", f"K{g} = {matrix(k, keys)}", f"V{g} = {matrix(v, keys)}")
-
-    factor = rf"/ \sqrt{{{document.d_k}}}" if document.scale is None else rf"\cdot {_factor(document.scale)}"
-    blocked = "" if document.allowed is None else r" A blocked score is $-\infty$."
-    yield rf"\textbf{{Scores}} compare each query (a row) with each key (a column).{blocked}\nopagebreak"
-    yield _show(rf"S{h} = Q{h} K{g}^\top {factor} = {grid(scores, queries, keys)}")
-    if attends := bool(weights[row].any()):
-        yield _example(f"S{h}{entry}", f"({_dot(q[row], k[key])}) {factor}", scores[row, key])
-
-    empty = "" if weights.any(axis=1).all() else " A fully blocked row weighs all zeros."
-    yield rf"\textbf{{Weights}} are the softmax of each row.{empty}\nopagebreak"
-    yield _show(rf"A{h} = \operatorname{{softmax}}(S{h}) = {grid(weights, queries, keys, shaded=True)}")
-    if attends:
-        total = _sum([f"e^{{{number(score)}}}" for score in scores[row][np.isfinite(scores[row])]])
-        yield _example(f"A{h}{entry}", f"e^{{{number(scores[row, key])}}} / ({total})", weights[row, key])
-
-    if head in document.disabled_heads:
-        yield f"This head is switched off, so its result $H{h}$ is all zeros."
-        return
-    yield r"\textbf{The head's result} mixes the values by those weights.\nopagebreak"
-    yield _show(f"H{h} = A{h} V{g} = {matrix(trace.heads[head], queries)}")
-    yield _example(f"H{h}[{token(queries[row])}, 0]", _dot(weights[row], v[:, 0]), trace.heads[head, row, 0])
-
-
-def _output(trace: Trace) -> Iterator[str]:
-    document = trace.document
-    yield r"\section{Output}"
-    concat = matrix(trace.concat, document.query_labels)
-    if document.w_o is None:
-        yield r"There is no $W_O$, so the output is the heads' results, side by side.\nopagebreak"
-        yield _show(rf"\text{{output}} = {concat}")
-        return
-    yield r"The heads' results stand side by side in $H$, which $W_O$ projects.\nopagebreak"
-    output = matrix(trace.output, document.query_labels)
-    yield _show(f"H = {concat}", rf"\text{{output}} = {_projection(document, 'H', 'o')} = {output}")
-    yield _projected_entry(document, r"\text{output}", trace.concat, "o", trace.output)
+def _place(axis: Axis, place: int) -> str:
+    return token(axis.labels[place]) if axis.labels else str(place)

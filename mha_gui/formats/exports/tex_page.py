@@ -1,5 +1,6 @@
 """What the worked example is set with: a preamble, any text, and matrices that fit the page."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from mha_gui.formats.tex_text import escaped, typeset_number
 
 MOST_SHOWN = 16  # rows, columns or heads; past this the middle is left out
 _LONGEST_LABEL = 20
+_SIGNS = {"√": r"\surd", "×": r"\times", "±": r"\pm", "−": "-", "Φ": r"\Phi"}  # every engine has these
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage{iftex}
@@ -75,8 +77,11 @@ def text(words: str) -> str:
         for character in unicodedata.normalize("NFC", words)
     )
     parts = []
-    for is_ascii, characters in groupby(visible, str.isascii):
+    for (is_ascii, is_sign), characters in groupby(visible, lambda each: (each.isascii(), each in _SIGNS)):
         run = "".join(characters)
+        if is_sign:
+            parts += [rf"\ensuremath{{{_SIGNS[sign]}}}" for sign in run]
+            continue
         if is_ascii:
             parts.append(re.sub(r"[-,`'!?](?=[-,`'])", r"\g<0>\\kern0pt{}", escaped(run)))  # -- is no dash
             continue
@@ -127,7 +132,9 @@ def _cells(values: Array, shaded: bool = False) -> list[list[str]]:
         if row is None or column is None:
             return r"\cdots" if row is not None else r"\vdots" if column is not None else r"\ddots"
         value = float(values[row, column])
-        if shaded:
+        if math.isnan(value):
+            return r"\cdot"
+        if shaded and 0 <= value <= 1:
             return rf"\cellcolor{{weight!{value * 100:.0f}}}{rounded_text(value)}"
         return number(value)
 

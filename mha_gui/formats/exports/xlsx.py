@@ -1,106 +1,129 @@
 """A spreadsheet in which every step is a formula. Each also holds its value, for viewers that only show."""
 
-import io
+import json
 import math
-import tempfile
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress
+from mha_gui.document.addresses import matrix_axes
+from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace
-from mha_gui.formats.exports.xlsx_tables import BLOCKED, EXAMPLE, STEPS, Layout, Table
-from mha_gui.formats.extras import needing
+from mha_gui.engine.graph import Axis
+from mha_gui.formats.exports import xlsx_file as xml
+from mha_gui.formats.exports.outline import settings_of
+from mha_gui.formats.exports.xlsx_formulas import BLOCKED, Formulas
+from mha_gui.formats.exports.xlsx_tables import EXAMPLE, STEPS, Layout, Table
 
 MOST_FORMULAS = 200_000
 MOST_CELLS = 10_000_000
-_MOST_ROWS = 1_048_576  # of a sheet
+UNTITLED = "A worked example"
 
-_STYLES = {
-    "heading": {"bold": True, "font_size": 14},
-    "title": {"bold": True},
-    "label": {"font_color": "#666666", "align": "right", "num_format": "@"},
-    "input": {"font_color": "#0B4FBF", "bg_color": "#F2F6FC"},
-    "result": {"num_format": "0.0000", "align": "right"},
-}
-_WEIGHT_SHADES = {
-    "type": "2_color_scale",
-    **{"min_type": "num", "min_value": 0, "min_color": "#FFFFFF"},
-    **{"max_type": "num", "max_value": 1, "max_color": "#6BAED6"},
-}
+Rows = Iterator[tuple[int, str]]
 
 
 def workbook_bytes(trace: Trace, progress: Progress) -> bytes:
-    with needing("xlsx", "Writing a spreadsheet"):
-        import xlsxwriter
+    layout = Layout(trace.document, live=True)
+    if obstacle := _obstacle_to_formulas(layout):
+        layout = Layout(trace.document, live=False)
+    cells, width = _checked_size(layout)
+    done = 0
 
-    obstacle = _obstacle_to_formulas(trace)
-    layout = Layout(trace, live=obstacle is None)
-    cells, rows = sum(table.values.size for table in layout.tables), max(layout.next_row.values())
-    if cells > MOST_CELLS or rows > _MOST_ROWS:
-        raise InputError(
-            f"This spreadsheet would have {cells:,} numbers in {rows:,} rows; the limits are "
-            f"{MOST_CELLS:,} and {_MOST_ROWS:,}. Export .npz or .py instead."
-        )
-    content = io.BytesIO()
-    with tempfile.TemporaryDirectory() as scratch:
-        book = xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch})
-        styles = {name: book.add_format(style) for name, style in _STYLES.items()}
-        sheets = {name: book.add_worksheet(name) for name in (EXAMPLE, STEPS)}
-        try:
-            for sheet in sheets.values():
-                sheet.set_column(0, max(table.values.shape[1] for table in layout.tables), 11)
-            _write_heading(sheets[EXAMPLE], trace, obstacle, styles)
-            done = 0
-            for table in layout.tables:
-                _write_frame(sheets[table.sheet], table, styles)
-                for row in range(len(table.values)):
-                    progress(0.9 * done / cells, "Writing the spreadsheet")
-                    _write_row(sheets[table.sheet], table, row, layout.live, styles)
-                    done += table.values.shape[1]
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
-        finally:
-            for sheet in sheets.values():
-                sheet.row_data_fh.close()  # still open if the work was cancelled
-    return content.getvalue()
+    def rows_of(sheet: str) -> Rows:
+        nonlocal done
+        for table in (table for table in layout.tables if table.sheet == sheet):
+            for row in _table_rows(layout, table):
+                progress(min(done / cells, 1), "Writing the spreadsheet")
+                yield row
+            done += math.prod(table.shape)
+
+    sheets = {EXAMPLE: chain(_heading(layout, obstacle), rows_of(EXAMPLE)), STEPS: rows_of(STEPS)}
+    shaded = {
+        sheet: [
+            t.address(*map(range, t.shape)).replace("$", "")
+            for t in layout.tables
+            if t.sheet == sheet and t.is_shaded
+        ]
+        for sheet in sheets
+    }
+    return xml.packed(sheets, shaded, width)
 
 
-def _obstacle_to_formulas(trace: Trace) -> str | None:
-    document = trace.document
-    maps = 4 * document.num_heads * document.num_queries * document.num_keys
-    count = maps + sum(step.size for step in (trace.q, trace.k, trace.v, trace.concat, trace.output))
-    if count > MOST_FORMULAS:
+def _obstacle_to_formulas(layout: Layout) -> str | None:
+    computed = [table for table in layout.tables if table.step.operation]
+    if sum(math.prod(table.shape) for table in computed) > MOST_FORMULAS:
         return f"this example would need over {MOST_FORMULAS:,} formulas"
-    return "its numbers are too large for spreadsheet arithmetic" if document.may_overflow else None
+    if any(len(Formulas(layout, table).at(0, 0)) > xml.LONGEST_FORMULA / 2 for table in computed):
+        return "its formulas would be too long for a spreadsheet"
+    return "its numbers are too large for spreadsheet arithmetic" if layout.document.may_overflow else None
 
 
-def _write_heading(sheet: Any, trace: Trace, obstacle: str | None, styles: dict[str, Any]) -> None:
-    sheet.write_string(0, 0, trace.document.title or "Multi-head attention", styles["heading"])
-    sheet.write_string(1, 0, " ".join(trace.document.description.split()))
+def _checked_size(layout: Layout) -> tuple[int, int]:
+    """How many numbers there are, and how many columns."""
+    cells, rows = sum(math.prod(table.shape) for table in layout.tables), max(layout.next_line.values())
+    width = 1 + max(table.shape[1] for table in layout.tables)
+    if cells > MOST_CELLS or rows > xml.MOST_ROWS or width > xml.MOST_COLUMNS:
+        raise InputError(
+            f"This spreadsheet would have {cells:,} numbers in {rows:,} rows and {width:,} columns; "
+            f"the limits are {MOST_CELLS:,}, {xml.MOST_ROWS:,} and {xml.MOST_COLUMNS:,}. "
+            "Export .npz or .py instead."
+        )
+    return cells, width
+
+
+def _heading(layout: Layout, obstacle: str | None) -> Rows:
+    """Its last line states what no table holds, so that the workbook can be read back."""
+    document = layout.document
     advice = (
         f"Values only, so nothing here recomputes: {obstacle}."
         if obstacle
         else f"Change any blue number and the output follows. The sheet {STEPS} shows how."
     )
-    sheet.write_string(2, 0, f"num_heads is {trace.document.num_heads}. {advice}")
+    stated = [
+        f"{name} is {json.dumps(value, ensure_ascii=False)}."
+        for name, value in _settings(document)
+        if (name, ()) not in layout.table_of
+    ]
+    lines = (
+        document.title or UNTITLED,
+        " ".join(document.description.split()),
+        " ".join([*stated, advice]),
+    )
+    for line, text in enumerate(lines, 1):
+        yield line, xml.text_cell(line, 0, text, xml.HEADING if line == 1 else xml.PLAIN)
 
 
-def _write_frame(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
-    height, width = table.values.shape
-    sheet.write_string(table.top, 0, table.title, styles["title"])
-    for column, label in enumerate(table.column_labels or range(width), 1):
-        sheet.write_string(table.top + 1, column, str(label), styles["label"])
-    if table.shaded:
-        sheet.conditional_format(table.first_row, 1, table.first_row + height - 1, width, _WEIGHT_SHADES)
+def _settings(document: Document) -> Iterator[tuple[str, object]]:
+    for layer in document.parts.values():
+        own = {"type": layer.type} if layer.path else {"num_heads": layer.num_heads}
+        yield from ((layer.prefix + name, value) for name, value in (own | settings_of(layer)).items())
 
 
-def _write_row(sheet: Any, table: Table, row: int, live: bool, styles: dict[str, Any]) -> None:
-    line, style = table.first_row + row, styles["result" if table.formula else "input"]
-    sheet.write_string(line, 0, table.row_labels[row] if table.row_labels else str(row), styles["label"])
-    for column, value in enumerate(table.values[row].tolist()):
-        if live and table.formula:
-            formula = table.formula(row, column).replace(f"{table.sheet}!", "")
-            sheet.write_formula(line, column + 1, formula, style, BLOCKED if value == -math.inf else value)
+def _labels(axis: Axis | None) -> list[str]:
+    return list(axis.labels or map(str, range(axis.size))) if axis else ["0"]
+
+
+def _table_rows(layout: Layout, table: Table) -> Rows:
+    step, top = table.step, table.top
+    row_labels, column_labels = map(_labels, matrix_axes(step))
+    box = tuple(range(head, head + 1) for head in table.head) + step.whole[len(table.head) :]
+    held = layout.run.block(step, box) if step.axes[-1].is_tokens else layout.run.value(step)[table.head]
+    formulas = Formulas(layout, table) if layout.live and step.operation else None
+    yield top, xml.text_cell(top, 0, table.title, xml.TITLE)
+    yield (
+        top + 1,
+        "".join(xml.text_cell(top + 1, i, each, xml.LABEL) for i, each in enumerate(column_labels, 1)),
+    )
+    for row, numbers in enumerate(held.astype(float).reshape(table.shape)):
+        line = top + 2 + row
+        if formulas:
+            cells = "".join(
+                xml.formula_cell(
+                    line, column + 1, formulas.at(row, column), BLOCKED if value == -math.inf else value
+                )
+                for column, value in enumerate(numbers.tolist())
+            )
         else:
-            sheet.write_number(line, column + 1, value, style)
+            cells = xml.number_cells(numbers, xml.RESULT if step.operation else xml.INPUT)
+        yield line, xml.text_cell(line, 0, row_labels[row], xml.LABEL) + cells

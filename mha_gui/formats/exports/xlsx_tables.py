@@ -1,22 +1,47 @@
-"""The tables of the spreadsheet: where each stands, its values, and the formula behind each cell."""
+"""The tables of the spreadsheet: which steps have one, and where each stands."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mha_gui.basics.arrays import Array
-from mha_gui.document.keys import BIASES, WEIGHTS
-from mha_gui.document.steps import rope_pairs
-from mha_gui.document.trace import Trace
+from mha_gui.document.addresses import has_heads, matrix_axes
+from mha_gui.document.document import Document
+from mha_gui.engine.expressions import Expression, Index, call
+from mha_gui.engine.graph import ONE, Graph, Step, Values
+from mha_gui.engine.operations import Given, Softmax
+from mha_gui.engine.run import Run
+from mha_gui.explaining.notation import formula_text
+from mha_gui.formats.exports.outline import named_numbers, sections
+from mha_gui.formats.exports.xlsx_file import letters
+from mha_gui.layers.layer import GIVEN, joined, parted
 
 EXAMPLE, STEPS = "Example", "Steps"
-BLOCKED = "-inf"  # a spreadsheet has no infinity, but MAX skips text
+BLANK_IS_COMPUTED = ": a blank cell is computed"
 
-Formula = Callable[[int, int], str]
-Labels = Sequence[str] | None
+
+class _Powers(Softmax):
+    """The first half of a softmax. In one table, it would need array formulas."""
+
+    def forward(self, *operands: Values) -> Values:
+        shares = super().forward(*operands)
+        return np.asarray(shares / np.maximum(shares.max(axis=-1, keepdims=True), 1e-300))  # the top is e^0
+
+    def cell(self, index: Index, *operands: Step) -> Expression:
+        own, row = operands[0].at(index), operands[0].at((*index[:-1], operands[0].whole[-1]))
+        return call("if", call("finite", own), call("exp", call("less_top", own, call("max", row))), 0)
+
+
+class _Shares(Softmax):
+    """The second half. Only a fully blocked row sums to less than 1."""
+
+    def forward(self, *operands: Values) -> Values:
+        return np.asarray(operands[0] / np.maximum(operands[0].sum(axis=-1, keepdims=True), 1))
+
+    def cell(self, index: Index, *operands: Step) -> Expression:
+        row = operands[0].at((*index[:-1], operands[0].whole[-1]))
+        return operands[0].at(index) / call("maximum", call("sum", row), 1)
 
 
 @dataclass
@@ -24,181 +49,107 @@ class Table:
     """A title, a row of column labels, then the rows. Column A holds the row labels."""
 
     sheet: str
-    top: int  # the title's row, from 0
+    top: int  # the title's line, from 1
     title: str
-    values: Array
-    row_labels: Labels = None
-    column_labels: Labels = None
-    formula: Formula | None = None  # an input has none
-    shaded: bool = False
+    step: Step
+    head: tuple[int, ...]  # empty if the step has no heads
 
     @property
-    def first_row(self) -> int:
-        return self.top + 2
+    def shape(self) -> tuple[int, int]:
+        rows, columns = matrix_axes(self.step)
+        return rows.size if rows else 1, columns.size
 
-    def cell(self, row: int, column: int) -> str:
-        return f"{self.sheet}!{_letters(column + 1)}{self.first_row + row + 1}"
+    @property
+    def is_shaded(self) -> bool:
+        return _is_shares(self.step)
 
-    def row(self, row: int, start: int = 0, length: int | None = None) -> str:
-        number, last = self.first_row + row + 1, start + (length or self.values.shape[1])
-        return f"{self.sheet}!${_letters(start + 1)}{number}:${_letters(last)}{number}"
+    def address(self, row: int | range, column: int | range) -> str:
+        """What a line runs along is fixed with $, so that a formula can be filled across and down."""
 
-    def column(self, column: int) -> str:
-        letters = _letters(column + 1)
-        return f"{self.sheet}!{letters}${self.first_row + 1}:{letters}${self.first_row + len(self.values)}"
+        def corner(end: int) -> str:
+            name = f"${letters(column[end] + 1)}" if isinstance(column, range) else letters(column + 1)
+            return name + (
+                f"${self.top + 2 + row[end]}" if isinstance(row, range) else str(self.top + 2 + row)
+            )
 
-
-@cache
-def _letters(column: int) -> str:
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
-
-
-def _product(left: Table, row: int, right: Table, column: int) -> str:
-    # MMULT alone is an array formula, which programs treat differently; SUMPRODUCT makes it one number.
-    return f"SUMPRODUCT(MMULT({left.row(row)},{right.column(column)}))"
+        return corner(0) if isinstance(row, int) and isinstance(column, int) else f"{corner(0)}:{corner(-1)}"
 
 
 class Layout:
-    """`tables` is in each sheet's order. Without `live`, the steps between Q, K and weights are left out."""
+    """`tables` is in each sheet's order. Without `live`, a softmax's are the only tables of token pairs."""
 
-    def __init__(self, trace: Trace, live: bool) -> None:
-        self.trace, self.document, self.live = trace, trace.document, live
+    def __init__(self, document: Document, live: bool) -> None:
+        self.document, self.live = document, live
         self.tables: list[Table] = []
-        self.next_row = {EXAMPLE: 4, STEPS: 0}
-        self._inputs: dict[str, Table] = {}
-        document = self.document
-        self._input("x", document.x, document.query_labels)
-        if document.context is not None:
-            self._input("context", document.context, document.key_labels)
-        output = self._add(EXAMPLE, "output", trace.output, document.query_labels)
-        self._add_parameters()
-        concat = self._add_steps()
-        output.formula = concat.cell if document.w_o is None else self._projection(concat, "o")
+        self.table_of: dict[tuple[str, tuple[int, ...]], Table] = {}  # by step or named number, and head
+        self.next_line = {EXAMPLE: 5, STEPS: 1}
+        # Its own copy of the graph, in which a step has a title if it has a table.
+        self._copies: dict[Step, Step] = {}
+        self._titles: dict[Step, str] = {}
+        for layer, steps in sections(document):
+            for step in steps:
+                self._copy(step)
+            for name, value in named_numbers(steps).items() if layer and live else ():
+                key = joined(layer.path if layer else "", name)
+                self._titles[Step(key, (ONE,), name, source=np.array([value]))] = key
+        self.run, output = Run(Graph()), self._copies[document.graph.named["output"]]
+        self._titles[output] = "output"
+        rest = [step for step in self._titles if step is not output]
+        inputs = [step for step in rest if step.operation is None]
+        first = [step for step in inputs if step.axes[0].is_tokens and not step.axes[-1].is_tokens]
+        self._place(EXAMPLE, [*first, output, *(step for step in inputs if step not in first)])
+        self._place(STEPS, [step for step in rest if step.operation])
 
-    def _add(
-        self,
-        sheet: str,
-        title: str,
-        values: ArrayLike,
-        rows: Labels = None,
-        columns: Labels = None,
-        formula: Formula | None = None,
-    ) -> Table:
-        matrix = np.atleast_2d(np.asarray(values, dtype=np.float64))
-        self.tables.append(Table(sheet, self.next_row[sheet], title, matrix, rows, columns, formula))
-        self.next_row[sheet] += len(matrix) + 3
-        return self.tables[-1]
+    def _copy(self, step: Step) -> None:
+        copy = self._copies[step] = replace(step, operands=tuple(self._copies[s] for s in step.operands))
+        path, name = parted(step.name)
+        where, is_softmax = f"{path}: " * bool(path), isinstance(step.operation, Softmax)
+        if step.source is not None and step.source.dtype.kind == "i":  # formulas name those rows directly
+            return
+        if step.operation is None:
+            title = (step.key or step.name) + _remark(self.document, step)
+        elif not self.live and step.axes[-1].is_tokens and not _is_shares(step):
+            return
+        elif is_softmax and self.live:
+            powers = replace(copy, name=f"{step.name} powers", title="powers", operation=_Powers())
+            self._titles[powers] = f"{where}powers = e^({step.operands[0].title} - the row's largest)"
+            copy.operation, copy.operands = _Shares(), (powers,)
+            title = f"{where}{step.title or name} = powers / the row's sum"
+        elif step.title:
+            title = where + formula_text(step)
+        elif not step.operands and self.live and not has_heads(step):
+            title = where + name
+        else:
+            return
+        copy.title, self._titles[copy] = step.title or name, title
 
-    def _input(self, name: str, values: ArrayLike, rows: Labels = None, columns: Labels = None) -> None:
-        self._inputs[name] = self._add(EXAMPLE, name, values, rows, columns)
+    def _place(self, sheet: str, steps: list[Step]) -> None:
+        for step, head in _head_by_head(steps):
+            title = self._titles[step]
+            if head:
+                title = f"head {head[0]}: {title}" if step.operation else f"{title} (head {head[0]})"
+            table = self.table_of[step.name, head] = Table(sheet, self.next_line[sheet], title, step, head)
+            self.tables.append(table)
+            self.next_line[sheet] += table.shape[0] + 3
 
-    def _step(self, title: str, values: Array, rows: Labels, formula: Formula) -> Table:
-        return self._add(STEPS, title, values, rows, None, formula)
 
-    def _add_parameters(self) -> None:
-        document = self.document
-        for name in (*WEIGHTS, *BIASES):
-            if (values := getattr(document, name)) is not None:
-                self._input(name, values)
-        self._input("scale", document.scale_factor, [""], ["1/√d_k" if document.scale is None else ""])
-        if document.uses_rope:
-            self._input("rope_theta", document.rope_theta, [""], [""])
-        if document.allowed is not None:
-            self._input("mask", document.allowed, document.query_labels, document.key_labels)
-            self._inputs["mask"].title = f"{'causal ' * document.causal}mask: 1 means may attend"
-        if document.disabled_heads:
-            is_on = [head not in document.disabled_heads for head in range(document.num_heads)]
-            self._input("heads", is_on, ["1 is on"])
+def _head_by_head(steps: list[Step]) -> Iterator[tuple[Step, tuple[int, ...]]]:
+    for is_split, neighbours in groupby(steps, has_heads):
+        run = list(neighbours)
+        if is_split:
+            heads = range(max(step.shape[0] for step in run))
+            yield from ((step, (head,)) for head in heads for step in run if head < step.shape[0])
+        else:
+            yield from ((step, ()) for step in run)
 
-    def _add_steps(self) -> Table:
-        document, trace = self.document, self.trace
-        x = self._positioned("x")
-        context = x if document.context is None else self._positioned("context")
-        q, k, v = self._projected(x, "q"), self._projected(context, "k"), self._projected(context, "v")
-        if document.uses_rope:
-            q, k = self._rotated(q, "q"), self._rotated(k, "k")
-        weights = [self._weights(q, k, head) for head in range(document.num_heads)]
 
-        def mix(i: int, j: int) -> str:
-            head, column = divmod(j, document.d_v)
-            switch = f"*{self._inputs['heads'].cell(0, head)}" if document.disabled_heads else ""
-            return _product(weights[head], i, v, trace.kv_of_head[head] * document.d_v + column) + switch
+def _is_shares(step: Step) -> bool:
+    made = step.operands[0] if isinstance(step.operation, Given) else step
+    return bool(step.title) and type(made.operation) in (Softmax, _Shares)
 
-        columns = [f"head {head}" for head in range(document.num_heads) for _ in range(document.d_v)]
-        title = "concat = each head's weights @ V, side by side"
-        return self._add(STEPS, title, trace.concat, document.query_labels, columns, mix)
 
-    def _positioned(self, name: str) -> Table:
-        tokens = self._inputs[name]
-        if self.document.positions != "sinusoidal":
-            return tokens
-
-        def add_wave(i: int, j: int) -> str:
-            wave = "COS" if j % 2 else "SIN"
-            return f"{tokens.cell(i, j)}+{wave}({i}/10000^({j - j % 2}/{tokens.values.shape[1]}))"
-
-        values = self.trace.step(f"{name}_positioned")
-        return self._step(f"{name} with positions", values, tokens.row_labels, add_wave)
-
-    def _projection(self, rows: Table, letter: str) -> Formula:
-        weight, bias = self._inputs[f"w_{letter}"], self._inputs.get(f"b_{letter}")
-        return lambda i, j: _product(rows, i, weight, j) + (f"+{bias.cell(0, j)}" if bias else "")
-
-    def _projected(self, rows: Table, letter: str) -> Table:
-        bias = f" + b_{letter}" if f"b_{letter}" in self._inputs else ""
-        title = f"{letter.upper()} = {rows.title} @ w_{letter}{bias}"
-        return self._step(title, self.trace.step(letter), rows.row_labels, self._projection(rows, letter))
-
-    def _rotated(self, plain: Table, letter: str) -> Table:
-        d_k, theta = self.document.d_k, self._inputs["rope_theta"].cell(0, 0)
-        firsts, seconds = (
-            range(d_k)[half] for half in rope_pairs(d_k, self.document.positions == "rope_interleaved")
-        )
-
-        def rotate(i: int, j: int) -> str:
-            column = j % d_k
-            own, others, sign = (firsts, seconds, "-") if column in firsts else (seconds, firsts, "+")
-            pair = own.index(column)
-            angle = f"{i}/{theta}^({2 * pair}/{d_k})"
-            partner = plain.cell(i, j - column + others[pair])
-            return f"{plain.cell(i, j)}*COS({angle}){sign}{partner}*SIN({angle})"
-
-        title = f"{letter.upper()} rotated by position"
-        return self._step(title, self.trace.step(f"{letter}_rotated"), plain.row_labels, rotate)
-
-    def _map(self, head: int, title: str, values: Array, formula: Formula) -> Table:
-        labels = self.document.query_labels, self.document.key_labels
-        return self._add(STEPS, f"head {head}: {title}", values, *labels, formula)
-
-    def _powers(self, q: Table, k: Table, head: int) -> Table:
-        trace, d_k, add = self.trace, self.document.d_k, partial(self._map, head)
-        mask, scale = self._inputs.get("mask"), self._inputs["scale"].cell(0, 0)
-
-        def score(i: int, j: int) -> str:
-            return f"SUMPRODUCT({q.row(i, head * d_k, d_k)},{k.row(j, trace.kv_of_head[head] * d_k, d_k)})"
-
-        def scaled(i: int, j: int) -> str:
-            text = f"{raw.cell(i, j)}*{scale}"
-            return f'IF({mask.cell(i, j)}=0,"{BLOCKED}",{text})' if mask else text
-
-        def power(i: int, j: int) -> str:
-            text = f"EXP({scores.cell(i, j)}-MAX({scores.row(i)}))"
-            return f"IF({mask.cell(i, j)}=0,0,{text})" if mask else text
-
-        raw = add("Q @ K.T (rows are queries, columns are keys)", trace.head_map("raw_scores", head), score)
-        scores = add("scores = Q @ K.T * scale", trace.head_map("scores", head), scaled)
-        weights = trace.head_weights[head]
-        powers = weights / np.maximum(weights.max(axis=1, keepdims=True), 1e-300)  # the top one is e^0
-        return add("powers = e^(score - the row's largest score)", powers, power)
-
-    def _weights(self, q: Table, k: Table, head: int) -> Table:
-        def share(i: int, j: int) -> str:  # only a fully blocked row sums to less than 1
-            total = f"SUM({powers.row(i)})"
-            return f"{powers.cell(i, j)}/" + (f"MAX({total},1)" if "mask" in self._inputs else total)
-
-        if self.live:
-            powers = self._powers(q, k, head)
-        title = "weights = powers / the row's sum" if self.live else "weights"
-        table = self._map(head, title, self.trace.head_weights[head], share)
-        table.shaded = True
-        return table
+def _remark(document: Document, step: Step) -> str:
+    if step.source is not None and step.source.dtype == bool:
+        key = document.layer_of(step.name).declaration.keys.get(parted(step.name)[1])
+        return f": {key.help if key else '1 is on'}"
+    return BLANK_IS_COMPUTED * (GIVEN in step.name)

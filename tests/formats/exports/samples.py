@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from tests.examples import plain_document, varied_document
+from mha_gui.document.document import Document
+from tests.engine.graphs import random_document
+from tests.examples import plain_document
 
 HOSTILE = ("=1+1", "<s>", "50%_$", "猫が", "Ġcafé", "привет", "a--b\\", '"""\n{#}', "<r>&</r>", "\0^~|")
 
@@ -13,10 +15,13 @@ def hostile_document():
 
 
 def every_option():
-    """Random mixes of every option, then the corners that chance might miss."""
+    """Random layers, options and given values, then the corners that chance might miss."""
     plain = plain_document()
     return [
-        *map(varied_document, range(30)),
+        *map(random_document, range(40)),
+        Document.create(given={"q": np.eye(2), "k": np.ones((3, 2)).cumsum(0), "v": np.tri(3, 2)}),
+        Document.create(given={"weights": [np.tri(2) / 2], "v": np.eye(2)}),
+        Document.create(x=[[-900], [900]], layers=[{"type": "dense", "w": [[1]], "activation": "sigmoid"}]),
         hostile_document(),
         plain_document(1, 1, 1),
         plain_document(3, 28, 2, positions="rope"),  # past column Z

@@ -1,7 +1,5 @@
-import math
 import re
 import subprocess
-from functools import cache
 
 import numpy as np
 import openpyxl
@@ -10,17 +8,14 @@ from openpyxl.utils.escape import unescape
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
+from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.formats.exports import export, xlsx
-from tests.examples import plain_document
+from mha_gui.formats.sources import read_fields, whole_fields
+from mha_gui.learning.loss import trainable
+from tests.examples import assert_same_document, plain_document
+from tests.formats.exports.calculator import calculator
 from tests.formats.exports.samples import HOSTILE, every_option, hostile_document
-
-FUNCTIONS = {
-    **{"EXP": math.exp, "SIN": math.sin, "COS": math.cos, "SUM": sum, "MMULT": np.dot},
-    "SUMPRODUCT": lambda *factors: np.prod(factors, axis=0).sum(),
-    "MAX": lambda *parts: max(np.hstack(parts)),
-    "IF": lambda condition, then, otherwise: float(then if condition else otherwise),
-}
 
 
 def written(document, path):
@@ -38,50 +33,61 @@ def numbers(book, title, shape):
     return [[cell.value for cell in row] for row in table(book, title, shape)]
 
 
-def with_other_x(document, book):
-    x = document.x[::-1] * 0.5 + document.x.std()
-    for cell, value in zip(np.ravel(table(book, "x", x.shape)), x.flat, strict=True):
-        cell.value = value
-    return compute(document.replace(x=x)).output
-
-
-def calculator(book):
-    """Work out a cell from the formulas alone, as a spreadsheet would."""
-
-    @cache
-    def value(sheet, address):
-        if ":" in address:
-            return [value(sheet, cell.coordinate) for row in book[sheet][address] for cell in row]
-        if (cell := book[sheet][address]).data_type != "f":
-            return cell.value
-        code = cell.value[1:].replace("$", "").replace("^", "**").replace("=", "==")
-        reference = r"(?:(\w+)!)?([A-Z]+\d+(?::[A-Z]+\d+)?)"
-        code = re.sub(reference, lambda match: f"value({match[1] or sheet!r}, {match[2]!r})", code)
-        with np.errstate(invalid="ignore"):
-            return eval(code, {**FUNCTIONS, "value": value})
-
-    return value
+def with_changes(document, book):
+    """Halve the blue cells of every weight and input, clear the first of each, and double the soft caps."""
+    changes = {}
+    for step in (document.inputs[name] for name in trainable(document)):
+        if step in document.graph.main_path and step.source.ndim < 3:
+            values = changes[step.key] = step.source / 2
+            values.flat[0] = 0
+            cells = np.ravel(table(book, step.key, np.atleast_2d(values).shape))
+            for cell, value in zip(cells, [None, *values.flat[1:]], strict=True):
+                cell.value = value
+    for name in (name for name in document.values if name.endswith("softcap")):
+        changes[name] = table(book, name, (1, 1))[0][0].value = 2 * document.get(name)
+    return compute(document.replace(**changes)).output
 
 
 @pytest.mark.parametrize("document", every_option())
-def test_formulas_give_the_stored_values_and_follow_x(document, tmp_path):
+def test_formulas_give_the_stored_values_and_follow_the_blue_cells(document, tmp_path):
     path = written(document, tmp_path / "a.xlsx")
     book, stored = openpyxl.load_workbook(path), openpyxl.load_workbook(path, data_only=True)
     output, value = compute(document).output, calculator(book)
-    np.testing.assert_allclose(numbers(stored, "output", output.shape), output, rtol=1e-15)
+    np.testing.assert_allclose(numbers(stored, "output", output.shape), output, atol=1e-13)
     steps = [cell for row in book["Steps"] for cell in row if cell.column > 1 and cell.data_type != "s"]
     steps = [cell.coordinate for cell in steps if cell.value is not None]
     assert all(book["Steps"][address].data_type == "f" for address in steps)
     np.testing.assert_allclose(
-        [value("Steps", address) for address in steps],
+        [float(value("Steps", address)) for address in steps],
         [float(stored["Steps"][address].value) for address in steps],
         atol=1e-12,
     )
-    expected, value = with_other_x(document, book), calculator(book)
+    expected, value = with_changes(document, book), calculator(book)
     actual = [
         [value("Example", cell.coordinate) for cell in row] for row in table(book, "output", output.shape)
     ]
     np.testing.assert_allclose(actual, expected, atol=1e-12)
+
+
+def read_back(path):
+    return Document.create(**whole_fields(read_fields(path), {}))
+
+
+@pytest.mark.parametrize("most_formulas", [0, xlsx.MOST_FORMULAS])
+@pytest.mark.parametrize("document", every_option()[::3] + every_option()[40:44])
+def test_it_reads_back_whole(document, most_formulas, tmp_path, monkeypatch):
+    monkeypatch.setattr(xlsx, "MOST_FORMULAS", most_formulas)
+    document = document.replace(description=" ".join(document.description.split()))
+    assert_same_document(read_back(written(document, tmp_path / "a.xlsx")), document)
+
+
+def test_an_output_that_its_inputs_do_not_give_is_refused(tmp_path):
+    book = openpyxl.load_workbook(written(plain_document(), tmp_path / "a.xlsx"), data_only=True)
+    table(book, "d_k", (1, 1))[0][0].value = 9
+    table(book, "output", (1, 1))[0][0].value = 9
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="do not give its output"):
+        read_back(tmp_path / "a.xlsx")
 
 
 def test_labels_stay_text(tmp_path):
@@ -122,17 +128,17 @@ def test_cancelling_keeps_the_old_file(tmp_path):
 
 
 @pytest.mark.frameworks
-def test_libreoffice_recalculates_to_our_numbers_and_follows_x(tmp_path):
+def test_libreoffice_recalculates_to_our_numbers_and_follows_the_blue_cells(tmp_path):
     expected = {}
     for number, document in enumerate(every_option()):
         book = openpyxl.load_workbook(written(document, tmp_path / "draft.xlsx"))
         book.save(tmp_path / f"{number}.xlsx")  # openpyxl drops the stored values
         expected[f"{number}.xlsx"] = compute(document).output
-        expected[f"{number}-changed.xlsx"] = with_other_x(document, book)
+        expected[f"{number}-changed.xlsx"] = with_changes(document, book)
         book.save(tmp_path / f"{number}-changed.xlsx")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *expected]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     for name, output in expected.items():
         book = openpyxl.load_workbook(tmp_path / "done" / name, data_only=True)
-        np.testing.assert_allclose(numbers(book, "output", output.shape), output, rtol=1e-10, err_msg=name)
+        np.testing.assert_allclose(numbers(book, "output", output.shape), output, 1e-10, 1e-12, err_msg=name)

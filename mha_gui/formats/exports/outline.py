@@ -1,0 +1,30 @@
+"""What every export says of a document: its layers in turn, their settings, and their named numbers."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from mha_gui.document.document import Document
+from mha_gui.engine.expressions import Number
+from mha_gui.engine.graph import Step
+from mha_gui.layers.layer import Layer, parted
+
+
+def sections(document: Document) -> Iterator[tuple[Layer | None, list[Step]]]:
+    """The steps that the output needs, by layer. Among layers, x belongs to none."""
+    for path, steps in groupby(document.graph.main_path, lambda step: parted(step.name)[0]):
+        yield document.parts.get(path), list(steps)
+
+
+def settings_of(layer: Layer) -> dict[str, Any]:
+    """Its keys that are neither arrays nor at their default."""
+    values = {name: layer.values.get(layer.prefix + name) for name in layer.declaration.keys}
+    return {name: each for name, each in values.items() if not isinstance(each, np.ndarray | None)}
+
+
+def named_numbers(steps: Iterable[Step]) -> dict[str, float]:
+    """The options and sizes that the operations of one layer hold, such as d_k."""
+    fields = (field for step in steps if step.operation for field in vars(step.operation).values())
+    return {field.name: field.value for field in fields if isinstance(field, Number) and field.name}
