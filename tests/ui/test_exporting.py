@@ -31,7 +31,7 @@ def copied():
         ("Figure", ".png", b"\x89PNG"),
         ("Spreadsheet with Formulas", ".xlsx", b"PK"),
         ("Worked Example in LaTeX", ".tex", b"\\documentclass"),
-        ("PyTorch Script", ".py", b'"""Multi-head'),
+        ("PyTorch Script", ".py", b'"""An example'),
     ],
 )
 def test_each_export_adds_its_suffix_and_is_no_save(name, suffix, start, open_window, tmp_path):
