@@ -1,6 +1,6 @@
 """The public functions that need no window."""
 
-from typing import Any, TypedDict
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -8,10 +8,6 @@ from mha_gui.basics.arrays import Array
 from mha_gui.document.document import Document
 from mha_gui.document.keys import OPTIONS, check_key, key_of
 from mha_gui.document.trace import Trace, compute
-
-
-class Options(TypedDict, total=False):
-    causal: bool
 
 
 def trace(

@@ -20,7 +20,6 @@ from mha_gui.layers.attention.keys import uses_rope
 from mha_gui.layers.checks import Numbers
 from mha_gui.layers.layer import GIVEN, Layer, given_key, joined, parted
 
-KEYS = keys.KEYS
 _SAFE_SIZE = 1e20  # five such factors, summed over the widest layer, are still far from overflowing
 
 

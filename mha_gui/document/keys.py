@@ -22,7 +22,6 @@ BIASES = ("b_q", "b_k", "b_v", "b_o")
 MATRICES = ("x", "context", *WEIGHTS)
 INPUTS = (*MATRICES, *BIASES)
 REQUIRED = ("x", "w_q", "w_k", "w_v")
-POSITIONS = ("sinusoidal", "rope", "rope_interleaved")
 LABEL_KEYS = {"x": "tokens", "context": "context_tokens"}
 OPTIONS = tuple(name for name in ATTENTION.keys if name not in (*WEIGHTS, "num_heads", "context_tokens"))
 """Attention's keyword arguments."""
