@@ -224,6 +224,17 @@ def test_the_map_of_many_blocks_fits_and_steps_from_block_to_block(open_window):
     assert window.session.layer.path == "43.0"
 
 
+def test_a_residual_switches_to_reading_the_input_of_the_layer_before(open_window):
+    halves = [{"type": "residual", "layers": [{"type": "dense", "w": [[w]]}]} for w in (1, 10)]
+    window = open_window(Document.create(x=[[1]], layers=halves))
+    click_box(window, "1")
+    assert shown(table(window, "output")).tolist() == [[22]]
+    window.show_variants()
+    find(window, "parallel").setFocus()
+    press("Space")
+    assert shown(table(window, "output")).tolist() == [[12]]
+
+
 def test_every_input_of_every_layer_has_its_table(window):
     for seed in range(25):
         document = random_document(seed)

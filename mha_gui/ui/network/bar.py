@@ -15,7 +15,8 @@ from mha_gui.ui.widgets.labels import named
 def _nodes(document: Document, parent: str = "") -> tuple[Node, ...]:
     nodes: list[Node] = []
     while layer := document.parts.get(joined(parent, len(nodes))):
-        nodes.append(Node(layer.path, layer.type, _detail(layer), _nodes(document, layer.path)))
+        kind = "cross-attention" if layer.prefix + "context_from" in document.values else layer.type
+        nodes.append(Node(layer.path, kind, _detail(layer), _nodes(document, layer.path)))
     return tuple(nodes)
 
 

@@ -44,12 +44,17 @@ class Bypass(NamedTuple):
 
 
 def blocks_of(nodes: Sequence[Node]) -> list[range]:
-    """Each starts at a residual around attention. The last is as long as the one before it."""
+    """Each starts at a residual around attention, and takes the residuals and norms that go with it."""
     starts = [i for i, node in enumerate(nodes) if node.inner and _attention_in([node])]
-    if len(starts) < 2:
-        return []
-    stops = [*starts[1:], min(len(nodes), 2 * starts[-1] - starts[-2])]
-    return [range(start, stop) for start, stop in zip(starts, stops, strict=True)]
+    blocks = []
+    for start, limit in zip(starts, [*starts[1:], len(nodes)], strict=False):
+        stop, norms_follow = start + 1, start + 1 < limit and nodes[start + 1].kind == "norm"
+        while stop < limit and (
+            nodes[stop].inner or (norms_follow and nodes[stop - 1].inner and nodes[stop].kind == "norm")
+        ):
+            stop += 1
+        blocks.append(range(start, stop))
+    return blocks if len(blocks) > 1 else []
 
 
 def flattened(nodes: Sequence[Node]) -> list[Node]:
@@ -110,7 +115,7 @@ class Layout:
             else:
                 placed = block.stop
                 self._add(node, self.metrics.horizontalAdvance("00") + 4, str(number), block_of=paths)
-                self.width -= self._gap - 2 if block is not blocks[-1] else 0
+                self.width -= self._gap - 2 if any(other.start == block.stop for other in blocks) else 0
         self._place(nodes[placed:])
 
     def _place(self, nodes: Sequence[Node]) -> None:

@@ -73,7 +73,6 @@ class _Card(QWidget):
         self.detail.setText(size if owner else f"{size} · {role}", size)
         self.heads.setVisible(has_heads(step))
         self.table.show()
-        self.table.horizontalHeader().setHidden(owner is not None)
         self.table.stands_under = owner.table if owner else None
         self.table.verticalHeader().setSectionsMovable(tokens.field_of(self.table) is not None)
         self.table.measure()
@@ -147,6 +146,9 @@ class InputsPane(QScrollArea):
         return [token_text(document.query_labels[row]) for row in variants.blocked_rows(document)]
 
     def _deal_cards(self, document: Document, steps: dict[str, Step]) -> None:
+        loses_focus = any(table.hasFocus() and table.name not in steps for table in self._shown)
+        if loses_focus:
+            self.setFocus()  # Qt would tab to another table, which selects one of its cells
         self._wide, self._paired, self._shown = [], [], []
         for name in [name for name in self._cards if name not in steps]:
             self._cards[name].hide()
@@ -179,6 +181,8 @@ class InputsPane(QScrollArea):
         self._arrange()
         for first, second in zip(self._shown, self._shown[1:], strict=False):
             QWidget.setTabOrder(first, second)
+        if loses_focus and self._shown:
+            self._shown[0].setFocus()
 
     def _arrange(self) -> None:
         """Two by two, unless one under another is the only way to show them without scrolling."""

@@ -19,10 +19,11 @@ from mha_gui.ui.widgets.settings import NumberField, Scope, Selector, Switch
 def control_for(scope: Scope, key: Key) -> QWidget | None:
     """None for a key that is edited in a table."""
     control: QWidget
+    scope, name = Scope(scope.session, scope.kind), key.name  # an option may depend on other layers
     if isinstance(key.check, Flag):
-        control = Switch(scope, key.name, lambda d: d.get(key.name), lambda d, on: d.refit(**{key.name: on}))
+        control = Switch(scope, name, lambda d: scope.get(name), lambda d, on: scope.with_key(d, name, on))
     elif isinstance(key.check, Numbers) and not key.required:
-        control = Switch(scope, key.name, lambda d: key.name in d.values, partial(_with_array, key))
+        control = Switch(scope, name, lambda d: scope.get(name) is not None, partial(_with_array, scope, key))
     elif isinstance(key.check, Whole | Real):
         control = NumberField(scope, key.name)
     elif isinstance(key.check, OneOf):
@@ -33,12 +34,12 @@ def control_for(scope: Scope, key: Key) -> QWidget | None:
     return named(control, key.name, key.name)
 
 
-def _with_array(key: Key, document: Document, on: bool) -> Document:
+def _with_array(scope: Scope, key: Key, document: Document, on: bool) -> Document:
     """It starts blank, with the fewest axes that it may have."""
     assert isinstance(key.check, Numbers)
-    axes, roles = document.parts[""].axes, key.axes[-min(key.check.depths) :]
+    axes, roles = scope.session.layer.part.axes, key.axes[-min(key.check.depths) :]
     shape = [axes[role].size if role in axes else document.num_queries for role in roles]
-    return document.refit(**{key.name: np.full(shape, key.blank) if on else None})
+    return scope.with_key(document, key.name, np.full(shape, key.blank) if on else None)
 
 
 class DeclaredRows(QObject):
@@ -89,7 +90,7 @@ class ByKind(QWidget):
         if self._kind:
             self._pages[self._kind].hide()
         if kind not in self._pages:
-            self._pages[kind] = self._make(Scope(self._session, kind))
+            self._pages[kind] = self._make(Scope(self._session, kind, alone=True))
             self._column.addWidget(page := self._pages[kind])
             if self._after and self._kind:
                 controls = page.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)

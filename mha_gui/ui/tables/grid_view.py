@@ -187,6 +187,14 @@ class GridView(QTableView):
             self._columns.setDefaultSectionSize(width)
         self.horizontalScrollBar().setSingleStep(width // 2)
         self._squeeze()
+        above = self.stands_under  # its header serves both, as long as their columns line up
+        is_lined_up = above is not None and (
+            self.is_picture or columns * max(width, above._needed_width) <= room
+        )
+        if is_lined_up != self._columns.isHidden():
+            self._columns.setHidden(is_lined_up)
+            self.updateGeometries()
+            self.updateGeometry()
 
     def _squeeze(self) -> None:
         """Become a picture if the numbers would be mostly out of sight, unless the user has zoomed in."""

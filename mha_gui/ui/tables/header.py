@@ -120,7 +120,8 @@ class Header(QHeaderView):
                     left = box.left() + place * box.width() // len(shown)
                     stripe = QRect(left, box.bottom() + 1 - _STRIPE, box.right() + 1 - left, _STRIPE)
                     painter.fillRect(stripe, theme.accent(head))
-            if self.squeezed and len(heads) == 1 and box.height() >= metrics.capHeight() + 2:
+            height = int(bands.size * self.squeezed) if self._is_rows else box.height()
+            if self.squeezed and len(heads) == 1 and height >= metrics.capHeight() + 2:
                 last = bands.heads(self.count() - 1)[0]
                 for prefix in ("head ", ""):
                     if metrics.horizontalAdvance(f"{prefix}{last}") + 2 <= box.width():

@@ -76,15 +76,19 @@ def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:
     """Where cells share a pixel it shows the strongest, so that thin lines survive."""
     values = grid.values
     if values.shape[0] > height or values.shape[1] > width:
-        high, low = (
-            _pooled(_pooled(values, height, pick).T, width, pick).T for pick in (np.maximum, np.minimum)
-        )
+        high, low = (_shrunk(values, height, width, pick) for pick in (np.maximum, np.minimum))
         values = np.where(high >= -low, high, low)
     # Trained weights have a few huge values, which would leave all the others white.
     sample = np.abs(values[:: max(len(values) // 16, 1)], dtype=float)
     sample = sample[(sample > 0) & (sample < 1e300)]
     top = min(grid.peak, _OUTLIER * float(sample.mean())) if sample.size else grid.peak
     return _shaded(values, top, theme.diverging)
+
+
+def _shrunk(values: Array, height: int, width: int, pick: Callable[..., Array]) -> Array:
+    if values.strides[0] < values.strides[1]:  # reading memory in order is several times faster
+        return _shrunk(values.T, width, height, pick).T
+    return _pooled(_pooled(values, height, pick).T, width, pick).T
 
 
 def _pooled(values: Array, count: int, pick: Callable[..., Array]) -> Array:

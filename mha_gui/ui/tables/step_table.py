@@ -120,10 +120,12 @@ class StepTable(MatrixTable):
 
     def minimumSizeHint(self) -> QSize:
         """A small input is never cut short, and a sentence keeps every label: the pane scrolls instead."""
-        if not self.grid.is_typed:
-            return super().minimumSizeHint()
         rows, columns = self.grid.values.shape
-        size = self._size_for(rows if rows <= 6 else 3, min(columns, 2))
+        size = (
+            self._size_for(rows if rows <= 6 else 3, min(columns, 2))
+            if self.grid.is_typed
+            else super().minimumSizeHint()
+        )
         if rows <= _SENTENCE and self.verticalHeader().sectionsMovable():
             labelled = self._columns.thickness + rows * self.fontMetrics().ascent()
             size.setHeight(max(size.height(), labelled))

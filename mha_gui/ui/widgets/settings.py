@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
@@ -15,12 +16,22 @@ from mha_gui.ui.widgets.choices import Choice
 
 
 class Scope:
-    """What a control changes: the whole document or, with `kind`, the open layer while it is of that kind."""
+    """What a control changes. With `kind`, it rests while the open layer is of another kind.
 
-    def __init__(self, session: Session, kind: str | None = None) -> None:
-        self.session, self.kind = session, kind
-        self._owner = session if kind is None else session.layer
+    It sees the whole document or, if `alone`, the open layer as a plain document.
+    """
+
+    def __init__(self, session: Session, kind: str | None = None, *, alone: bool = False) -> None:
+        self.session, self.kind, self._alone = session, kind, alone
+        self._owner = session.layer if alone else session
         self.edit, self.preview = self._owner.edit, self._owner.preview
+
+    def get(self, key: str) -> Any:
+        """One of the open layer's keys."""
+        return getattr(self.session.layer.part, key)
+
+    def with_key(self, document: Document, key: str, value: object) -> Document:
+        return document.refit(**{("" if self._alone else self.session.layer.part.prefix) + key: value})
 
     @property
     def applies(self) -> bool:
@@ -134,13 +145,15 @@ class Selector(Choice):
         scope.session.document_changed.connect(self._refresh)
 
     def _apply(self) -> None:
-        self._scope.edit(f"Change {self._key}", lambda d: d.refit(**{self._key: self.currentData()}))
+        self._scope.edit(
+            f"Change {self._key}", lambda d: self._scope.with_key(d, self._key, self.currentData())
+        )
         self._refresh()
 
     def _refresh(self) -> None:
         if self._scope.applies:
             with QSignalBlocker(self):
-                self.setCurrentIndex(self.findData(self._scope.document.get(self._key)))
+                self.setCurrentIndex(self.findData(self._scope.get(self._key)))
 
 
 class NumberField(QLineEdit):
@@ -171,7 +184,9 @@ class NumberField(QLineEdit):
         return claims_undo(event) or super().event(event)
 
     def _changed(self, document: Document) -> Document:
-        return document.refit(**{self._key: parse_number(self.text()) if self.text().strip() else None})
+        return self._scope.with_key(
+            document, self._key, parse_number(self.text()) if self.text().strip() else None
+        )
 
     def _preview(self) -> None:
         if not self._is_typing:
@@ -190,7 +205,7 @@ class NumberField(QLineEdit):
 
     def _refresh(self) -> None:
         if not self._is_typing and self._scope.applies:
-            value = self._scope.document.get(self._key)
+            value = self._scope.get(self._key)
             self.setText("" if value is None else exact_text(value))
             self.setCursorPosition(0)
 
