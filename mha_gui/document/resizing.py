@@ -39,7 +39,21 @@ def with_tokens(document: Document, order: Sequence[int | None], field: str = "x
         unused = (label for i in numbers if (label := f"{'t' if field == 'x' else 'c'}{i}") not in labels)
         new = repeat(labels[-1]) if "0.vocabulary" in document.values else unused
         changes[LABEL_KEYS[field]] = [next(new) if row is None else labels[row] for row in order]
+    if field == "x":
+        changes |= _reordered_ids(document, order)
     return document.refit(**changes)
+
+
+def _reordered_ids(document: Document, order: Sequence[int | None]) -> dict[str, list[int]]:
+    """An embedding's ids go with their tokens, and a new token repeats the last. Positions stay in order."""
+    changes = {
+        key: [ids[-1 if row is None else row] for row in order]
+        for key in ("0.ids", "0.segment_ids")
+        if (ids := document.values.get(key))
+    }
+    if places := document.values.get("0.position_ids"):
+        changes["0.position_ids"] = [*places, *range(places[-1] + 1, places[-1] + len(order))][: len(order)]
+    return changes
 
 
 def _token_axis(document: Document, field: str) -> Axis:

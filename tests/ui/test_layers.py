@@ -235,6 +235,15 @@ def test_a_residual_switches_to_reading_the_input_of_the_layer_before(open_windo
     assert shown(table(window, "output")).tolist() == [[12]]
 
 
+def test_a_models_token_takes_its_id_along(open_window):
+    layer = {"type": "embedding", "vocabulary": ["a", "b"], "table": [[1], [2]], "ids": [0, 1]}
+    window = open_window(Document.create(tokens=["A", "B"], layers=[layer]))
+    click_cell(table(window, "output"), 1, 0)
+    press("Alt+PgUp", "Ctrl+Shift+Return")
+    assert window.session.document.tokens == ("B", "A", "A")
+    assert shown(table(window, "output")).tolist() == [[2], [1], [1]]
+
+
 def test_every_input_of_every_layer_has_its_table(window):
     for seed in range(25):
         document = random_document(seed)
