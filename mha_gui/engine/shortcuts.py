@@ -68,7 +68,7 @@ class Shortcuts:
     def _reweighed(self, step: Step, boxes: list[Box]) -> Values | None:
         """A few rows and columns of scores changed, as when one token did. Other weights only scale."""
         heads, queries, keys = step.whole
-        new_rows = [(heads, box[1], keys) for box in boxes if 8 * len(box[1]) <= len(queries)]
+        new_rows: list[Box] = [(heads, box[1], keys) for box in boxes if 8 * len(box[1]) <= len(queries)]
         columns = [box[2] for box in boxes if 8 * len(box[1]) > len(queries)]
         if len(columns) != 1 or 8 * len(columns[0]) > len(keys):
             return None
