@@ -250,3 +250,16 @@ def test_the_shape_of_the_table_settles_two_readings(window, tmp_path):
 def test_a_pasted_padding_mask_serves_every_query(window):
     paste(window, "attention_mask = torch.tensor([[1, 1, 0]])")
     assert_same_document(window.session.document, START.replace(mask=[[1, 1, 0]] * 3))
+
+
+def test_q_k_and_v_alone_open_as_the_inputs(window, tmp_path):
+    paste(window, "Q = [[0, 0]]\nK = [[1, 2], [3, 4]]\nV = [[2], [4]]")
+    assert shown(table(window, "output")).tolist() == [[3]]
+    paste(window, "[[2, 0], [6, 2]]", "v")
+    assert shown(table(window, "output")).tolist() == [[4, 1]]
+    window.session.undo()
+    window.session.undo()
+    for name, text in {"q": "0", "k": "1\n2", "v": "5\n7"}.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    drop(window, window.attention, *tmp_path.glob("*.csv"))
+    assert shown(table(window, "output")).tolist() == [[6]]

@@ -10,10 +10,10 @@ import numpy as np
 
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.document import keys
+from mha_gui.document.lessons import LESSON_KEYS
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
-from mha_gui.formats.pasted.assignments import Assignment
-from mha_gui.formats.pasted.assignments import plain as plain
+from mha_gui.formats.pasted.assignments import Assignment, plain
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import Computed
 from mha_gui.formats.pasted.masks import allowed_by
@@ -22,7 +22,7 @@ from mha_gui.layers.attention import ATTENTION
 
 _PARTS = {"q": "query", "k": "key", "v": "value", "o": "out output"}
 _SPELLINGS = {
-    **{key.replace("_", ""): key for key in keys.KEYS if key != "solution"},
+    **{key.replace("_", ""): key for key in keys.KEYS if key not in ("solution", *LESSON_KEYS)},
     **{
         spelling: f"{kind[0]}_{letter}"
         for letter, words in _PARTS.items()
