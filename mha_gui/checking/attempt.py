@@ -151,7 +151,16 @@ class Attempt:
         return dataclasses.replace(self, split=split)
 
     def with_options(self, **options: Any) -> "Attempt":
-        return dataclasses.replace(self, document=self.document.replace(**options), base=None)
+        document = self.document.replace(**options)
+        if self.mask is None or self.mask.ndim == 2:
+            return dataclasses.replace(self, document=document, mask=document.mask, base=None)
+        # Each item's own mask is held as a step, which the new options may change or rename.
+        replaced = {
+            name: forward for name, forward in self.replaced.items() if name != self.step("allowed").name
+        }
+        mask = None if document.mask is None else self.mask
+        other = dataclasses.replace(self, document=document, mask=mask, replaced=replaced, base=None)
+        return other.allowing(other.allowed())
 
     def on_tokens(self, x: Array, mask: Mask | None) -> "Attempt":
         """Self-attention with the same weights and options, on other sequences."""

@@ -50,8 +50,10 @@ def blind_spots(
     groups: list[tuple[Array, list[Mistake]]] = []
     kept = slice(None, None, slack.size // _KEPT_CELLS | 1)
     for position, mistake in enumerate(mistakes):
-        way = next(mistake.made_in(right), None)
-        wrong = [] if way is None else seen(way, position)
+        try:
+            wrong = seen(next(mistake.made_in(right)), position)
+        except (StopIteration, ValueError):  # with these options it cannot be made, or the shapes clash
+            continue
         if [values.shape for values in wrong] != shapes:
             continue
         flat = _flat(wrong)

@@ -35,6 +35,7 @@ class Diagnosis:
     notes: tuple[str, ...]
     blind_spots: BlindSpots
     inferred: tuple[Recovered, ...] = ()
+    other_option: str = ""  # with or without which right attention gives the user's numbers
 
     @property
     def document(self) -> Document:
@@ -99,6 +100,8 @@ class Diagnosis:
         if self.found:
             these = "this mistake gives" if len(self.found) == 1 else "these two mistakes give together"
             return f"It is exactly what {these}, within {self.precision}."
+        if self.other_option:
+            return f"It is exactly what attention gives {self.other_option}, within {self.precision}."
         if "mask" in self.recovered and self.inferred[-1].is_exact:
             return f"It is exactly what another mask gives, within {self.precision}."
         return "It differs, for no reason we know." if first.same_shape else "It has the wrong shape."

@@ -40,14 +40,15 @@ def diagnose(
         exact = Search(bench, bench.against_right).explanations(pairs=False)
         if exact and not exact[0].comparisons[-1].narrow_type:
             comparisons, explanations = bench.against_right, exact
-    recovered, found = [], []
+    recovered, found, option = [], [], ""
     if explanations:
         comparisons = _as_explained(bench, comparisons, explanations[0])
         found = list(notes.on_explanation(bench, explanations[0]))
     elif first := next((each for each in comparisons if not each.agrees), None):
-        recovered = _recovered(bench, comparisons)
-        found = list(notes.on_difference(bench, first, recovered))
-        if search.nearly:
+        bench.fraction = 0.85
+        option, recovered = recovery.other_option(bench), _recovered(bench, comparisons)
+        found = [] if option else list(notes.on_difference(bench, first, recovered))
+        if search.nearly and not option:
             found.append(f"It is far nearer to what this mistake gives, but not equal: {search.nearly.name}.")
     hidden = BlindSpots()
     if spots and all(each.same_shape for each in comparisons):
@@ -56,7 +57,7 @@ def diagnose(
     fitting = explanations[0].comparisons if explanations else comparisons
     assumed = notes.on_assumptions(bench, fitting)
     return Diagnosis(
-        right, tuple(comparisons), tuple(explanations), (*found, *assumed), hidden, tuple(recovered)
+        right, tuple(comparisons), tuple(explanations), (*found, *assumed), hidden, tuple(recovered), option
     )
 
 

@@ -1,14 +1,17 @@
 """Working back from a result to the steps that the user's code must have had."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask
 from mha_gui.checking.attempt import Attempt, Steps, split_heads
-from mha_gui.checking.comparing.comparison import Comparison, all_agree
+from mha_gui.checking.comparing.comparison import Comparison
 from mha_gui.checking.mistakes import MISTAKES
 from mha_gui.checking.trials import Bench, Trial
+from mha_gui.document import keys
+from mha_gui.layers.checks import Flag, OneOf
 
 _LARGEST_SOLVED = 1024  # the width of the concatenated heads
 _MOST_KEYS_FOR_A_MASK = 128
@@ -83,9 +86,27 @@ def mask_from(bench: Bench, heads: Recovered | None, weights: Recovered | None) 
     attempt, ours = right.allowing(seen), np.broadcast_to(ours, seen.shape)
     if (seen == ours).all() or not seen.any():
         return None
-    if not all_agree(bench.rounding.allowed_for(attempt, bench.compared(attempt))):
+    if not bench.fits(attempt):
         return None
     return Recovered("mask", seen[..., 0, :, :].astype(float), ours[..., 0, :, :].astype(float), 0.5, True)
+
+
+def other_option(bench: Bench) -> str:
+    """Such as "with causal=True", if right attention with one option changed gives the user's numbers."""
+    document = bench.right.document
+    changes: dict[str, dict[str, Any]] = {}
+    for name in keys.OPTIONS:
+        check = keys.key_of(name).check
+        if name in document.values:
+            changes[f"without {name}"] = {name: None}
+        for value in (True,) if isinstance(check, Flag) else check.titles if isinstance(check, OneOf) else ():
+            if value != document.get(name):
+                changes[f"with {name}={value!r}"] = {name: value}
+    for words, change in changes.items():
+        with suppress(ValueError, KeyError):  # the other options and inputs may need it
+            if bench.fits(bench.right.with_options(**change)):
+                return words
+    return ""
 
 
 def dropouts(bench: Bench, comparisons: list[Comparison]) -> list[Trial]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.comparing.comparison import Comparison, all_agree, total_distance
 from mha_gui.checking.mistakes import MISTAKES, Mistake, applicable
 from mha_gui.checking.recovery import dropouts
@@ -32,8 +31,16 @@ class Search:
         bench, simpler = self._bench, self._against_right
         if not any(each.values.any() for each in bench.given):
             return []  # anything can give all zeros
-        alone = [(each,) for each in self._mistakes if each.gives_nan == self._has_nan]
-        singles = self._trials(alone, 0.05, 0.3) + dropouts(bench, simpler)
+        alone = [each for each in self._mistakes if each.gives_nan == self._has_nan]
+        singles = self._trials([(each,) for each in alone if each.parameter is None], 0.05, 0.15)
+        # Fitting is slow. Once a mistake explains nearly everything, only its own family can do better.
+        near = {
+            each.mistakes[0].family
+            for each in singles
+            if each.distance < total_distance(simpler) / 1000 < math.inf
+        }
+        fitted = [(each,) for each in alone if each.parameter and (not near or each.family in near - {""})]
+        singles += self._trials(fitted, 0.15, 0.3) + dropouts(bench, simpler)
         if (found := self._fitting(singles, simpler)) or not pairs:
             return found
         nearest = min(singles, key=lambda trial: trial.distance, default=None)
@@ -112,7 +119,7 @@ class Search:
         if MISTAKES["mask_fill_too_small"] in first.mistakes and self._fits_too(first, 30):
             return  # -1e9 would give the same, so the fill is not the cause
         scale = next((each for each in first.mistakes if each.right == other_scale.right), None)
-        if scale and self._agrees(first.attempt.after("scaled", np.multiply, 1.5)):
+        if scale and self._bench.fits(first.attempt.after("scaled", np.multiply, 1.5)):
             # The softmax is saturated: these numbers cannot tell a known scale from an unknown one.
             mistakes = tuple(other_scale if each is scale else each for each in first.mistakes)
             yield first._replace(mistakes=mistakes, number=None)
@@ -121,10 +128,7 @@ class Search:
 
     def _fits_too(self, trial: Trial, times: float) -> bool:
         assert trial.number is not None
-        return any(map(self._agrees, self._bench.ways(trial.mistakes, times * trial.number)))
-
-    def _agrees(self, attempt: Attempt) -> bool:
-        return all_agree(self._bench.rounding.allowed_for(attempt, self._bench.compared(attempt)))
+        return any(map(self._bench.fits, self._bench.ways(trial.mistakes, times * trial.number)))
 
 
 def _disguise_each_other(first: Mistake, second: Mistake) -> bool:

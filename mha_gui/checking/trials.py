@@ -9,7 +9,7 @@ import numpy as np
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.progress import Progress
 from mha_gui.checking.attempt import Attempt, Steps
-from mha_gui.checking.comparing.comparison import Comparison, compare, total_distance
+from mha_gui.checking.comparing.comparison import Comparison, all_agree, compare, total_distance
 from mha_gui.checking.comparing.noise import Rounding
 from mha_gui.checking.comparing.precision import finite_or_zero
 from mha_gui.checking.comparing.submitted import Submitted
@@ -39,6 +39,12 @@ class Bench:
         self._progress(self.fraction, "Comparing")
         steps = Steps(attempt)
         return [compare(each, steps) for each in self.given]
+
+    def fits(self, attempt: Attempt) -> bool:
+        """Whether it gives the user's numbers, and far better than right attention does."""
+        comparisons = self.compared(attempt)
+        is_near = total_distance(comparisons) < total_distance(self.against_right) / 3
+        return is_near and all_agree(self.rounding.allowed_for(attempt, comparisons))
 
     def ways(self, mistakes: tuple[Mistake, ...], number: float | None = None) -> list[Attempt]:
         attempts = [self.right]

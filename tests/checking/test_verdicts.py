@@ -120,6 +120,13 @@ def test_what_is_right_and_where_it_stops():
     assert_allclose(diagnosis.recovered["weights"], theirs["weights"], atol=1e-8)
 
 
+def test_an_option_that_one_side_lacks():
+    plain = plain_document(5, 12)
+    assert "gives without softcap," in diagnose(plain.replace(softcap=2), run(plain)["output"]).headline
+    causal = diagnose(plain, run(plain.replace(causal=True))["output"])
+    assert not causal.match and "gives with causal=True," in causal.headline
+
+
 @pytest.mark.parametrize(("tokens", "step"), [(6, "output"), (24, "output"), (24, "weights")])
 def test_the_mask_is_recovered(tokens, step):
     document, mask = plain_document(tokens, 32, 4, causal=True), np.tri(tokens)

@@ -17,11 +17,13 @@ _SPLIT = "q = q.reshape(n, num_heads, d_k).swapaxes(0, 1), and likewise k and v"
     right="one softmax per head, each on its own d_k columns of Q and K",
     wrong="one softmax on all the columns of Q and K",
     fix=_SPLIT,
-    applies=lambda right: 1 < right.document.num_heads == right.document.kv_heads,
+    applies=lambda right: (
+        1 < right.document.num_heads == right.document.kv_heads and not right.document.disabled_heads
+    ),
     family="split",
 )
 def single_head(attempt: Attempt) -> Iterator[Attempt]:
-    whole = attempt.with_options(num_heads=1, num_kv_heads=None, disabled_heads=None)
+    whole = attempt.with_options(num_heads=1, num_kv_heads=None)
     yield whole
     yield whole.with_options(scale=attempt.document.scale_factor)
 

@@ -41,6 +41,7 @@ def no_output_projection(attempt: Attempt) -> Iterator[Attempt]:
     fix="Leave the residual to the block around the attention, or check output - x.",
     needs=("x",),
     applies=lambda right: right.step("x").shape == right.step("output").shape,
+    family="batch",  # those mistakes rearrange x
 )
 def residual_added(attempt: Attempt) -> Iterator[Attempt]:
     yield attempt.after("output", np.add, attempt.value("x"))

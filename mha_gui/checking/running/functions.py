@@ -23,6 +23,8 @@ def first_failure(
     failed: Diagnosis | None = None
     narrow_type = ""
     for example, is_large in examples:
+        if failed is not None and example.num_queries <= failed.document.num_queries:
+            continue  # only a longer text can tell more
         if is_large and (failed is not None or narrow_type):
             break  # huge scores hide a mistake's name, and in 16 bits leave nothing to compare
         try:
@@ -38,7 +40,7 @@ def first_failure(
             narrow_type = narrow_type or diagnosis.narrow_type
         elif failed is None or diagnosis.found:
             failed = probed(diagnosis, partial(_output, function, example), {"x": example.x})
-            if failed.found:
+            if failed.found or failed.other_option:
                 break
     if failed is None:
         return None

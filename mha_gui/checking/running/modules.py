@@ -167,7 +167,7 @@ def _gap(ours: Array, theirs: Array) -> float:
 
 def _merit(diagnosis: Diagnosis) -> int:
     if diagnosis.match or not diagnosis.found:
-        return 4 * diagnosis.match
+        return 4 if diagnosis.match else 1 if diagnosis.other_option else 0
     if {"mask_ignored", "mask_inverted", "mask_added"} & set(diagnosis.mistakes):
         return 1  # a mask that we left out, or gave in the wrong style, gives these too
     return 4 - len(diagnosis.found)
