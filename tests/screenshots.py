@@ -7,7 +7,7 @@ from PIL import Image
 from PySide6.QtCore import QBuffer
 
 from mha_gui.formats.presets import presets
-from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.state.preferences import preferences
 from tests.benchmarks.windows import benchmark_window
 from tests.ui.driving import click_cell, click_heatmap, press, settled, table, type_text

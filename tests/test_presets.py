@@ -53,7 +53,8 @@ def test_documented_examples_are_exact(case):
 def test_an_exercise_starts_unsolved_and_its_solution_solves_it(title):
     start = run(title)
     assert start.document.hint
-    assert agreement(start).cells_met == 0
+    assert start.document.explanation
+    assert not agreement(start).met
     assert agreement(run(title, **start.document.solution)).met
 
 

@@ -8,12 +8,17 @@ from pathlib import Path
 from mha_gui.basics.errors import InputError, counted
 from mha_gui.cli.inputs import add_document_arguments, document_from
 from mha_gui.cli.outputs import check_output
+from mha_gui.document.lessons import LOSSES, OPTIMIZERS, SETTINGS
+from mha_gui.document.trace import compute
 from mha_gui.formats import documents
 from mha_gui.learning.agreement import agreement
-from mha_gui.learning.optimizers import METHODS
-from mha_gui.learning.training import MAX_STEPS, Outcome, Training
+from mha_gui.learning.fitting.settings import Settings
+from mha_gui.learning.fitting.start import afresh
+from mha_gui.learning.fitting.training import MAX_STEPS, Outcome, Training
+from mha_gui.learning.painting import has_target
 
 _SECONDS_BETWEEN_REPORTS = 2
+_COUNTS = ("batch", "held_out", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +30,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--train",
         type=lambda text: text.lower().replace("-", "_").replace(",", " ").split(),
         metavar="NAMES",
-        help="the inputs that may change, such as w_q,w_k (default: the weights and biases, not x)",
+        help="what may change, such as w_q,w_k or 0.w,0.b (default: the weights and biases, not x)",
     )
     parser.add_argument(
         "--optimizer",
         type=str.lower,
-        choices=METHODS,
-        help="gd is plain gradient descent (default: lbfgs, or adam if a learning rate is given)",
+        choices=OPTIMIZERS,
+        help="gd is plain gradient descent (default: lbfgs, or adam with a learning rate or batches)",
+    )
+    parser.add_argument(
+        "--loss",
+        type=lambda text: text.lower().replace("-", "_"),
+        choices=LOSSES,
+        help="cross_entropy is the mean over a sigmoid's cells, or over a softmax's rows",
     )
     parser.add_argument(
         "--learning-rate", "--lr", type=float, metavar="RATE", help="a fixed rate (default: automatic)"
@@ -39,33 +50,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--steps",
         type=int,
-        default=MAX_STEPS,
         metavar="N",
-        help="give up after N steps (default: %(default)s)",
+        help=f"stop after N steps (default: the document's own number, or else {MAX_STEPS})",
     )
+    for name in _COUNTS:
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", type=int, metavar="N", help=SETTINGS[name].help.lower()
+        )
+    parser.add_argument("--reset", action="store_true", help="start from random weights, drawn from the seed")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.steps < 1:
+    if arguments.steps is not None and arguments.steps < 1:
         raise InputError(f"--steps is {arguments.steps}; it should be 1 or more.")
     if arguments.save:  # found now, not after a long run
         documents.check_suffix(arguments.save)
         check_output(arguments, "save")
-    method = arguments.optimizer or ("lbfgs" if arguments.learning_rate is None else "adam")
-    training = Training(document_from(arguments), arguments.train, method, arguments.learning_rate)
+    document = document_from(arguments)
+    asked = {name: getattr(arguments, name) for name in ("loss", "optimizer", "learning_rate", *_COUNTS)}
+    settings = Settings.of(document, **asked)
+    if settings.steps and arguments.steps:
+        settings = settings.changed(steps=arguments.steps)
+    if document.training or settings.steps:
+        document = settings.kept_in(document)
+    training = Training(
+        afresh(document, settings) if arguments.reset else document, arguments.train, settings
+    )
+    if settings.steps:
+        print(f"At the start: {training.measure()}.")
     reported = time.monotonic()
-    while training.outcome is None and training.steps < arguments.steps:
+    while training.outcome is None and training.steps < (settings.steps or arguments.steps or MAX_STEPS):
         training.step()
-        if sys.stderr.isatty() and time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
+        if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS and sys.stderr.isatty():
             reported = time.monotonic()
             print(f"step {training.steps:,}: loss {training.losses[-1]:.3g}", file=sys.stderr)
-    best = training.best
+    best = training.best()
     if arguments.save:
-        documents.save(best.document, arguments.save)
-    print(training.message if training.outcome else f"Not reached in {counted(training.steps, 'step')}.")
-    if found := agreement(best):
+        documents.save(best, arguments.save)
+    if training.outcome:
+        print(training.message)
+    else:
+        print(f"Not reached in {counted(training.steps, 'step')}: {training.measure()}.")
+    if has_target(best) and (found := agreement(compute(best))):
         print(
-            f"Within {10.0**-best.document.decimals:g} of the target: {found.cells_met:,} of "
+            f"Within {10.0**-best.decimals:g} of the target: {found.cells_met:,} of "
             f"{counted(found.cells, 'value')}. The largest gap is {found.largest_gap:.3g}."
         )
     print(

@@ -17,6 +17,7 @@ from mha_gui.document.document import Document
 from mha_gui.formats.archives import npz_arrays as npz_arrays
 from mha_gui.formats.archives import npz_headers
 from mha_gui.formats.archives import read_npy as read_npy
+from mha_gui.formats.datasets import dataset
 from mha_gui.formats.files import reading, writing
 from mha_gui.layers import KINDS
 from mha_gui.layers.checks import MATRIX
@@ -76,7 +77,8 @@ def json_fields(text: str) -> dict[str, Any]:
         raise InputError(_json_problem(text, str(error))) from None
     if not isinstance(values, dict):
         raise InputError('A document should be one JSON object, such as {"x": [[1, 0]], "w_q": ...}.')
-    return _with_seeds_drawn(_known_keys(values), "", [])
+    named = dataset(values.pop("dataset")) if "dataset" in values else {}
+    return named | _with_seeds_drawn(_known_keys(values), "", [])
 
 
 def _with_seeds_drawn(values: dict[str, Any], path: str, sizes: list[int]) -> dict[str, Any]:

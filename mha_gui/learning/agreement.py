@@ -7,7 +7,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.document.trace import Trace
-from mha_gui.learning.loss import target_shapes
+from mha_gui.learning.targets import target_shapes
 
 
 @dataclass(frozen=True)

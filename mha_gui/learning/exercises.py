@@ -1,15 +1,23 @@
-"""Which documents are exercises, how far off their goal is, and their solution."""
+"""Which documents are exercises, how far off their goal is, their locks and their solution."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mha_gui.basics.cells import Cell
+from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import rounded_text
 from mha_gui.document.document import Document
 from mha_gui.document.keys import MATRICES, OPTIONS
+from mha_gui.document.patch import Patch
 from mha_gui.document.trace import Trace
+from mha_gui.layers.layer import GIVEN
 from mha_gui.learning.painting import has_target
+
+_NOTES = (
+    *("title", "description", "hint", "explanation", "locked", "training"),
+    *("expected_output", "expected_weights", "decimals", "solution"),
+)
 
 
 def is_exercise(document: Document) -> bool:
@@ -19,6 +27,28 @@ def is_exercise(document: Document) -> bool:
 
 def as_exercise(document: Document) -> Document:
     return document if is_exercise(document) or not has_target(document) else document.replace(solution={})
+
+
+def without_solution(document: Document) -> Document:
+    """To hand out. It stays an exercise."""
+    return as_exercise(document.replace(solution=None))
+
+
+def check_locks(before: Document, after: Document) -> None:
+    """Refuse a change to a locked input. It may be unlocked, or move with its layer."""
+    for name in before.locked:
+        if isinstance(held := before.values.get(name), np.ndarray):
+            now = (after.values.get(each) for each in (name, *set(after.locked) - set(before.locked)))
+            moved = (after.values.get(each) is held for each in after.locked)
+            if not any(moved) and not any(np.array_equal(each, held) for each in now):  # type: ignore[arg-type]
+                raise InputError(
+                    f"{name} is locked: this exercise is to be solved without changing it.", name
+                )
+
+
+def typed_over(document: Document, opened: Document) -> bool:
+    """Whether a result has been typed over since the exercise was opened, which solves nothing."""
+    return any(GIVEN in name and name not in opened.values for name in document.values)
 
 
 class Shortfall(NamedTuple):
@@ -63,15 +93,22 @@ def shortfall(trace: Trace) -> Shortfall | None:
 
 def layer_of(document: Document) -> dict[str, Any]:
     """Every key that the result depends on. As a solution, it holds whatever else is edited."""
-    return {name: getattr(document, name) for name in (*MATRICES, *OPTIONS, "num_heads")}
+    names = ("x", "layers") if document.has_layers else (*MATRICES, *OPTIONS, "num_heads")
+    return {name: getattr(document, name) for name in names}
+
+
+def only_attempted(document: Document, opened: Document) -> bool:
+    """Whether the exercise itself, with its words and its goal, is still the one that was opened."""
+    attempt = opened.replace(
+        **{key: document.get(key) for key in _NOTES if key not in ("training", "solution")}
+    )
+    return not Patch(opened, attempt) and document.solution is opened.solution
 
 
 def solved(document: Document, opened: Document) -> Document:
     """Its solution, laid over the inputs it was opened with, so that failed attempts do not spoil it."""
-    layer = {**layer_of(opened), **(document.solution or {})}
-    for key, rows in (("tokens", layer["x"]), ("context_tokens", layer["context"])):
-        labels = (getattr(document, key), getattr(opened, key))
-        layer[key] = next(
-            (each for each in labels if rows is not None and len(each or ()) == len(rows)), None
-        )
-    return document.replace(**layer)
+    notes = {key: document.get(key) for key in _NOTES}
+    answer = opened.refit(**document.solution or {}).replace(**notes)
+    if answer.x is not None and answer.num_queries == document.num_queries:
+        return answer.replace(tokens=document.tokens)
+    return answer

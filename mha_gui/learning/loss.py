@@ -1,10 +1,11 @@
 """The one number that training lowers, and its gradient by two routes."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array
+from mha_gui.basics.arrays import Array, refuse_where
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.basics.progress import Progress, unwatched
@@ -14,52 +15,77 @@ from mha_gui.document.edits import with_values
 from mha_gui.document.keys import INPUTS
 from mha_gui.document.trace import Trace, compute
 from mha_gui.engine.backward import Backward
+from mha_gui.engine.run import Run
+from mha_gui.learning.examples import example_count, examples_of, shown_example
+from mha_gui.learning.targets import (
+    Miss,
+    Target,
+    activation_of,
+    gives_probabilities,
+    sigmoid_cross_entropy,
+    softmax_cross_entropy,
+    squared_error,
+    target_shapes,
+)
 
 DIFFERENCE_STEP = 1e-6
+_CROSS_ENTROPIES = {"sigmoid": sigmoid_cross_entropy, "softmax": softmax_cross_entropy}
+
+
+def usual_loss(document: Document) -> str:
+    is_classifier = example_count(document) and gives_probabilities(document.graph.named["output"])
+    return str(document.training.get("loss", "cross_entropy" if is_classifier else "squared"))
 
 
 class Loss:
-    """The mean squared error over a document's expected values. If it has none, the sum of the output."""
+    """The mean miss of a document's expected values, or else of the shown example's answer.
 
-    def __init__(self, document: Document) -> None:
-        self.cells = 0
-        for name, shape in target_shapes(document).items():
-            if (expected := getattr(document, name)) is None:
-                continue
-            if expected.shape != shape:
-                raise InputError(
-                    f"{name} is {shape_text(expected.shape)}, but the result is {shape_text(shape)}. "
-                    "Bring the sizes back, or set a new target.",
-                    name,
-                )
-            self.cells += expected.size - int(np.count_nonzero(np.isnan(expected)))
-        self._output, self._weights = document.expected_output, document.expected_weights
+    With neither, it is the sum of the output.
+    """
+
+    def __init__(self, document: Document, kind: str | None = None) -> None:
+        self.kind = kind or usual_loss(document)
+        self.targets = _expected(document) or _answer(document)
+        if self.kind == "cross_entropy":
+            for name in ["output"] if example_count(document) else self.targets:
+                _check_probabilities(document, name)
 
     @property
     def name(self) -> str:
-        return "mean squared error from the target" if self.cells else "sum of the output"
+        if not self.targets:
+            return "sum of the output"
+        return f"mean {'squared error' if self.kind == 'squared' else 'cross-entropy'} from the target"
+
+    def misses(self, run: Run, targets: Mapping[str, Target]) -> dict[str, Miss]:
+        """By the step that each slope is taken at. The run and the targets may have a batch axis."""
+        misses = {}
+        for name, target in targets.items():
+            step = run.graph.named[name]
+            if self.kind == "squared":
+                misses[name] = squared_error(run.value(step), target)
+            else:
+                sums, measure = step.operands[0], _CROSS_ENTROPIES[activation_of(step)]
+                misses[sums.name] = measure(run.value(sums), run.value(step), target)
+        return misses
+
+    def _measured(self, trace: Trace) -> tuple[float, dict[str, Array]]:
+        with np.errstate(all="ignore"):
+            if not self.targets:
+                return float(trace.output.sum()), {"output": np.ones_like(trace.output)}
+            misses = self.misses(trace.run, self.targets)
+            terms = sum(miss.terms for miss in misses.values())
+            slopes = {name: miss.slope / terms for name, miss in misses.items()}
+        return sum(miss.total for miss in misses.values()) / terms, slopes
 
     def value(self, trace: Trace) -> float:
-        with np.errstate(all="ignore"):
-            if not self.cells:
-                return float(trace.output.sum())
-            total = np.square(_errors(trace.output, self._output)).sum()
-            if self._weights is not None:
-                pairs = zip(trace.head_weights, self._weights, strict=True)
-                total += sum(np.square(_errors(*pair)).sum() for pair in pairs)
-        return float(total / self.cells)
+        return self._measured(trace)[0]
 
     def gradients(
         self, trace: Trace, wanted: tuple[str, ...] | None = None, progress: Progress = unwatched
     ) -> dict[str, Array]:
         """By backpropagation. Each has its input's shape."""
-        slope, seeds = 2 / max(self.cells, 1), {"output": np.ones_like(trace.output)}
-        with np.errstate(all="ignore"):
-            if self.cells:
-                seeds["output"] = _errors(trace.output, self._output) * slope
-            if self._weights is not None:
-                seeds["weights"] = _errors(trace.weights, self._weights) * slope
-        gradients = Backward(trace.run.graph, wanted or trainable(trace.document))(trace.run, seeds, progress)
+        backward = Backward(trace.run.graph, wanted or trainable(trace.document))
+        gradients = backward(trace.run, self._measured(trace)[1], progress)
         for name, gradient in gradients.items():
             if not np.isfinite(gradient).all():
                 raise InputError(f"The gradient of {name} overflows. Use smaller values.", name)
@@ -87,11 +113,40 @@ def trainable(document: Document) -> tuple[str, ...]:
     return tuple(sorted(names, key=lambda name: INPUTS.index(name) if name in INPUTS else len(INPUTS)))
 
 
-def target_shapes(document: Document) -> dict[str, tuple[int, ...]]:
-    steps = {name: document.graph.named.get(name) for name in ("output", "weights")}
-    return {f"expected_{name}": step.shape if step else () for name, step in steps.items()}
+def _check_probabilities(document: Document, name: str) -> None:
+    step = document.graph.named[name]
+    if not gives_probabilities(step):
+        raise InputError(
+            f"Cross-entropy needs probabilities, but the {name} does not come straight from a sigmoid or a "
+            "softmax. End with one of those, or use squared error."
+        )
+    are_classes = np.ndim(document.answers) == 1 and step.shape[-1] > 1
+    for key in (f"expected_{name}", *(() if are_classes else ("answers",))):
+        if (values := document.get(key)) is not None:
+            refuse_where((values < 0) | (values > 1), key, values, "cross-entropy needs a value from 0 to 1")
 
 
-def _errors(actual: Array, expected: Array | None) -> Array:
-    """Zero wherever any value will do."""
-    return np.zeros_like(actual) if expected is None else np.where(np.isnan(expected), 0, actual - expected)
+def _expected(document: Document) -> dict[str, Target]:
+    targets = {}
+    for key, shape in target_shapes(document).items():
+        if (expected := document.get(key)) is None:
+            continue
+        if expected.shape != shape:
+            result = (
+                f"the result is {shape_text(shape)}" if shape else "with layers only the output is a target"
+            )
+            raise InputError(
+                f"{key} is {shape_text(expected.shape)}, but {result}. "
+                "Bring the sizes back, or set a new target.",
+                key,
+            )
+        if (target := Target.of(expected)).cells:
+            targets[key.removeprefix("expected_")] = target
+    return targets
+
+
+def _answer(document: Document) -> dict[str, Target]:
+    if (number := shown_example(document)) is None or (examples := examples_of(document)) is None:
+        return {}
+    values, wanted = next(examples.batches(np.array([number]))).target
+    return {"output": Target(values[0], None if wanted is None else wanted[0])}

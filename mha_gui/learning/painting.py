@@ -6,7 +6,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask, frozen
 from mha_gui.document.document import Document
-from mha_gui.learning.loss import target_shapes
+from mha_gui.learning.targets import target_shapes
 
 _PAINTED_DECIMALS = 2  # a softmax only approaches 0 and 1
 
@@ -25,6 +25,20 @@ def target_weights(document: Document, head: int) -> Array:
     if document.expected_weights is None or document.expected_weights.shape != shape:
         return np.broadcast_to(np.nan, shape[1:])
     return np.asarray(document.expected_weights[head])
+
+
+def target_output(document: Document) -> Array:
+    """The expected output, NaN where any value will do."""
+    shape, expected = document.graph.named["output"].shape, document.expected_output
+    return np.broadcast_to(np.nan, shape) if expected is None or expected.shape != shape else expected
+
+
+def with_wanted(document: Document, row: int, column: int, value: float) -> Document:
+    """One cell of the expected output."""
+    output = target_output(document).copy()
+    output[row, column] = value
+    decimals = document.decimals if has_target(document) else min(document.decimals, _PAINTED_DECIMALS)
+    return document.replace(expected_output=None if np.isnan(output).all() else output, decimals=decimals)
 
 
 def painted_keys(row: Array) -> Mask:
@@ -60,7 +74,7 @@ def painted(
 
 def impossibility(document: Document) -> str:
     """Why no inputs at all could give the expected weights, or nothing if some might."""
-    if document.expected_weights is None:
+    if document.expected_weights is None or document.has_layers:
         return ""
     tolerance = 10.0**-document.decimals
     allowed = document.allowed

@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.formats.presets import presets
-from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.shell.preset_chooser import load_preset
 from tests.benchmarks.timing import medians, print_header, print_row
 from tests.benchmarks.windows import benchmark_window, finished
 from tests.examples import plain_document

@@ -3,7 +3,7 @@ import pytest
 from mha_gui.basics.errors import InputError
 from mha_gui.document.trace import compute
 from mha_gui.learning.costs import Costs
-from mha_gui.learning.training import parameters
+from mha_gui.learning.fitting.start import parameters
 from tests.examples import varied_document
 
 MIB, GIB = 2**20, 2**30

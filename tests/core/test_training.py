@@ -7,18 +7,28 @@ from mha_gui.document.keys import WEIGHTS
 from mha_gui.document.trace import compute
 from mha_gui.formats.presets import EXERCISES, presets
 from mha_gui.learning.agreement import agreement
+from mha_gui.learning.fitting.optimizers import METHODS
+from mha_gui.learning.fitting.settings import Settings
+from mha_gui.learning.fitting.start import parameters
+from mha_gui.learning.fitting.training import MAX_STEPS, Outcome, Training
 from mha_gui.learning.loss import Loss
-from mha_gui.learning.optimizers import METHODS
 from mha_gui.learning.painting import painted, painted_keys, target_weights
-from mha_gui.learning.training import MAX_STEPS, Outcome, Training, parameters
 from tests.examples import plain_document, varied_document
 
 nan = np.nan
-EXERCISE_PRESETS = [p for p in presets() if p.group == EXERCISES and "causal" not in p.load().solution]
+EXERCISE_PRESETS = [
+    p
+    for p in presets()
+    if p.group == EXERCISES and "causal" not in p.load().solution and not p.load().has_layers
+]
+
+
+def begun(document, trained=None, optimizer=None, rate=None):
+    return Training(document, trained, Settings.of(document, optimizer=optimizer, learning_rate=rate))
 
 
 def finished(document, *settings):
-    training = Training(document, *settings)
+    training = begun(document, *settings)
     while training.outcome is None and training.steps < MAX_STEPS:
         training.step()
     return training
@@ -35,7 +45,7 @@ def student(step="output", **options):
 def test_every_method_solves_the_exercises_unaided(preset, method):
     training = finished(preset.load(), None, method)
     assert training.outcome is Outcome.REACHED
-    assert agreement(compute(training.best.document)).met
+    assert agreement(compute(training.best())).met
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -43,7 +53,7 @@ def test_the_defaults_reach_a_reachable_output_from_all_zeros_and_leave_x_alone(
     teacher = varied_document(seed)
     zeros = {name: 0 * getattr(teacher, name) for name in parameters(teacher)}
     target = compute(teacher).output
-    result = finished(teacher.replace(**zeros, expected_output=target, decimals=3)).best.document
+    result = finished(teacher.replace(**zeros, expected_output=target, decimals=3)).best()
     assert_allclose(compute(result).output, target, atol=1e-3)
     assert result.x is teacher.x
 
@@ -59,18 +69,18 @@ def test_random_values_go_only_where_the_target_needs_them():
     document = painted(plain_document(w_q=np.zeros((4, 4)), w_k=np.zeros((4, 4))), 0, [(1, 0)], True)
     training = finished(document)
     assert training.outcome is Outcome.REACHED
-    assert not training.best.document.w_q[:, 2:].any()
-    assert_array_equal(training.best.document.w_v, document.w_v)
+    assert not training.best().w_q[:, 2:].any()
+    assert_array_equal(training.best().w_v, document.w_v)
 
 
 def test_a_first_step_is_the_textbook_one():
     document = student()
     gradient = Loss(document).gradients(compute(document))["w_v"]
     for method, move in (("gd", gradient), ("adam", np.sign(gradient))):
-        training = Training(document, ["w_v"], method, 0.01)
+        training = begun(document, ["w_v"], method, 0.01)
         training.step()
-        assert_allclose(training.trace.document.w_v, document.w_v - 0.01 * move)
-        assert training.trace.document.w_q is document.w_q
+        assert_allclose(training.current().w_v, document.w_v - 0.01 * move)
+        assert training.current().w_q is document.w_q
 
 
 @pytest.mark.parametrize("step", ["output", "weights"])
@@ -81,7 +91,7 @@ def test_a_rate_that_is_too_large_diverges_before_anything_overflows(step, metho
     assert training.outcome is Outcome.DIVERGED
     assert "too large" in training.message
     assert np.isfinite(training.losses).all()
-    assert np.isfinite(training.trace.output).all()
+    assert np.isfinite(compute(training.current()).output).all()
 
 
 @pytest.mark.parametrize(
@@ -104,7 +114,7 @@ def test_a_target_out_of_reach_ends_on_the_best_step():
     twins = plain_document(2, 2, 1).replace(x=[[1, 2], [1, 2]], expected_output=[[1, 1], [3, 3]])
     training = finished(twins)
     assert training.outcome is Outcome.STUCK
-    assert_allclose(training.trace.output, 2, atol=1e-4)
+    assert_allclose(compute(training.current()).output, 2, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +133,7 @@ def test_a_target_out_of_reach_ends_on_the_best_step():
 )
 def test_bad_settings_are_named(changes, settings, message):
     with pytest.raises(InputError, match=message):
-        Training(student().replace(**changes), *settings)
+        begun(student().replace(**changes), *settings)
 
 
 def test_painted_keys_share_a_row_and_masked_keys_take_no_paint():

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QSpinBox
 from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats.presets import presets
 from mha_gui.ui.importing.opening import Opener
-from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.shell.preset_chooser import load_preset
 from tests.changes import random_change
 from tests.ui.driving import (
     LEFT,

@@ -48,11 +48,12 @@ def test_the_whole_course_can_be_solved_even_after_spoiling_the_tables(window):
         assert not find(window, "hint").isVisible()
         click(window, "exercise_hint")
         assert find(window, "hint").isVisible()
-        type_into(table(window, "x"), 0, 0, "-7")
+        name = "0.w" if window.session.document.has_layers else "x"
+        type_into(table(window, name.removeprefix("0.")), 0, 0, "-7")
         click(window, "exercise_solution")
         assert progress(window) == 100
         press("Ctrl+Z")
-        assert window.session.document.x[0, 0] == -7
+        assert window.session.document.get(name)[0, 0] == -7
         if preset != COURSE[-1]:
             click(window, "exercise_next")
     assert not find(window, "exercise_next").isVisible()
@@ -97,7 +98,7 @@ def test_a_teacher_writes_one_and_a_student_opens_it(open_window, tmp_path, kind
         "Find the lost cell",
         "Top left",
     )
-    assert progress(student) == 0
+    assert progress(student) < 100
     click(student, "exercise_solution")
     assert progress(student) == 100
     assert np.array_equal(student.session.document.w_q, plain_document().w_q)

@@ -26,7 +26,7 @@ from tests.ui.driving import (
 
 @pytest.fixture(autouse=True)
 def full_speed(monkeypatch):
-    monkeypatch.setattr("mha_gui.ui.learn.run._FIRST_STEPS_PER_SECOND", 200)
+    monkeypatch.setattr("mha_gui.ui.learn.training.run._FIRST_STEPS_PER_SECOND", 200)
 
 
 @pytest.fixture
@@ -42,6 +42,13 @@ def training(open_window):
 
 def click(window, name):
     QTest.mouseClick(find(window, name), LEFT)
+
+
+def tick(window, button, name):
+    menu = find(window, button).menu()
+    menu.popup(window.pos())
+    action = next(each for each in menu.actions() if each.text() == name)
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
 
 
 def status(window):
@@ -104,8 +111,7 @@ def test_only_the_ticked_matrices_change(training, qtbot):
     window = training()
     start = window.session.document
     for name in ("w_q", "w_k", "w_o"):
-        find(window, f"train_{name}").setFocus()
-        press("Space")
+        tick(window, "trained", name)
     play_to_the_end(window, qtbot)
     assert window.session.document.w_q is start.w_q
     assert_allclose(shown(table(window, "output")), start.expected_output, atol=1e-4)
@@ -159,7 +165,7 @@ def test_typing_a_rate_picks_an_optimizer_that_takes_one(training):
 
 
 def test_the_buttons_hold_still_when_the_message_takes_a_second_line(training):
-    window = training([each for each in presets() if each.group == EXERCISES][-1].load())
+    window = training(next(each for each in presets() if each.title == "How much warmer?").load())
     place = find(window, "train_play").pos()
     while "Zeros" not in status(window):
         assert "Reached" not in status(window)

@@ -1,14 +1,11 @@
-"""The File and Presets menus."""
+"""The File menu."""
 
 from functools import partial
 
 from PySide6.QtGui import QKeySequence
 
 from mha_gui.document.edits import blank_document
-from mha_gui.formats.presets import examples_by_group
-from mha_gui.ui.shell.toolbar import load_preset
 from mha_gui.ui.shell.window import MainWindow
-from mha_gui.ui.widgets.labels import menu_text
 
 _KEY = QKeySequence.StandardKey
 
@@ -19,10 +16,6 @@ def install(window: MainWindow) -> None:
     menus.add("save", "&Save", window.saver.save, _KEY.Save)
     menus.add("save", "Save &As…", window.saver.save_as, "Ctrl+Shift+S")
     menus.add("quit", "&Quit", window.close, "Ctrl+Q")
-    for group, members in examples_by_group().items():
-        menu = menus.submenu("presets", group)
-        for preset in members:
-            menus.add(menu, menu_text(preset.title), partial(load_preset, window.session, preset))
 
 
 def _new(window: MainWindow) -> None:

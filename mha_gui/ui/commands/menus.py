@@ -12,7 +12,6 @@ Shortcut = str | QKeySequence.StandardKey
 _SECTIONS = {
     "&File": ("open", "import", "save", "export", "quit"),
     "&Edit": ("undo", "clipboard", "fill", "tokens", "document"),
-    "&Presets": ("presets",),
     "&View": ("heads", "baseline", "display", "panes"),
     "&Learn": ("walk", "check", "practice", "why"),
     "&Help": ("help",),

@@ -44,6 +44,7 @@ class GradientPanel(Follower):
         self._input.currentIndexChanged.connect(self.refresh)
         self._backward.failed.connect(self._fail)
         self._numerical.failed.connect(self._cell.setText)
+        session.layer_changed.connect(self._follow_layer)
         session.selection_changed.connect(self._follow_selection)
 
     def refresh(self) -> None:
@@ -52,8 +53,14 @@ class GradientPanel(Follower):
         self._trace = None
         self._numerical.cancel()
         self._backward.cancel()
-        if not session.busy:
-            work = partial(_backpropagated, session.trace, self._input.currentData())
+        if not self._input.count():
+            self._fail("This document has no numbers to take a gradient of.")
+        elif not session.busy:
+            name, cell = self._input.currentData(), session.selection
+            has_heads = len(session.document.inputs[name].shape) == 3  # then it shows the selected head's
+            heads = session.document.inputs[name].shape[0]
+            self.table.head = min((cell and cell.head) or 0, heads - 1) if has_heads else None
+            work = partial(_backpropagated, session.trace, name, self.table.head)
             self._backward.start(work, self._show, self.patience)
         if session.busy or self._backward.busy:
             self.table.set_stale(True)
@@ -66,7 +73,20 @@ class GradientPanel(Follower):
                 self._input.clear()
                 for name in names:
                     self._input.addItem(f"Gradient of {name}", name)
-                self._input.setCurrentIndex(names.index(chosen if chosen in names else "w_q"))
+                self._input.setCurrentIndex(
+                    self._input.findData(chosen if chosen in names else self._first_of_layer(names))
+                )
+
+    def _first_of_layer(self, names: tuple[str, ...]) -> str:
+        """The open layer's first matrix."""
+        steps = self.session.layer.part.steps.values()
+        return next((step.name for step in steps if step.name in names and step.name != "context"), "x")
+
+    def _follow_layer(self) -> None:
+        if self.isVisible():
+            self._input.setCurrentIndex(
+                self._input.findData(self._first_of_layer(trainable(self.session.document)))
+            )
 
     def _show(self, found: tuple[Trace, str, Grid]) -> None:
         self._trace, loss, grid = found
@@ -89,6 +109,8 @@ class GradientPanel(Follower):
             return
         if cell and (index := self._input.findData(cell.step)) not in (-1, self._input.currentIndex()):
             self._input.setCurrentIndex(index)
+        elif cell and cell.step == self.table.step and cell.head != self.table.head:
+            self.refresh()
         else:
             self._check_selection()
 
@@ -117,13 +139,13 @@ class GradientPanel(Follower):
         self._check.show_rows([(f"{backpropagated:z.7g}", *others)], ("backpropagated", "numerical", "gap"))
 
 
-def _backpropagated(trace: Trace, name: str, progress: Progress) -> tuple[Trace, str, Grid]:
+def _backpropagated(trace: Trace, name: str, head: int | None, progress: Progress) -> tuple[Trace, str, Grid]:
     loss = Loss(trace.document)
     gradient: Array = loss.gradients(trace, (name,), progress)[name]
-    text = (
-        f"{'The' if loss.cells else 'With no target, the'} loss is the {loss.name}: {loss.value(trace):.6g}."
-    )
-    return trace, text, grid_of(trace.document, name, gradient)
+    gradient = gradient if head is None else gradient[head]
+    opening = "The" if loss.targets else "With no target, the"
+    text = f"{opening} loss is the {loss.name}: {loss.value(trace):.6g}."
+    return trace, text, grid_of(trace.document, name, gradient, head)
 
 
 def _numerical(trace: Trace, cell: Cell, progress: Progress) -> float:

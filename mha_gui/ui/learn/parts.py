@@ -1,10 +1,10 @@
 """Small pieces that the Learn panels share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtWidgets import QLabel, QMenu, QPushButton, QWidget
 
 from mha_gui.ui.state.jobs import A_FEW_FRAMES
 from mha_gui.ui.state.session import Session, is_instant
@@ -66,3 +66,34 @@ class Figures(QLabel):
         lines = [*([line(header, "th")] if header else []), *(line(row, "td") for row in rows)]
         body = "".join(f"<tr>{each}</tr>" for each in lines)
         self.setText(f'<table width="100%" cellspacing="0" cellpadding="2">{body}</table>')
+
+
+class InputMenu(QPushButton):
+    """Ticks some of the document's inputs. One whose tick is None cannot be chosen."""
+
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        ticks: Callable[[], Mapping[str, bool | None]],
+        flip: Callable[[str], object],
+    ) -> None:
+        super().__init__(text)
+        named(self, name)
+        self._ticks, self._flip = ticks, flip
+        self._menu = QMenu(self)
+        self._menu.aboutToShow.connect(self._list)
+        self._menu.triggered.connect(self._choose)
+        self.setMenu(self._menu)
+
+    def _list(self) -> None:
+        self._menu.clear()
+        for name, tick in self._ticks().items():
+            action = self._menu.addAction(name)
+            action.setData(name)
+            action.setCheckable(True)
+            action.setChecked(bool(tick))
+            action.setEnabled(tick is not None)
+
+    def _choose(self, action: QAction) -> None:
+        self._flip(action.data())

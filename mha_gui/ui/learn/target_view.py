@@ -1,4 +1,4 @@
-"""The document's expected values as a heatmap, on which expected weights can be painted."""
+"""The document's expected values as a heatmap to paint on or, with layers, as a table to type in."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,11 +14,12 @@ from mha_gui.basics.progress import Cancelled
 from mha_gui.document.document import Document
 from mha_gui.learning import painting
 from mha_gui.learning.exercises import as_exercise, is_exercise
-from mha_gui.learning.loss import target_shapes
+from mha_gui.learning.targets import target_shapes
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
 from mha_gui.ui.heatmaps.scales import ColourScale, round_top
 from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.learn.target_table import TargetTable
 from mha_gui.ui.state.session import Session, is_instant
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
@@ -27,7 +28,17 @@ from mha_gui.ui.widgets.waiting import wait_for
 _PAINT = "Paint Target"
 _HATCHING = "Hatched cells may hold any value."
 _HOW_TO_PAINT = "Click the keys to attend to. Hatched: any value."
-_SHOWN_KEYS = ("expected_output", "expected_weights", "mask", "causal", "tokens", "context_tokens")
+_HOW_TO_TYPE = "The wanted output (a blank is any value):"
+_SHOWN_KEYS = (
+    "expected_output",
+    "expected_weights",
+    "mask",
+    "causal",
+    "window",
+    "query_offset",
+    "tokens",
+    "context_tokens",
+)
 _DIAGONALS = {"&Previous Token": -1, "&Itself": 0, "&Next Token": 1}
 
 
@@ -82,6 +93,7 @@ class TargetView(Follower):
         self._sheet: object = None
         self.part = named(Choice(), f"{name}_part", "Part of the target to show")
         self.canvas = named(_Canvas(name), name, "Target")
+        self._table = named(TargetTable(session, role is Role.AUTHORING), f"{name}_table", "Wanted output")
         self._advice = named(plain_label(wrap=True, quiet=True), f"{name}_advice")
         self._fill = named(self._fill_button(), f"{name}_fill")
         top = QHBoxLayout()
@@ -93,6 +105,7 @@ class TargetView(Follower):
         column.addLayout(top)
         column.addWidget(self.canvas, 1)
         column.addWidget(self._advice)
+        column.addWidget(self._table, 1)
         self.part.currentIndexChanged.connect(self.refresh)
         self.canvas.touched.connect(self._begin_stroke)
         self.canvas.dragged.connect(self._extend_stroke)
@@ -122,9 +135,16 @@ class TargetView(Follower):
 
     def refresh(self) -> None:
         document = self.session.document
+        for widget in (self.part, self.canvas):
+            widget.setVisible(not document.has_layers)
+        self._table.setVisible(document.has_layers)
+        self._fill.setVisible(self._paintable and not document.has_layers)
+        if document.has_layers:
+            self._advice.setText(_HOW_TO_TYPE)
+            self._table.refresh(self._paintable)
+            return
         self._list_parts(document)
         head = self._head
-        self._fill.setVisible(self._paintable)
         self._advice.setText(_HOW_TO_PAINT if self._paintable and head is not None else _HATCHING)
         layout = (head, target_shapes(document))
         if layout != self._shown_layout:

@@ -15,6 +15,7 @@ from mha_gui.document.patch import Patch
 from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.files import Stamp, stamp_of
 from mha_gui.layers.layer import parted
+from mha_gui.learning.exercises import check_locks
 from mha_gui.ui.state.history import Sheet, Step, UndoStack, Version, document_bytes, edit_step
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker, problem_text
 from mha_gui.ui.state.open_layer import OpenLayer
@@ -112,6 +113,7 @@ class Session(QObject):
         """Show a change to the committed document. `commit` makes the last preview one undo step."""
         try:
             document = change(self.sheet.document) if callable(change) else change
+            check_locks(self.sheet.document, document)
             trace = self._trace_if_needed_now(document)
         except (InputError, MemoryError) as error:
             self._refuse(problem_text(error))
@@ -190,6 +192,11 @@ class Session(QObject):
         if not sheet.modified:
             self.abandon(sheet)
         self.history_changed.emit()
+
+    def count_as_saved(self) -> None:
+        """For edits that need no file, such as those that solved one of the exercises."""
+        self.sheet.saved_revision = self.sheet.revision
+        self.abandon(self.sheet)
 
     def count_as_unsaved(self, sheets: list[Sheet]) -> None:
         """For a feature whose work spans several sheets, such as a model's layers."""

@@ -8,14 +8,13 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, peak
 from mha_gui.basics.errors import InputError
-from mha_gui.document.trace import Trace
 
 
 class Point(NamedTuple):
     values: Array
-    trace: Trace
     loss: float
     gradient: Array
+    is_met: bool  # every expected value holds
 
 
 Evaluate = Callable[[Array], Point | None]
@@ -126,13 +125,8 @@ def _downhill(point: Point, move: Array, evaluate: Evaluate) -> Point | None:
     return None
 
 
-class Method(NamedTuple):
-    title: str
-    start: Callable[[float | None], Optimizer]
-
-
-METHODS = {
-    "lbfgs": Method("L-BFGS", LimitedBfgs),
-    "adam": Method("Adam", Adam),
-    "gd": Method("Gradient descent", GradientDescent),
+METHODS: dict[str, Callable[[float | None], Optimizer]] = {
+    "lbfgs": LimitedBfgs,
+    "adam": Adam,
+    "gd": GradientDescent,
 }

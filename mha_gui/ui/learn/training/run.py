@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from mha_gui.basics.errors import InputError, counted
 from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
-from mha_gui.learning.training import MAX_STEPS, Outcome, Training
+from mha_gui.learning.examples import differ_only_in_example
+from mha_gui.learning.fitting.training import MAX_STEPS, Measurement, Outcome, Training
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.session import Session, is_instant
 
@@ -17,6 +19,12 @@ Begin = Callable[[Document, Progress], Training]
 
 _FRAME = 1 / 60
 _FIRST_STEPS_PER_SECOND = 5  # slow enough to follow; each step taken adds one more
+
+
+class _Frame(NamedTuple):
+    training: Training
+    document: Document
+    measurements: list[Measurement]
 
 
 class Run(QObject):
@@ -27,18 +35,20 @@ class Run(QObject):
     def __init__(self, session: Session, settings: Callable[[], Begin], parent: QObject) -> None:
         super().__init__(parent)
         self.playing = False
-        self.losses: list[float] = []
+        self.measurements: list[Measurement] = []  # one for each frame
+        self.planned_steps: int | None = None
         self.message = ""
         self.outcome: Outcome | None = None
         self._session, self._settings = session, settings
         self._training: Training | None = None
-        self._document: Document | None = None  # the one that the losses and the message are about
+        self._document: Document | None = None  # the one that the measurements and the message are about
+        self._is_previewing = False
         self._due = 0.0
         self._worker = Worker(self)
         self._worker.failed.connect(self._fail)
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
-        session.settling.connect(self.stop)
+        session.settling.connect(self.keep)
         session.document_changed.connect(self._forget_if_left)
 
     def step(self) -> None:
@@ -53,16 +63,22 @@ class Run(QObject):
         self._timer.stop()
         self.changed.emit()
 
-    def stop(self) -> None:
-        """End the run and keep what it has shown."""
-        if self.playing or self._training is not None or self._worker.busy:
-            self._worker.cancel()
-            self._training = None
+    def keep(self) -> None:
+        """Pause, and make an undo step of what was shown. Unless a step was cut short, it can go on."""
+        if self.playing or self._is_previewing or self._worker.busy:
+            if self._worker.busy:
+                self._worker.cancel()
+                self._training = None
+            self._is_previewing = False
             self.pause()
             self._session.commit()
 
+    def stop(self) -> None:
+        self.keep()
+        self._training = None
+
     def _go(self, *, playing: bool) -> None:
-        if self._training is None and not self._worker.busy:
+        if not self._is_previewing and not self._worker.busy:
             self._session.settle()
         self.playing = playing
         self._advance()
@@ -76,7 +92,7 @@ class Run(QObject):
             self._timer.start(round(1000 * _FRAME))
             return
         try:
-            begin = self._training or partial(self._settings(), session.document)
+            begin = self._training or self._settings()
         except InputError as error:
             self._fail(str(error))
             return
@@ -84,13 +100,16 @@ class Run(QObject):
         count = max(1, round(speed * _FRAME)) if self.playing else 1
         self._due = time.monotonic() + count / speed
         patience = A_FEW_FRAMES if is_instant(session.document) else 0
-        self._worker.start(partial(_stepped, begin, count), self._show, patience)
+        self._worker.start(partial(_stepped, begin, session.document, count), self._show, patience)
 
-    def _show(self, training: Training) -> None:
-        self._training, self._document = training, training.trace.document
-        self.losses, self.message, self.outcome = training.losses.copy(), training.message, training.outcome
-        self._session.preview("Train", self._document)
-        if training.outcome is None and training.steps >= MAX_STEPS:
+    def _show(self, frame: _Frame) -> None:
+        training = frame.training
+        self.measurements = (self.measurements if training is self._training else []) + frame.measurements
+        self._training, self._document, self._is_previewing = training, frame.document, True
+        self.message, self.outcome = training.message, training.outcome
+        self.planned_steps = training.settings.steps
+        self._session.preview("Train", frame.document)
+        if training.outcome is None and training.steps >= (self.planned_steps or MAX_STEPS):
             self.message, self.outcome = f"Not reached in {counted(training.steps, 'step')}.", Outcome.STUCK
         if self.outcome is not None:
             self.stop()
@@ -104,19 +123,26 @@ class Run(QObject):
         self.pause()
 
     def _forget_if_left(self) -> None:
-        if self._document is not None and self._session.document is not self._document:
+        old, new = self._document, self._session.document
+        if old is not None and new is not old and not differ_only_in_example(old, new):
             self._document = self._training = self.outcome = None
-            self.losses, self.message = [], ""
+            self.measurements, self.message, self._is_previewing = [], "", False
             self._worker.cancel()
             self.pause()
 
 
-def _stepped(begin: Training | Callable[[Progress], Training], count: int, progress: Progress) -> Training:
-    training = begin if isinstance(begin, Training) else begin(progress)
-    deadline = time.monotonic() + _FRAME
+def _stepped(begin: Training | Begin, document: Document, count: int, progress: Progress) -> _Frame:
+    if isinstance(begin, Training):
+        training, measurements = begin, []
+    else:
+        training = begin(document, progress)
+        measurements = [training.measure(quickly=True)]
+        if document.has_layers or document.training:  # a plain document stays one that older releases open
+            document = training.settings.kept_in(document)
+    deadline = time.monotonic() + _FRAME / 2
     for _ in range(count):
         if training.outcome is None:
             training.step(progress)
         if time.monotonic() > deadline:
             break
-    return training
+    return _Frame(training, training.current(document), [*measurements, training.measure(quickly=True)])

@@ -1,4 +1,4 @@
-"""Learn > Write an Exercise: the document's words, its goal and its solution."""
+"""Learn > Exercises > Write Your Own: the document's words, its goal, its locks and its solution."""
 
 from contextlib import suppress
 
@@ -6,11 +6,14 @@ from PySide6.QtCore import QEvent, QMimeData, QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
 
+from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
-from mha_gui.learning.exercises import layer_of
+from mha_gui.formats import documents
+from mha_gui.learning.exercises import layer_of, without_solution
 from mha_gui.learning.painting import has_target, without_target
-from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.learn.parts import Follower, InputMenu
 from mha_gui.ui.learn.target_view import Role, TargetView
+from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import excerpt, named, plain_label
@@ -20,11 +23,7 @@ from mha_gui.ui.widgets.waiting import wait_for
 _LONGEST_EDITED = 20_000  # characters; laying out more would freeze the window
 _TOO_LONG = f"A text of over {_LONGEST_EDITED:,} characters can be edited only in the saved file."
 _GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
-_STEPS = (
-    "1. Put the answer in the tables, and record it.\n"
-    "2. Edit the tables to where students should start.\n"
-    "3. Save the file, and hand it out."
-)
+_STEPS = "Record the answer from the tables. Then edit them to where students start, lock, and hand it out."
 
 
 class _TextField(QPlainTextEdit):
@@ -90,24 +89,29 @@ class _TextField(QPlainTextEdit):
 class ExerciseEditor(Follower):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        lines = {"title": 1, "description": 2, "hint": 2}
+        lines = {"title": 1, "description": 2, "hint": 2, "explanation": 2}
         self.fields = {key: _TextField(session, key, count) for key, count in lines.items()}
         self._goal = named(Choice(), "exercise_goal_kind", "What the goal is")
-        for key, title in _GOALS.items():
-            self._goal.addItem(title, key)
         self._tolerance = named(Choice(), "exercise_tolerance", "Tolerance")
         self._tolerance.addItems([f"±{10.0**-decimals:g}" for decimals in range(16)])
-        record = named(QPushButton("Record Goal and Solution"), "exercise_record")
+        record = named(QPushButton("Record"), "exercise_record")
         self._remove = named(QPushButton("Remove"), "exercise_remove", "Remove the goal and solution")
+        self._hand_out = named(QPushButton("Hand Out…"), "exercise_hand_out")
+        self._hand_out.setToolTip("Save a copy without the solution")
+        locks = InputMenu("exercise_locks", "Lock", self._locks, self._flip_lock)
+        locks.setToolTip("Inputs that neither students nor training may change")
+        record.setToolTip("Record the goal, with the tables as its solution")
+        self.fields["explanation"].setPlaceholderText("Shown once it is solved")
         goal, buttons = QHBoxLayout(), QHBoxLayout()
         goal.addWidget(self._goal, 1)
         goal.addWidget(self._tolerance)
-        buttons.addWidget(record, 1)
-        buttons.addWidget(self._remove)
+        for button in (record, locks, self._hand_out, self._remove):
+            button.setMinimumWidth(button.fontMetrics().horizontalAdvance(button.text() + "MMM"))
+            buttons.addWidget(button)
         form = QFormLayout()
         form.setVerticalSpacing(4)
         for key, field in self.fields.items():
-            form.addRow(key, field)
+            form.addRow("why" if key == "explanation" else key, field)
         form.addRow(plain_label(_STEPS, wrap=True, quiet=True))
         form.addRow("goal", goal)
         column = QVBoxLayout(self)
@@ -117,6 +121,7 @@ class ExerciseEditor(Follower):
         column.addWidget(TargetView(session, "exercise_target", Role.AUTHORING), 1)
         self._tolerance.setCurrentIndex(1)
         self._tolerance.currentIndexChanged.connect(self._set_tolerance)
+        self._hand_out.clicked.connect(self._save_copy)
         record.clicked.connect(self._record)
         self._remove.clicked.connect(self._remove_goal)
 
@@ -125,6 +130,12 @@ class ExerciseEditor(Follower):
         for field in self.fields.values():
             field.refresh()
         self._remove.setEnabled(has_target(document) or document.solution is not None)
+        self._hand_out.setEnabled(has_target(document))
+        goals = [key for key in _GOALS if key != "weights" or not document.has_layers]
+        if len(goals) != self._goal.count():
+            self._goal.clear()
+            for key in goals:
+                self._goal.addItem(_GOALS[key], key)
         if has_target(document):
             with QSignalBlocker(self._tolerance):
                 self._tolerance.setCurrentIndex(document.decimals)
@@ -141,7 +152,7 @@ class ExerciseEditor(Follower):
             session.refused.emit("The result is still being computed. Record it in a moment.")
             return
         if kind == "kept" and not has_target(document):
-            session.refused.emit("There is no target yet. Click cells below, or use Fill.")
+            session.refused.emit("There is no target yet. Set some of its cells below.")
             return
         changes = {"solution": layer_of(document), "decimals": self._tolerance.currentIndex()}
         with suppress(Cancelled):
@@ -152,3 +163,25 @@ class ExerciseEditor(Follower):
 
     def _remove_goal(self) -> None:
         self.session.edit("Remove Goal", lambda document: without_target(document).replace(solution=None))
+
+    def _locks(self) -> dict[str, bool | None]:
+        document = self.session.document
+        return {step.key: step.key in document.locked for step in document.inputs.values()}
+
+    def _flip_lock(self, name: str) -> None:
+        self.session.edit(
+            "Change Locks", lambda document: document.replace(locked=sorted({*document.locked} ^ {name}))
+        )
+
+    def _save_copy(self) -> None:
+        session = self.session
+        session.settle()
+        suggestion = last_folder() / f"{file_stem(session.sheet)}-for-students.json"
+        if path := ask_save_path(self, "Hand Out", suggestion, {".json": "JSON document (*.json)"}):
+            copy = without_solution(session.document)
+            try:
+                wait_for(self, "Saving", lambda _: documents.save(copy, path), cancellable=False)
+            except InputError as error:
+                session.complain(str(error))
+            else:
+                session.tell(f"Saved {path.name}, without the solution.")

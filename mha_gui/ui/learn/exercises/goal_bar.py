@@ -1,7 +1,7 @@
 """The bar that shows how near an exercise is to its goal, and offers the hint and the solution."""
 
 from functools import partial
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout
@@ -11,12 +11,13 @@ from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace
 from mha_gui.explaining.naming import cell_name
-from mha_gui.formats.presets import EXERCISES, Preset, presets
+from mha_gui.formats.presets import Preset
 from mha_gui.learning import exercises
 from mha_gui.learning.agreement import Agreement, agreement
 from mha_gui.learning.exercises import Shortfall
+from mha_gui.ui.learn.exercises.course import course, remember_solved
 from mha_gui.ui.learn.parts import Follower
-from mha_gui.ui.shell.toolbar import load_preset
+from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
@@ -30,14 +31,18 @@ class GoalBar(Follower):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._course = [preset for preset in presets() if preset.group == EXERCISES]
+        self._course = course()
         self._opened: WeakKeyDictionary[Sheet, Document] = WeakKeyDictionary()
         self._first_shortfall: WeakKeyDictionary[Sheet, float] = WeakKeyDictionary()
+        self._shown_solution: WeakSet[Sheet] = WeakSet()
+        self._solved: Document | None = None
         self._worker = Worker(self)
         self._title = heading("")
         self._progress = named(QProgressBar(), "goal_progress", "Progress toward the goal")
         self._status = named(Readout(""), "goal_status", "How near the goal is")
         self._hint = named(plain_label(wrap=True, quiet=True), "hint")
+        self._why = named(plain_label(wrap=True), "explanation_of_solution")
+        self._locked = named(plain_label(quiet=True), "locked")
         goal, self._hint_button, self._solution, self._next = (
             named(QPushButton(text), f"exercise_{text.lower()}")
             for text in ("Goal", "Hint", "Solution", "Next")
@@ -50,6 +55,7 @@ class GoalBar(Follower):
             self._title,
             self._progress,
             self._status,
+            self._locked,
             goal,
             self._hint_button,
             self._solution,
@@ -61,11 +67,13 @@ class GoalBar(Follower):
         column.setSpacing(4)
         column.addLayout(row)
         column.addWidget(self._hint)
+        column.addWidget(self._why)
         goal.clicked.connect(self.goal_requested)
         self._hint_button.toggled.connect(self.refresh)
         self._solution.clicked.connect(self._solve)
         self._next.clicked.connect(self._go_on)
         session.sheet_changed.connect(self._begin)
+        session.history_changed.connect(self._conclude)
 
     @property
     def _number(self) -> int:
@@ -84,6 +92,7 @@ class GoalBar(Follower):
         self._progress.setFixedWidth(7 * self.fontMetrics().height())
         self._hint.setText(excerpt(document.hint, _LONGEST_HINT))
         self._hint.setVisible(bool(document.hint) and self._hint_button.isChecked())
+        self._locked.setText(excerpt(f"locked: {', '.join(document.locked)}", 30) if document.locked else "")
         self._hint_button.setVisible(bool(document.hint))
         self._solution.setVisible(bool(document.solution))
         self._next.setVisible(0 < number < len(self._course))
@@ -98,19 +107,40 @@ class GoalBar(Follower):
         document = self.session.document
         if found is None:
             return
-        if not found.comparable:
+        self._solved = None
+        if exercises.typed_over(document, self._opened[self.session.sheet]):
+            self._say("A value typed over a result does not count. Delete it, and change the inputs.", 0)
+        elif not found.comparable:
             self._say("The sizes no longer match the goal’s. Undo brings them back.", 0)
         elif missing is None:
             self._say(f"✓ Solved: every value is within {10.0**-document.decimals:g} of the goal.", 100)
+            self._solved = document
         else:
             first = self._first_shortfall.setdefault(self.session.sheet, missing.total)
             count = f"{found.cells_met:,} of {found.cells:,} met · " if found.cells > 1 else ""
             actual = rounded_text(missing.actual, document.decimals + 2)
+            share = max(1 - missing.total / first, found.cells_met / found.cells)
             self._say(
                 f"{count}{cell_name(document, missing.furthest)} is {actual}; "
                 f"it should be {missing.demand(document.decimals)}.",
-                min(99, round(100 * (1 - missing.total / first))) if missing.total < first else 0,
+                min(99, max(min(found.cells_met, 1), round(100 * share))),
             )
+        self._conclude()
+
+    def _conclude(self) -> None:
+        """Only once an edit is kept, so that the tables do not move under somebody who is typing."""
+        session, sheet = self.session, self.session.sheet
+        if session.document is not sheet.document:
+            return
+        is_solved = sheet.document is self._solved
+        self._why.setText(excerpt(f"Why it works: {sheet.document.explanation}", _LONGEST_HINT))
+        self._why.setVisible(is_solved and bool(sheet.document.explanation))
+        if is_solved and self._number and sheet.path is None:
+            preset = self._course[self._number - 1]
+            if exercises.only_attempted(sheet.document, preset.load()):
+                if sheet not in self._shown_solution:
+                    remember_solved(preset)
+                session.count_as_saved()
 
     def _say(self, text: str, percent: int) -> None:
         self._progress.setValue(percent)
@@ -119,6 +149,8 @@ class GoalBar(Follower):
 
     def _solve(self) -> None:
         opened = self._opened[self.session.sheet]
+        self.session.settle()
+        self._shown_solution.add(self.session.sheet)
         if self.session.edit("Show Solution", lambda document: exercises.solved(document, opened)):
             self.session.tell("The tables now hold one solution. Undo brings back your attempt.")
 

@@ -1,0 +1,34 @@
+"""Examples that a JSON document can ask for by name. A saved document holds them in full."""
+
+import string
+from typing import Any
+
+import numpy as np
+
+from mha_gui.formats.extras import needing
+from mha_gui.layers.checks import OneOf
+
+
+def _digits() -> dict[str, Any]:
+    """Optical Recognition of Handwritten Digits, by E. Alpaydin and C. Kaynak (UCI repository, 1998)."""
+    with needing("digits", "The set of handwritten digits"):
+        from sklearn.datasets import load_digits
+    images, answers = load_digits(return_X_y=True)
+    return {"examples": images / 16, "answers": answers}
+
+
+def _repeats() -> dict[str, Any]:
+    """4 to 10 different letters, over and over. Nothing can be predicted until the first has come back."""
+    random, letters = np.random.RandomState(0), list(string.ascii_lowercase[:24])
+    sequences = []
+    for period in random.randint(4, 11, 4096):
+        words = ([letters[i] for i in random.permutation(24)[:period]] * 6)[:21]
+        sequences.append(" ".join([*words[: period + 1], "|", *words[period + 1 :]]))
+    return {"sequences": sequences}
+
+
+_DATASETS = {"digits": _digits, "repeats": _repeats}
+
+
+def dataset(name: Any) -> dict[str, Any]:
+    return _DATASETS[OneOf({each: each for each in _DATASETS})("dataset", name)]()

@@ -1,0 +1,115 @@
+"""Learn > Train the Weights: what to learn from, how, and the curves as it goes."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QPalette
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
+
+from mha_gui.basics.errors import InputError
+from mha_gui.learning.examples import example_count
+from mha_gui.learning.fitting.start import afresh
+from mha_gui.learning.fitting.training import Outcome, Training
+from mha_gui.learning.painting import has_target
+from mha_gui.learning.targets import gives_probabilities
+from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.learn.target_view import Role, TargetView
+from mha_gui.ui.learn.training.curves import AccuracyCurves, LossCurves
+from mha_gui.ui.learn.training.example_chooser import ExampleChooser
+from mha_gui.ui.learn.training.run import Begin, Run
+from mha_gui.ui.learn.training.settings_form import SettingsForm
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import named, plain_label
+
+
+class TrainingPanel(Follower):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.run = Run(session, self._begin, self)
+        self._form = SettingsForm(session)
+        self._target = TargetView(session, "training_target", Role.TRAINING)
+        self._examples = ExampleChooser(session, self._form.settings)
+        reset, step, self._play = (
+            named(QPushButton(text), f"train_{text.lower()}") for text in ("Reset", "Step", "Play")
+        )
+        reset.setToolTip("Start from random weights, drawn from the seed")
+        self._status = named(plain_label(wrap=True), "training_status")
+        self._status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._losses, self._accuracies = LossCurves(), AccuracyCurves()
+        buttons = QHBoxLayout()
+        for button in (reset, step, self._play):
+            buttons.addWidget(button)
+        self._column = column = QVBoxLayout(self)
+        column.setSpacing(5)
+        column.addWidget(self._target)
+        column.addWidget(self._examples)
+        column.addWidget(self._form)
+        column.addLayout(buttons)
+        column.addWidget(self._status)
+        column.addWidget(self._losses, 1)
+        column.addWidget(self._accuracies, 1)
+        self._form.edited.connect(self.run.stop)
+        self._form.edited.connect(self._examples.rejudge)
+        self._form.edited.connect(self._report)
+        self._form.entered.connect(self.run.play)
+        self._examples.sentences_changed.connect(self._form.show_held_out)
+        reset.clicked.connect(self._reset)
+        step.clicked.connect(self.run.step)
+        self._play.clicked.connect(self._play_or_pause)
+        self.run.changed.connect(self._report)
+
+    def take_focus(self) -> None:
+        (self._play if self.session.document.has_layers else self._target.canvas).setFocus()
+
+    def refresh(self) -> None:
+        if self.run.playing:
+            return
+        document = self.session.document
+        has_examples = example_count(document) > 0
+        self._target.setVisible(not has_examples)
+        self._examples.setVisible(has_examples)
+        self._column.setStretchFactor(self._target, 0 if document.has_layers else 2)
+        self._accuracies.setVisible(gives_probabilities(document.graph.named["output"]))
+        # Room for a longer message, or the buttons and curves would move as it changes.
+        self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
+        self._report()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.run.stop()
+
+    def _begin(self) -> Begin:
+        document = self.session.document
+        if not has_target(document) and not example_count(document):
+            how = "Type the wanted output above" if document.has_layers else "Click cells above, or use Fill"
+            raise InputError(f"There is no target yet. {how}.")
+        names, settings = self._form.trained(), self._form.settings()
+        return lambda document, progress: Training(document, names, settings, progress)
+
+    def _reset(self) -> None:
+        self.session.edit(
+            "Reset Weights", lambda old: afresh(old, self._form.settings(), self._form.trained())
+        )
+
+    def _play_or_pause(self) -> None:
+        if self.run.playing:
+            self.run.pause()
+        else:
+            self.run.play()
+
+    def _report(self) -> None:
+        run = self.run
+        self._play.setText("Pause" if run.playing else "Play")
+        if run.outcome is Outcome.DIVERGED:
+            text = f"{run.message} Undo brings back the start."
+        elif run.outcome is not None:
+            text = f"{'✓ ' if run.outcome is Outcome.REACHED else ''}{run.message}"
+        elif run.measurements:
+            text = f"Step {run.measurements[-1].step:,}: {run.measurements[-1]}. {run.message}"
+        else:
+            text = "Working…" if run.playing else f"Play lowers the mean {self._form.loss}."
+        self._status.setText(text)
+        quiet = run.outcome is None and not run.measurements
+        self._status.setForegroundRole(
+            QPalette.ColorRole.PlaceholderText if quiet else QPalette.ColorRole.WindowText
+        )
+        for curves in (self._losses, self._accuracies):
+            if not curves.isHidden():
+                curves.show_run(run.measurements, run.planned_steps if run.measurements else None)

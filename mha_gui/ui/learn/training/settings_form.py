@@ -1,0 +1,158 @@
+"""The controls for how a run trains. They start from the document's own settings."""
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.numbers import exact_text, parse_number
+from mha_gui.document.lessons import LOSSES, OPTIMIZERS, SETTINGS
+from mha_gui.learning.examples import example_count
+from mha_gui.learning.fitting.settings import Settings
+from mha_gui.learning.fitting.start import parameters, unlocked
+from mha_gui.learning.loss import trainable
+from mha_gui.ui.learn.parts import InputMenu, LeavesUndo
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named, plain_label
+
+_BLANKS = {
+    "learning_rate": "automatic",
+    "steps": "as needed",
+    "seed": "0",
+    "batch": "all",
+    "held_out": "none",
+}
+
+
+class SettingsForm(QWidget):
+    edited = Signal()
+    entered = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._choices = {"optimizer": _choice("optimizer", OPTIMIZERS), "loss": _choice("loss", LOSSES)}
+        self._fields = {key: self._field(key, blank) for key, blank in _BLANKS.items()}
+        self._labels = {key: plain_label(key.replace("_", " ").removeprefix("learning ")) for key in _BLANKS}
+        self._flipped: set[str] = set()  # inputs whose tick is not the usual one
+        self._trained = InputMenu("trained", "Inputs to Train", self._ticks, self._flip)
+        self._more = named(QToolButton(), "training_more", "More settings")
+        self._more.setText("More")
+        self._more.setCheckable(True)
+        self._rest = QWidget(visible=False)
+        self._lay_out()
+        self._more.toggled.connect(self._rest.setVisible)
+        self._choices["optimizer"].setToolTip("L-BFGS is the surest, and needs no learning rate")
+        self._fields["learning_rate"].setToolTip(
+            "For Adam and gradient descent. In “Make attention uniform”, 0.1 succeeds and 1000 diverges"
+        )
+        for choice in self._choices.values():
+            choice.currentIndexChanged.connect(self._follow_choice)
+        session.sheet_changed.connect(self._load)
+        self._load()
+
+    def _field(self, key: str, blank: str) -> QLineEdit:
+        field = named(QLineEdit(placeholderText=blank), key, key.replace("_", " ").capitalize())
+        field.setToolTip(SETTINGS[key].help)
+        field.textEdited.connect(self._follow_typing)
+        field.returnPressed.connect(self.entered)
+        LeavesUndo(field)
+        return field
+
+    def _lay_out(self) -> None:
+        first = QHBoxLayout()
+        for widget in (
+            self._choices["optimizer"],
+            self._labels["learning_rate"],
+            self._fields["learning_rate"],
+        ):
+            first.addWidget(widget)
+        first.addWidget(self._more)
+        grid = QGridLayout(self._rest)
+        grid.addWidget(self._choices["loss"], 0, 0, 1, 2)
+        grid.addWidget(self._trained, 0, 2, 1, 2)
+        for place, key in enumerate(list(_BLANKS)[1:]):
+            grid.addWidget(self._labels[key], 1 + place // 2, place % 2 * 2)
+            grid.addWidget(self._fields[key], 1 + place // 2, place % 2 * 2 + 1)
+        column = QVBoxLayout(self)
+        column.addLayout(first)
+        column.addWidget(self._rest)
+        for layout in (grid, column):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(5)
+
+    def _load(self) -> None:
+        document = self._session.document
+        self._own = Settings.of(document)
+        self._flipped.clear()
+        for key, choice in self._choices.items():
+            with QSignalBlocker(choice):
+                choice.setCurrentIndex(choice.findData(getattr(self._own, key)))
+        for key, field in self._fields.items():
+            field.setText(exact_text(value) if (value := getattr(self._own, key)) else "")
+        for key in ("batch", "held_out"):
+            self._fields[key].setVisible(example_count(document) > 0)
+            self._labels[key].setVisible(example_count(document) > 0)
+
+    def show_held_out(self) -> None:
+        """After other sentences have changed it."""
+        self._fields["held_out"].setText(str(self._session.document.training.get("held_out") or ""))
+
+    @property
+    def loss(self) -> str:
+        return self._choices["loss"].currentText().lower()
+
+    def settings(self) -> Settings:
+        chosen = {key: choice.currentData() for key, choice in self._choices.items()}
+        for key, field in self._fields.items():
+            text = field.text().strip()
+            try:
+                number = parse_number(text) if text else None
+            except InputError as error:
+                raise InputError(f"{field.accessibleName()}: {error}") from None
+            blank = Settings._field_defaults[key]
+            chosen[key] = blank if number is None else SETTINGS[key].check(field.accessibleName(), number)
+        return self._own.changed(**chosen)
+
+    def trained(self) -> list[str]:
+        return [name for name, tick in self._ticks().items() if tick]
+
+    def _ticks(self) -> dict[str, bool | None]:
+        document = self._session.document
+        usual, free = parameters(document), unlocked(document)
+        return {
+            name: (name in usual) != (name in self._flipped) if name in free else None
+            for name in trainable(document)
+        }
+
+    def _flip(self, name: str) -> None:
+        self._flipped ^= {name}
+        self.edited.emit()
+
+    def _follow_choice(self) -> None:
+        if self._choices["optimizer"].currentData() == "lbfgs":
+            self._fields["learning_rate"].clear()
+            self._fields["batch"].clear()
+        self.edited.emit()
+
+    def _follow_typing(self) -> None:
+        optimizer = self._choices["optimizer"]
+        if optimizer.currentData() == "lbfgs" and any(
+            self._fields[k].text() for k in ("learning_rate", "batch")
+        ):
+            optimizer.setCurrentIndex(optimizer.findData("adam"))
+        self.edited.emit()
+
+
+def _choice(key: str, titles: dict[str, str]) -> Choice:
+    choice = named(Choice(), key, key.capitalize())
+    for value, title in titles.items():
+        choice.addItem(title, value)
+    return choice

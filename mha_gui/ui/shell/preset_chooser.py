@@ -1,0 +1,77 @@
+"""The one place to choose a preset: a box that drops down a menu of groups."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QMenu, QWidget
+
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Cancelled
+from mha_gui.document.patch import Patch
+from mha_gui.formats.presets import Preset, examples_by_group
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import menu_text, named
+from mha_gui.ui.widgets.waiting import wait_for
+
+
+def load_preset(session: Session, preset: Preset) -> None:
+    """Edits that it covers stay one Undo away, and still count as unsaved work."""
+    session.settle()
+    covered, window = session.sheet, session.parent()
+    assert isinstance(window, QWidget)
+    try:
+        document = wait_for(window, "Loading the examples", lambda _: preset.load())
+    except Cancelled:
+        return
+    except InputError as error:
+        session.complain(str(error).removeprefix(f"{preset.path.name}: "))
+        return
+    if covered.origin == preset and covered.path is None and not Patch(covered.document, document):
+        return
+    if session.load(f"Load {preset.title}", document, origin=preset) and covered.modified:
+        session.tell(f"Undo brings back your edits to {covered.name}.")
+
+
+class PresetChooser(Choice):
+    """While it is closed, the arrows step through every preset in teaching order."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        named(self, "presets", "Preset")
+        self._session = session
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(14)
+        self.setMaximumWidth(420)
+        self.setPlaceholderText("Choose an example")
+        self._presets: list[Preset] = []
+        self._menu = QMenu(self)
+        self._groups: dict[str, QMenu] = {}
+        for group, members in examples_by_group().items():
+            menu = self._groups[group] = self._menu.addMenu(group)
+            for preset in members:
+                action = menu.addAction(menu_text(preset.title))
+                action.setObjectName(preset.title)
+                action.triggered.connect(partial(self._choose, len(self._presets)))
+                self._presets.append(preset)
+        self.addItems([preset.title for preset in self._presets])
+        self._name_sheet()
+        self.currentIndexChanged.connect(self._choose)
+        session.history_changed.connect(self._name_sheet)
+
+    def showPopup(self) -> None:
+        self._menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        if self.currentIndex() >= 0:
+            self._menu.setActiveAction(self._groups[self._presets[self.currentIndex()].group].menuAction())
+        self.hidePopup()  # or the box would stay drawn as pressed
+
+    def _choose(self, index: int, _checked: bool = False) -> None:
+        """Choosing the open preset again resets it."""
+        load_preset(self._session, self._presets[index])
+        self._name_sheet()
+
+    def _name_sheet(self) -> None:
+        sheet = self._session.sheet
+        preset = sheet.origin if sheet.path is None else None
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self.findText(preset.title) if isinstance(preset, Preset) else -1)
