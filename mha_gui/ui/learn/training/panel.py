@@ -69,7 +69,7 @@ class TrainingPanel(Follower):
         self._column.setStretchFactor(self._target, 0 if document.has_layers else 2)
         self._accuracies.setVisible(gives_probabilities(document.graph.named["output"]))
         # Room for a longer message, or the buttons and curves would move as it changes.
-        self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
+        self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 4)
         self._report()
 
     def hideEvent(self, event: QHideEvent) -> None:
