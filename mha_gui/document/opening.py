@@ -27,9 +27,11 @@ def opened(document: Document, path: str, read: Callable[[Step], Array] | None =
         rows, columns = layer.steps["output"].axes[0], columns._replace(labels=None)
     else:
         values |= {} if layer.x.missing else {"x": _values(layer.x, read)}
-    if values.pop("context_from", None):
-        context = layer.steps["context"]
-        values |= {"context": _values(context, read), "context_tokens": context.axes[0].labels}
+    for name, local in names.items():
+        if local.endswith("context_from"):  # of this layer, or of one within it
+            context, key = document.graph.named[name.removesuffix("_from")], local.removesuffix("_from")
+            values |= {key: _values(context, read), f"{key}_tokens": context.axes[0].labels}
+            del values[local]
     values.pop("parallel", None)  # there is no layer before it here
     notes = {"title": document.title, "tokens": rows.labels, "columns": columns.labels}
     values |= {name: value for name, value in notes.items() if value}
@@ -51,7 +53,7 @@ def with_opened(document: Document, path: str, before: Document, after: Document
             continue
         if name == "x" and layer.x.operation is not None:
             raise InputError("This layer's input comes from the layer before it. Change it there.", "x")
-        if name.startswith("context") and layer.context_from:
+        if name.startswith("context") and layer.type == "attention" and layer.context_from:
             raise InputError(f"This layer's context comes from {layer.context_from}. Change it there.", name)
         changes[name if name in _OF_THE_INPUT else layer.prefix + name] = new
     return document.refit(**changes)

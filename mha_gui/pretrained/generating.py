@@ -9,6 +9,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.engine.graph import Values
 from mha_gui.engine.stepwise import Stepwise
 from mha_gui.layers.checks import Real, Whole
+from mha_gui.layers.layer import Layer
 from mha_gui.pretrained.circuits import logits_step
 
 if TYPE_CHECKING:
@@ -40,20 +41,19 @@ def generate(
 def _predictions(model: "Model", count: int, tokens: list[int]) -> Iterator[Values]:
     """The caller adds each choice to `tokens`."""
     document = model.continued([0] * count).document  # with room for the new tokens
-    embedding = [layer for layer in document.parts.values() if layer.type == "embedding"][-1]
-    attention = [document.parts[block.path] for block in model.blocks if block.kind != "cross"]
-    later = [layer for layer in attention if int(layer.path.partition(".")[0]) > int(embedding.path)]
-    if any(
-        not layer.causal
-        or layer.query_offset
-        or layer.given("weights") is not None
-        or layer.given("scores") is not None
-        for layer in later
-    ):
-        # A token may then see later ones, so each new one changes all the rows before it.
-        for _ in range(count):
-            yield np.asarray(model.continued(tokens).logits)
-        return
-    rows = Stepwise(document.graph, embedding.steps["ids"], logits_step(document))
-    for _ in range(count):
-        yield rows.advance(np.array(tokens[-1:] or embedding.ids[:-count]))[0]
+    layers = list(document.parts.values())
+    embedding = [layer for layer in layers if layer.type == "embedding"][-1]
+    if any(map(_may_look_ahead, layers[layers.index(embedding) :])):
+        # Each new token then changes all the rows before it.
+        yield from (np.asarray(model.continued(tokens).logits) for _ in range(count))
+    elif count:
+        yield np.asarray(model.logits)
+        rows = Stepwise(model.run().run, document.graph, embedding.steps["ids"], logits_step(document))
+        yield from (rows.advance(tokens[-1])[0] for _ in range(count - 1))
+
+
+def _may_look_ahead(layer: Layer) -> bool:
+    if layer.type != "attention" or layer.context_from or layer.context is not None:
+        return False
+    is_given = any(layer.given(step) is not None for step in ("scores", "weights"))
+    return not layer.causal or bool(layer.query_offset) or is_given

@@ -11,6 +11,8 @@ for name in sys.argv[1:] or [
     "exporting",
     "checking",
     "training",
+    "models",
+    "circuits",
 ]:
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)

@@ -25,11 +25,32 @@ from tests.engine.properties import central_difference, check_explanations, cont
 from tests.examples import assert_same_document
 
 
-@pytest.fixture(params=range(80))
+@pytest.fixture(params=range(88))
 def case(request):
     """Half run with slabs of one cell, so that small documents take the paths of large ones."""
     with mock.patch("mha_gui.engine.run.SLAB_CELLS", 1 if request.param & 2 else 2**14):
-        yield random_document(request.param), np.random.default_rng(request.param)
+        random = np.random.default_rng(request.param)
+        yield random_document(request.param) if request.param < 80 else like_a_model(random), random
+
+
+def like_a_model(random):
+    """With the keys and layers that only pretrained models need."""
+
+    def matrices(**shapes):
+        return {key: random.normal(size=shape) / 2 for key, shape in shapes.items()}
+
+    tables = matrices(table=(3, 4), position_table=(9, 4), segment_table=(2, 4))
+    heads = matrices(w_q=(4, 4), w_k=(4, 4), w_v=(4, 4))
+    gated = matrices(w=(4, 4), w_gate=(4, 4), b_gate=4)
+    layers = [
+        {"type": "embedding", "vocabulary": list("abc"), "table_scale": 2, **tables},
+        {"type": "attention", **heads, "positions": "rope", "rope_speeds": [1, 0.3]},
+        {"type": "residual", "layers": [{"type": "attention", **heads, "context_from": "0.output"}]},
+        {"type": "residual", "layers": [{"type": "dense", **gated, "activation": "silu"}]},
+        {"type": "positions", **matrices(position_table=(9, 4))},
+        {"type": "select"},
+    ]
+    return Document.create(tokens=list("abca"), layers=layers)
 
 
 def test_any_sequence_of_edits_and_undos_equals_a_fresh_computation(case):

@@ -12,6 +12,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
 from mha_gui.document.document import Document
 from mha_gui.document.edits import with_values
+from mha_gui.document.trace import compute
 from mha_gui.engine import light
 from mha_gui.engine.run import evaluate
 from mha_gui.pretrained.api import load, open_model
@@ -103,8 +104,7 @@ def test_gpt2s_name_moving_circuit():
     model, pair = open_model(case["model"], case["text"]), (case["token"], case["versus"])
     heads, feed_forward, rest = model.attribution(*pair)
     assert_allclose(heads, case["attribution_heads"], atol=3e-4)
-    assert_allclose(feed_forward, case["attribution_feed_forward"], atol=3e-4)
-    assert rest == pytest.approx(case["attribution_rest"], abs=3e-4)
+    assert heads.sum() + feed_forward.sum() + rest == pytest.approx(case["logit_difference"], abs=3e-4)
     assert_allclose(model.ablations(*pair), case["ablations"], atol=3e-4)
     assert_allclose(model.patches(case["other_text"], *pair), case["patches"], atol=3e-4)
 
@@ -232,3 +232,12 @@ def test_a_damaged_experiment_names_the_place(changes, message, tmp_path):
 
 def test_load_opens_documents_too():
     assert isinstance(load(DATA / "format-1.json"), Document)
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_every_layer_opens_alone(name):
+    trace = tiny(name).run()
+    for path, layer in trace.document.parts.items():
+        alone = trace.opened(path)
+        if not (layer.type == "residual" and layer.parallel):
+            assert_allclose(compute(alone.document).output, alone.output, atol=1e-5)

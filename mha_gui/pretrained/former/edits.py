@@ -7,7 +7,8 @@ import numpy as np
 
 from mha_gui.basics.arrays import frozen
 from mha_gui.basics.errors import InputError, shape_text
-from mha_gui.document.document import KEYS, Document
+from mha_gui.document.document import Document
+from mha_gui.document.keys import KEYS
 
 LayerEdits = Mapping[str, Any]
 """The changed keys of a document. Its x holds only the changed cells, and NaN elsewhere."""
