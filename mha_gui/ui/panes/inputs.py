@@ -67,6 +67,8 @@ class _Card(QWidget):
         size, path = " × ".join(map(str, step.shape)), parted(step.name)[0]
         if not step.key:
             role = f"from {document.parts[path].type} {path}"
+        elif step.name == "x" and not step.axes[0].labels:  # samples or an image, rather than tokens
+            role = "the input"
         else:
             role = keys.key_of(step.key).help if step.key == step.name else "given"
         self.title.setText(step.title if step.key else "x" if self.table.name == "x" else "added")
@@ -99,7 +101,7 @@ class InputsPane(QScrollArea):
         self._page.setContentsMargins(12, 6, 10, 4)
         self._page.setSpacing(0)
         self._page.addLayout(self._grid)
-        self._page.addStretch()
+        self._page.addStretch(1)
         self.setWidget(page)
         self._add_w_o = QPushButton("Add w_o", autoDefault=False)
         self._add_w_o.clicked.connect(self._switch_w_o_on)

@@ -180,17 +180,15 @@ class GridView(QTableView):
         roomy = math.ceil((preferences().decimals + 3) * digits.digit) + 2 * painting.PADDING
         rows, columns = self.grid.values.shape
         room = self.width() - self._rows.thickness
-        if self._columns.thickness + rows * self._rows.defaultSectionSize() > self.height():
+        if rows > 1 and self._columns.thickness + rows * self._rows.defaultSectionSize() > self.height():
             room -= self.verticalScrollBar().sizeHint().width()
-        width = max(self._needed_width, min(roomy, room // max(columns, 1)), 1)
+        above = self.stands_under  # its header serves both, as long as their columns line up
+        width = max(self._needed_width, (above or self)._needed_width, min(roomy, room // max(columns, 1)), 1)
         if width != self._columns.defaultSectionSize():
             self._columns.setDefaultSectionSize(width)
         self.horizontalScrollBar().setSingleStep(width // 2)
         self._squeeze()
-        above = self.stands_under  # its header serves both, as long as their columns line up
-        is_lined_up = above is not None and (
-            self.is_picture or columns * max(width, above._needed_width) <= room
-        )
+        is_lined_up = above is not None and (self.is_picture or columns * width <= room)
         if is_lined_up != self._columns.isHidden():
             self._columns.setHidden(is_lined_up)
             self.updateGeometries()
