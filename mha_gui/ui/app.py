@@ -16,6 +16,7 @@ from mha_gui.ui.checking import commands as checking
 from mha_gui.ui.commands import edit, file, help, view
 from mha_gui.ui.display import working_display
 from mha_gui.ui.exporting import commands as exporting
+from mha_gui.ui.flow import commands as flow
 from mha_gui.ui.importing import commands as importing
 from mha_gui.ui.learn import commands as learn
 from mha_gui.ui.models import commands as models
@@ -26,7 +27,7 @@ from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.locations import remember
 
-_COMMANDS = (file, edit, view, help, network, importing, exporting, checking, models, learn)
+_COMMANDS = (file, edit, view, flow, help, network, importing, exporting, checking, models, learn)
 _windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
 
 

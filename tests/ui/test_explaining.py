@@ -1,5 +1,4 @@
 import pytest
-from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from mha_gui.basics.cells import Cell, Region
@@ -19,8 +18,7 @@ def arithmetic(window):
 
 def click_link(window, number):
     text = find(window, "explanation")
-    point = next(p for x in range(text.width()) if text.anchorAt(p := QPoint(x, 12)) == str(number))
-    QTest.mouseClick(text.viewport(), LEFT, pos=point + QPoint(2, 0))
+    QTest.mouseClick(text, LEFT, pos=text.links()[number][1].center().toPoint())
 
 
 def test_an_output_cell_shows_its_arithmetic_and_lights_its_sources(window):

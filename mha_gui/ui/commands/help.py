@@ -36,7 +36,15 @@ _GESTURES = {
         "Shift+Left, Shift+Right, drag": "move it",
         "Delete": "remove it",
     },
+    "In the Flow view": {
+        "Click, arrows, type": "explain a cell, or replace it",
+        "Scroll, Z, Shift+Z; F": "zoom; fit",
+        "H, Shift+H": "next or previous head",
+        "PgDown, PgUp": "walk through the steps",
+    },
     "Anywhere": {
+        "Ctrl+L": "the Flow view",
+        "F11": "full screen",
         "F6, Shift+F6": "next or previous pane",
         "Tab, Enter": "follow the explanation's links",
         "Ctrl+B": "show changes from now on",

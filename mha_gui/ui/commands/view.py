@@ -80,7 +80,9 @@ class _ViewCommands(QObject):
         panes: list[QWidget] = [
             window.controls.presets,
             *filter(None, [window.map]),
+            window.formula.text,
             *window.inputs.tables(),
+            *filter(None, [window.stage.widget(1)]),
             window.attention.view,
         ]
         panes += [window.results.table, window.strip.text, window.panels.tabs]

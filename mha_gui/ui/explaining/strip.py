@@ -1,131 +1,174 @@
-"""The strip along the bottom: the arithmetic of whichever number is selected."""
+"""The strip along the bottom: the arithmetic of the selected number, and the trail that led to it."""
 
-from html import escape
+import math
 
-from PySide6.QtCore import QEvent, QSize, QUrl, Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QTextBrowser, QToolButton, QWidget
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton, QWidget
 
 from mha_gui.basics.cells import Cell, Region
-from mha_gui.engine.expressions import Number
-from mha_gui.explaining.arithmetic import arithmetic
-from mha_gui.explaining.feeds import feeds
+from mha_gui.document.trace import Trace
+from mha_gui.explaining.effects import Move, largest_moves
 from mha_gui.explaining.lookup import exists, value_of
 from mha_gui.explaining.naming import cell_name
-from mha_gui.ui.explaining.markup import Markup
+from mha_gui.ui.explaining.boxes import Box, paragraphs
+from mha_gui.ui.explaining.curtain import Curtain
+from mha_gui.ui.explaining.linked_text import LinkedText
+from mha_gui.ui.explaining.typesetter import Typesetter, size_of
+from mha_gui.ui.explaining.wording import Edit, Wording
 from mha_gui.ui.state.preferences import preferences
-from mha_gui.ui.state.session import Session
-from mha_gui.ui.widgets.labels import named, tooltip
-from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.widgets.labels import named
 
-_WALK = "walk"
-_INVITATION = (
-    "Type in any table on the left and watch everything follow. Select any number to see where it came from, "
-    f'or <a href="{_WALK}">walk through the steps</a>.'
-)
-
-
-class _Text(QTextBrowser):
-    def sizeHint(self) -> QSize:
-        return QSize(200, 2 * self.fontMetrics().lineSpacing() + 10)
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
+_WALK, _FLOW = "walk through the steps", "see the whole flow"
+_INVITATION = "Type over any number and watch everything follow. Select one to see where it came from, "
+_SCALES = (1.1, 0.93)  # of the window's font: the second is for arithmetic that would need another line
+_LINES = 5.3  # the usual height in font sizes, which holds a fraction and a sentence
+_LONGEST_TRAIL = 4
 
 
 class Strip(QWidget):
     walk_requested = Signal()
+    flow_requested = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, curtain: Curtain) -> None:
         super().__init__()
-        self._session = session
-        self._links: list[Cell] = []
+        self._session, self._curtain = session, curtain
         self._trail: list[Cell] = []  # the cells that links have led away from
         self._following = False
-        self._html = ""
-        self.text = named(_Text(openLinks=False), "explanation", "Explanation")
-        self.text.setFrameShape(QFrame.Shape.NoFrame)
-        self.text.viewport().setAutoFillBackground(False)
-        self.text.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.text.anchorClicked.connect(self._follow)
-        self.text.highlighted.connect(self._name_link)
+        self._scale = 0
+        self._committed = session.trace  # from before any typing that is under way
+        self._edit: Edit | None = None
+        self._just_edited = QTimer(
+            self, singleShot=True
+        )  # runs until the keystroke that kept an edit is over
+        self.text = named(LinkedText(self._name_of), "explanation", "Explanation")
+        self.text.followed.connect(self._follow)
         self.back = QToolButton()
         self.back.setText("‹ Back")
         self.back.hide()
         self.back.setToolTip("Return to the number you came from (Alt+Left)")
         self.back.clicked.connect(self.go_back)
         row = QHBoxLayout(self)
-        row.setContentsMargins(8, 1, 8, 1)
-        row.addWidget(self.text)
+        row.setContentsMargins(8, 0, 8, 0)
+        row.addWidget(self.text, 1)
         row.addWidget(self.back)
         session.selection_changed.connect(self._selected)
-        session.trace_changed.connect(self._refresh)
-        preferences().changed.connect(self._refresh)
-        self._refresh()
+        session.trace_changed.connect(self._recomputed)
+        session.history_changed.connect(self._note_edit)
+        for signal in (preferences().changed, curtain.changed, self.text.reshaped, session.sheet_changed):
+            signal.connect(self._start_afresh)
+        self._start_afresh()
 
     def go_back(self) -> None:
         if self._trail:
             self._go_to(self._trail.pop())
 
-    def _follow(self, url: QUrl) -> None:
-        if url.toString() == _WALK:
-            self.walk_requested.emit()
-        elif self._session.selection is not None:
-            self._trail.append(self._session.selection)
-            self._go_to(self._links[int(url.toString())])
+    def _follow(self, link: object) -> None:
+        """A link is a cell, a place in the trail, or an invitation's words."""
+        if isinstance(link, int):
+            del self._trail[link + 1 :]
+            self.go_back()
+        elif not isinstance(link, Cell):
+            (self.walk_requested if link == _WALK else self.flow_requested).emit()
+        elif origin := self._edit.own.cell if self._edit else self._session.selection:
+            self._trail += [origin] * (origin != link)
+            self._go_to(link)
 
     def _go_to(self, cell: Cell) -> None:
-        self._following = True
+        self._following, self._edit = True, None
+        is_same = cell == self._session.selection
         self._session.select(cell, reveal=exists(self._session.trace, cell))
+        if is_same:
+            self._selected()
         self._following = False
-        self.back.setVisible(bool(self._trail))
 
-    def _name_link(self, url: QUrl) -> None:
-        address = url.toString()
-        known = address.isdigit() and int(address) < len(self._links)
-        name = cell_name(self._session.trace.document, self._links[int(address)]) if known else ""
-        self.text.setToolTip(tooltip(name))
+    def _name_of(self, link: object) -> str:
+        cell = self._trail[link] if isinstance(link, int) else link
+        return cell_name(self._session.trace.document, cell) if isinstance(cell, Cell) else str(link)
 
     def _selected(self) -> None:
+        cell, edit = self._session.selection, self._edit
+        by_key = self._just_edited.isActive() and QApplication.mouseButtons() == Qt.MouseButton.NoButton
+        if not (
+            edit and cell and by_key and cell.step == edit.own.cell.step
+        ):  # Enter only moved the cursor on
+            self._edit = None
         if not self._following:
             self._trail.clear()
-            self.back.hide()
+        self.back.setVisible(bool(self._trail))
+        self._scale = 0
         self._refresh()
-        if QAccessible.isActive() and self._session.selection is not None:
-            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, self.text.toPlainText()))
+        if cell is not None:
+            self.text.announce(self.text.toPlainText())
 
-    def _refresh(self) -> None:
-        session, cell, theme = self._session, self._session.selection, theme_of(self)
-        markup = Markup(session.trace.document, preferences().decimals)
-        lit: tuple[Region, ...] = ()
-        if session.busy:
-            html = "Computing…"
-        elif cell is None or not exists(session.trace, cell):
-            html = f'<span style="color:{theme.quiet.name()}">{_INVITATION}</span>'
-        else:
-            line, words, lit = self._explained(cell, markup)
-            html = f'{line}<br><span style="color:{theme.quiet.name()}">{escape(words)}</span>'
-        self._links = markup.cells
-        if html != self._html:
-            self._html = html
-            self.text.setHtml(html)
-        session.light(lit)
+    def _recomputed(self) -> None:
+        session = self._session
+        self._edit = None
+        if not is_instant(session.trace.document):  # too large to keep a second trace of
+            self._committed = session.trace
+        self._refresh()
 
-    def _explained(self, cell: Cell, markup: Markup) -> tuple[str, str, tuple[Region, ...]]:
-        trace, baseline = self._session.trace, self._session.baseline
-        name, value = f"<b>{markup.name(cell)}</b>", f"<b>{markup.number(value_of(trace, cell))}</b>"
-        if baseline is not None and exists(baseline, cell):
-            value += f" (baseline: {markup.number(value_of(baseline, cell))})"
-        if trace.find(cell.step).operation is None:
-            fed = feeds(trace, cell)
-            targets = ", ".join(markup.region_link(region) for region in fed.direct)
-            return f"{name} = {value} feeds {targets}", fed.words, fed.direct + fed.onward
-        found = arithmetic(trace, cell)
-        stages = [markup.expression(stage) for stage in found.stages if not isinstance(stage, Number)]
-        return " = ".join([name, *stages, value]), found.words, found.sources
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            self._html = ""
+    def _note_edit(self) -> None:
+        session, before = self._session, self._committed
+        self._committed = session.trace
+        if (
+            not session.busy
+            and session.selection
+            and (edit := _edit_of(session.selection, before, session.trace))
+        ):
+            self._edit = edit
+            self._just_edited.start()
             self._refresh()
+            self.text.announce(self.text.toPlainText())
+
+    def _start_afresh(self) -> None:
+        self._scale = 0
+        self._refresh(may_shrink=True)
+
+    def _refresh(self, *, may_shrink: bool = False) -> None:
+        """It grows to hold its text, and keeps that height, so that the tables do not jump on every click."""
+        usual = round(_LINES * size_of(self.text.font()))
+        held = (
+            usual if may_shrink or self._session.selection is None else max(self.text.minimumHeight(), usual)
+        )
+        box, lit = self._typeset()
+        if box.height + 4 > held and not self._scale:
+            self._scale = 1
+            box, lit = self._typeset()
+        self.text.show_box(box)
+        self.text.setFixedHeight(max(held, math.ceil(box.height) + 4))
+        self._session.light(lit)
+
+    def _typeset(self) -> tuple[Box, tuple[Region, ...]]:
+        session, font, room = self._session, self.text.font(), self.text.room
+        cell, plain = session.selection, Typesetter(tuple(font.families()), size_of(font), room=room)
+        if session.busy:
+            return plain.text("Computing…"), ()
+        if cell is None or not exists(session.trace, cell):
+            walk, flow = (plain.text(link, "selected", link=link) for link in (_WALK, _FLOW))
+            line = [*plain.words(_INVITATION, "quiet"), walk, plain.text(" or ", "quiet"), flow]
+            return paragraphs([[*line, plain.text(".", "quiet")]], room, 3), ()
+        setter = Typesetter(plain.families, plain.size * _SCALES[self._scale], preferences().decimals, room)
+        wording = Wording(session.trace, setter, self._curtain.hides)
+        line, words, lit = (
+            wording.of_edit(self._edit) if self._edit else wording.of_cell(cell, session.baseline)
+        )
+        below = [plain.text("… › ", "quiet")] if len(self._trail) > _LONGEST_TRAIL else []
+        for place, earlier in list(enumerate(self._trail))[-_LONGEST_TRAIL:]:
+            if exists(session.trace, earlier):
+                below += [
+                    plain.text(wording.name(earlier), "selected", link=place),
+                    plain.text(" › ", "quiet"),
+                ]
+        return paragraphs([line, below + plain.words(words, "quiet")], room, 5), lit
+
+
+def _edit_of(cell: Cell, before: Trace, after: Trace) -> Edit | None:
+    """If the cell is an input that was changed, and the computation is otherwise built alike."""
+    if before is after or not exists(after, cell) or after.find(cell.step).operation is not None:
+        return None
+    old, new = ([(step.name, step.axes) for step in each.document.graph.steps] for each in (before, after))
+    if old != new:
+        return None
+    own = Move(cell, value_of(before, cell), value_of(after, cell))
+    return None if own.before == own.after else Edit(own, largest_moves(before, after, cell.step))

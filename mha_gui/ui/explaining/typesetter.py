@@ -133,8 +133,8 @@ class Typesetter:
         ascent, descent = max(box.ascent for box in boxes), max(box.descent for box in boxes)
         if ascent + descent < 1.7 * self.size:
             return [self.text("("), *boxes, self.text(")")]
-        width, ends = 0.5 * self.size, []
-        for text, tip, belly in (("(", width - 2, -0.1 * width), (")", 2, 1.1 * width)):
+        width, ends = 0.6 * self.size, []
+        for text, tip, belly in (("(", width - 2, 0.12 * width), (")", 2, 0.88 * width)):
             curve = QPainterPath()
             curve.moveTo(tip, -ascent)
             curve.cubicTo(belly, -0.6 * ascent, belly, descent - 0.4 * ascent, tip, descent - 1)

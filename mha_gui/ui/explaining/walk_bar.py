@@ -1,4 +1,4 @@
-"""The bar that steps through the chain, selecting one number at each stop."""
+"""The bar that steps through a layer, selecting one number at each stop."""
 
 from html import escape
 
@@ -6,33 +6,43 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
 
+from mha_gui.engine.graph import Step
+from mha_gui.explaining.notation import title_within
 from mha_gui.explaining.walk import Stop, walk
+from mha_gui.ui.explaining.curtain import Curtain
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.theme import theme_of
 
 
 class WalkBar(QWidget):
+    began = Signal()
     ended = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, curtain: Curtain) -> None:
         super().__init__(visible=False)
-        self._session = session
+        self._session, self._curtain = session, curtain
         self._place = 0
         self.text = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.back, self.next, close = (
             QPushButton(text, autoDefault=True) for text in ("Back", "Next", "Close")
         )
-        self.back.clicked.connect(self._go_back)
-        self.next.clicked.connect(self._go_on)
+        self.back.setToolTip("Page Up")
+        self.next.setToolTip("Page Down")
+        self.back.clicked.connect(self.go_back)
+        self.next.clicked.connect(self.go_on)
         close.clicked.connect(self.end)
         row = QHBoxLayout(self)
-        row.setContentsMargins(12, 2, 8, 4)
+        row.setContentsMargins(12, 0, 10, 3)
         row.addWidget(self.text, 1)
         for button in (self.back, self.next, close):
             row.addWidget(button)
         session.trace_changed.connect(self._refresh)
+        curtain.changed.connect(self._refresh)
 
     def begin(self) -> None:
+        self._session.settle()
         self.show()
+        self.began.emit()
         self._go_to(0)
         self.next.setFocus()
 
@@ -40,18 +50,36 @@ class WalkBar(QWidget):
         self.hide()
         self.ended.emit()
 
-    def _go_back(self) -> None:
-        self._go_to(self._place - 1)
+    def go_back(self) -> None:
+        if not self.isHidden():
+            self._go_to(max(self._place - 1, 0))
 
-    def _go_on(self) -> None:
-        if self._place + 1 < len(
-            walk(self._session.trace, self._session.layer.path_in(self._session.trace.document))
-        ):
+    def go_on(self) -> None:
+        """A hidden result is shown before the walk leaves it."""
+        stops = self._stops()
+        if self.isHidden():
+            self.begin()
+        elif self._curtain.hides(step := self._step_of(stops[self._place])):
+            self._curtain.uncover(step)
+        elif self._place + 1 < len(stops):
             self._go_to(self._place + 1)
         else:
             self.end()
 
+    @property
+    def _path(self) -> str:
+        return self._session.layer.path_in(self._session.trace.document)
+
+    def _stops(self) -> list[Stop]:
+        stops = walk(self._session.trace, self._path)
+        self._place = min(self._place, len(stops) - 1)
+        return stops
+
+    def _step_of(self, stop: Stop) -> Step:
+        return self._session.trace.find(stop.cell.step)
+
     def _go_to(self, place: int) -> None:
+        self._session.settle()
         self._place = place
         if stop := self._refresh():
             self._session.select(stop.cell, reveal=True)
@@ -59,15 +87,18 @@ class WalkBar(QWidget):
     def _refresh(self) -> Stop | None:
         if self.isHidden():
             return None
-        stops = walk(self._session.trace, self._session.layer.path_in(self._session.trace.document))
-        self._place = min(self._place, len(stops) - 1)
-        stop = stops[self._place]
+        stops = self._stops()
+        stop, quiet = stops[self._place], f'<span style="color:{theme_of(self).quiet.name()}">'
+        title = escape(title_within(self._step_of(stop), self._path))
         self.text.setText(
-            f"{self._place + 1} of {len(stops)} &nbsp; <b>{escape(stop.formula)}</b> &nbsp; {stop.shapes}"
-            f"<br>{escape(stop.sentence)}"
+            f"{quiet}{self._place + 1} of {len(stops)}</span> &nbsp; <b>{title}</b> &nbsp; "
+            f"{quiet}{stop.shapes}</span><br>{escape(stop.sentence)}"
         )
+        if self._place == 0 and self.back.hasFocus():
+            self.next.setFocus()
         self.back.setEnabled(self._place > 0)
-        self.next.setText("Next" if self._place + 1 < len(stops) else "Finish")
+        onward = "Next" if self._place + 1 < len(stops) else "Finish"
+        self.next.setText("Show" if self._curtain.hides(self._step_of(stop)) else onward)
         return stop
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

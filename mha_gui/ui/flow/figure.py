@@ -1,6 +1,6 @@
 """The Flow view as a figure."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QPoint, QRect, QSizeF
 from PySide6.QtGui import QPainter
@@ -11,7 +11,8 @@ from mha_gui.document.trace import Trace
 from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.flow.layout import Layout, Lettering, fitted
 from mha_gui.ui.flow.painting import grid_for, paint_flow
-from mha_gui.ui.flow.plan import Plan, plan_of
+from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
+from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.widgets.theme import Theme
 
 _MOST_CELLS = 2**25
@@ -38,9 +39,12 @@ def figure_of(
     if path is None:
         attention = (path for path, layer in document.parts.items() if layer.type == "attention")
         path = next(attention, document.layer_of("x").path)
-    layout = page_layout(plan_of(document, path, head))
+    plan = plan_of(document, path, head)
+    return page_of(page_layout(plan), lambda: {each: grid_for(trace, each) for each in plan.matrices}, theme)
 
+
+def page_of(layout: Layout, grids: Callable[[], Mapping[Matrix, Grid]], theme: Theme) -> Figure:
     def paint(painter: QPainter, _: Progress) -> None:
-        paint_flow(painter, layout, {each: grid_for(trace, each) for each in layout.plan.matrices}, theme)
+        paint_flow(painter, layout, grids(), theme)
 
     return Figure("Flow", QRect(QPoint(), layout.size.toSize()), theme, paint)

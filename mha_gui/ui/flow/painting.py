@@ -216,7 +216,7 @@ def _paint_marks(painter: QPainter, tiles: list[Tile], marks: Marks, theme: Them
                 faint -= QRegion(box.toAlignedRect())
         painter.save()
         painter.setClipRegion(faint, Qt.ClipOperation.IntersectClip)
-        painter.fillRect(tile.box, faded(theme.paper, 0.62))
+        painter.fillRect(tile.box, faded(theme.paper, 0.52))
         painter.restore()
     lit = [box for tile in tiles for region in marks.lit if (box := tile.box_around(region))]
     for box in lit:

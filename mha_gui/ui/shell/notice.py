@@ -10,9 +10,11 @@ _MARGIN = 8
 
 
 class Notice(QLabel):
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, clear_of: QWidget) -> None:
+        """It always stays above `clear_of`."""
         super().__init__(window, textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=10)
         self.setObjectName("notice")
+        self._clear_of = clear_of
         self.is_problem = False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
@@ -28,6 +30,7 @@ class Notice(QLabel):
         self.is_problem = is_problem
         self.setText(message)
         area = self.window().rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
+        area.setBottom(self._clear_of.mapTo(self.window(), QPoint()).y() - _MARGIN)
         metrics = self.fontMetrics()
         widest = min(area.width(), 70 * metrics.averageCharWidth())
         width = min(widest, metrics.horizontalAdvance(message) + 2 * self.margin() + 4)
@@ -39,7 +42,7 @@ class Notice(QLabel):
             box.moveTopLeft(cause.bottomLeft() + QPoint(0, 4))
             box.moveLeft(max(area.left(), min(box.left(), area.right() - width)))
             if box.bottom() > area.bottom():
-                box.moveBottom(cause.top() - 4)
+                box.moveBottom(min(cause.top() - 4, area.bottom()))
         self.setGeometry(box)
         self.show()
         self.raise_()

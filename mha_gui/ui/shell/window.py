@@ -4,7 +4,10 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QVBoxLayout, QWidget
 
+from mha_gui.learning.exercises import is_exercise
 from mha_gui.ui.commands.menus import Menus
+from mha_gui.ui.explaining.curtain import Curtain
+from mha_gui.ui.explaining.formula_bar import FormulaBar
 from mha_gui.ui.explaining.strip import Strip
 from mha_gui.ui.explaining.walk_bar import WalkBar
 from mha_gui.ui.exporting.exportable import Exportable
@@ -47,14 +50,16 @@ class MainWindow(QMainWindow):
         self.description = plain_label(wrap=True)
         self.description.setObjectName("description")
         self.description.setContentsMargins(12, 2, 12, 6)
-        self.walk = WalkBar(session)
+        self.curtain = Curtain(self)
+        self.walk = WalkBar(session, self.curtain)
+        self.formula = FormulaBar(session)
         self.inputs = InputsPane(session)
         self.attention = AttentionPane(session)
         self.results = ResultsPane(session)
         self.panels = Panels()
-        self.strip = Strip(session)
+        self.strip = Strip(session, self.curtain)
         self._lay_out()
-        self.notice = Notice(self)
+        self.notice = Notice(self, clear_of=self.strip)
         self._focused: QWidget | None = None
         self.map: QWidget | None = None  # made when a document first has layers
         self.is_closed = False
@@ -62,6 +67,7 @@ class MainWindow(QMainWindow):
         self.controls.more.clicked.connect(self.show_variants)
         self.panels.changed.connect(self._fit_panels)
         self.strip.walk_requested.connect(self.begin_walk)
+        self.walk.began.connect(self._describe)
         self.walk.ended.connect(self._end_walk)
         session.refused.connect(self._explain_refusal)
         session.told.connect(self.notice.say)
@@ -93,6 +99,8 @@ class MainWindow(QMainWindow):
         column.addWidget(self.controls)
         column.addLayout(self.bars)
         column.addWidget(_rule())
+        column.addWidget(self.formula)
+        column.addWidget(_rule())
         column.addWidget(self._sides, 1)
         column.addWidget(_rule())
         column.addWidget(self.strip)
@@ -116,7 +124,6 @@ class MainWindow(QMainWindow):
         self.setTabOrder(self.controls.more, view)
 
     def begin_walk(self) -> None:
-        self.description.hide()
         self.walk.begin()
 
     def show_variants(self, shown: bool = True) -> None:
@@ -166,7 +173,7 @@ class MainWindow(QMainWindow):
         self._mark_modified()
         text = " ".join(sheet.document.description[: 100 * _LONGEST_DESCRIPTION].split())
         self.description.setText(excerpt(text, _LONGEST_DESCRIPTION))
-        self.description.setVisible(bool(text) and self.walk.isHidden())
+        self.description.setVisible(bool(text) and (self.walk.isHidden() or is_exercise(sheet.document)))
 
     def _mark_modified(self) -> None:
         session = self.session

@@ -1,0 +1,82 @@
+"""The open layer's formula, each part of which leads to its step, and the ways to see more of it."""
+
+import math
+
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+
+from mha_gui.engine.expressions import Expression
+from mha_gui.explaining.lookup import note_of
+from mha_gui.explaining.notation import Symbol, equations
+from mha_gui.explaining.walk import Thread
+from mha_gui.ui.explaining.boxes import Box, paragraphs, row
+from mha_gui.ui.explaining.linked_text import LinkedText
+from mha_gui.ui.explaining.typesetter import SERIF, Typesetter, size_of
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import named
+
+_SCALES = (1.4, 1.25, 1.1)  # of the window's font: the first at which it fits on one line, or the last
+
+
+class FormulaBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__(autoFillBackground=True)
+        self._session = session
+        self._equations: list[tuple[Symbol, Expression]] = []
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.text = named(LinkedText(self._name_of), "formula", "Formula")
+        self.walk = named(QPushButton("Walk Through"), "walk")
+        self.walk.setToolTip("One step at a time, from the input to the output")
+        self.tables, self.flow = named(QPushButton("Tables"), "tables"), named(QPushButton("Flow"), "flow")
+        self.tables.setToolTip("The inputs, the heatmaps and the results")
+        self.flow.setToolTip("Every matrix of the layer in one live picture (Ctrl+L)")
+        line = QHBoxLayout(self)
+        line.setContentsMargins(8, 0, 10, 0)
+        line.addWidget(self.text, 1)
+        line.addWidget(self.walk)
+        line.addSpacing(14)
+        line.setSpacing(0)
+        for button in (self.tables, self.flow):
+            button.setCheckable(True)
+            button.setAutoExclusive(True)
+            line.addWidget(button)
+        self.text.followed.connect(self._go_to)
+        self.text.reshaped.connect(self._typeset)
+        session.document_changed.connect(self._refresh)
+        session.selection_changed.connect(self._light)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if (written := equations(self._session.layer.part)) != self._equations:
+            self._equations = written
+            self._typeset()
+
+    def _typeset(self) -> None:
+        room, em = self.text.room, size_of(self.text.font())
+        for scale in _SCALES:
+            setter, boxes = Typesetter(SERIF, scale * em, room=room), []
+            for name, formula in self._equations:
+                pieces = [*setter.set(name), setter.text(" = "), *setter.set(formula)]
+                boxes += [Box(1.6 * setter.size, text="; "), row(pieces)]
+            if row(boxes[1:]).width <= room:
+                break
+        box = paragraphs([boxes[1:]], room, 2)
+        self.text.show_box(box)
+        self.text.setFixedHeight(max(math.ceil(box.height) + 8, round(2.6 * em)))
+
+    def _light(self) -> None:
+        cell = self._session.selection
+        step = cell and self._session.document.graph.named.get(cell.step)
+        self.text.light(step and step.name)
+
+    def _name_of(self, name: str) -> str:
+        step = self._session.document.graph.named[name]
+        lesson = note_of(self._session.document, step).lesson
+        return f"{step.title}: {lesson}" if lesson else step.title
+
+    def _go_to(self, name: str) -> None:
+        session = self._session
+        session.settle()
+        if not session.busy and session.trace.has(name):
+            cell = Thread(session.trace, session.layer.path).cell_in(session.trace.find(name))
+            session.select(cell, reveal=True)

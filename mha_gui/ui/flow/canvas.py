@@ -1,0 +1,245 @@
+"""The Flow view's picture: it follows the session while it shows, and zooms and pans."""
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress, unwatched
+from mha_gui.document.trace import Trace
+from mha_gui.explaining.feeds import ancestry
+from mha_gui.explaining.lookup import exists
+from mha_gui.ui.explaining.curtain import Curtain
+from mha_gui.ui.exporting.exportable import Exportable
+from mha_gui.ui.exporting.figure import Figure
+from mha_gui.ui.flow.figure import check_size, page_layout, page_of
+from mha_gui.ui.flow.layout import Layout, Lettering, Tile, fitted, laid_out, squeezed
+from mha_gui.ui.flow.painting import Marks, digit_size, grid_for, paint_flow
+from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
+from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.tables.grid import Grid
+from mha_gui.ui.widgets.theme import Theme, theme_of
+from mha_gui.ui.widgets.veil import paint_veil
+
+_QUICK_CELLS = 2**18
+
+
+class FlowCanvas(QWidget, Exportable):
+    moved = Signal()
+    """Cells are in other places."""
+
+    def __init__(self, session: Session, curtain: Curtain) -> None:
+        super().__init__()
+        self.session, self.curtain = session, curtain
+        self.head: int | None = 0  # None for all
+        self.zoom = 1.0
+        self.offset = QPointF()  # of the layout's corner in the widget
+        self.arrangement: Layout | None = None
+        self._fitting: Layout | None = None
+        self._plan = Plan(())
+        self._grids: dict[Matrix, Grid] = {}
+        self._problem = ""
+        self._ancestry: tuple[object, list[Region]] = (None, [])
+        self._worker = Worker(self)
+        self._worker.failed.connect(self._refuse)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        session.trace_changed.connect(self.refresh)
+        session.sheet_changed.connect(self._start_afresh)
+        session.layer_changed.connect(self.fit)
+        for signal in (session.lit_changed, curtain.changed, preferences().changed):
+            signal.connect(self.update)
+
+    @property
+    def stale(self) -> bool:  # type: ignore[override]
+        return self.session.busy or self._worker.busy
+
+    def figure(self, theme: Theme) -> Figure:
+        return page_of(page_layout(self._plan), partial(dict, self._shown_grids()), theme)
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        self.update()
+        trace = self.session.trace
+        path = self.session.layer.path_in(trace.document)
+        plan = plan_of(trace.document, path, None if self.head is None else [self.head])
+        if self.head and self.head >= plan.head_count:
+            self.show_head(0)
+            return
+        try:
+            check_size(plan)
+        except InputError as error:
+            self._refuse(str(error))
+            return
+        if plan != self._plan or self._fitting is None:
+            self._plan, self._grids, self._problem = plan, {}, ""
+            self._arrange(Lettering(plan, self.font()))
+        if plan.cell_count <= _QUICK_CELLS:
+            self._worker.cancel()
+            self._grids = _grids_of(trace, plan)
+        else:
+            self._worker.start(partial(_grids_of, trace, plan), self._adopt, A_FEW_FRAMES)
+
+    def show_head(self, head: int | None) -> None:
+        if head != self.head:
+            self.head = head
+            self.refresh()
+
+    def fit(self) -> None:
+        self.zoom_by(0)
+
+    def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
+        """What is at `around`, or else at the selected cell or the centre, stays there."""
+        if (old := self.arrangement) is None or self._fitting is None:
+            self.zoom = 1.0
+            return
+        if around is None:
+            box = self.session.selection and self.box_of(self.session.selection)
+            around = (
+                box.center() if box and QRectF(self.rect()).contains(box) else QRectF(self.rect()).center()
+            )
+        point = around - self.offset
+        place, tile = min(enumerate(old.tiles), key=lambda each: distance(each[1].box, point))
+        self.zoom = min(max(self.zoom * factor, 1), self._deepest_zoom(self._fitting))
+        box, within = self._zoomed(self._fitting).tiles[place].box, point - tile.box.topLeft()
+        within = QPointF(
+            within.x() * box.width() / tile.box.width(), within.y() * box.height() / tile.box.height()
+        )
+        self.pan_to(around - box.topLeft() - within)
+
+    def pan_to(self, offset: QPointF) -> None:
+        """A picture smaller than the widget is centred, and a larger one leaves no gap."""
+        if self.arrangement:
+            spare = QSizeF(self.size()) - self.arrangement.size
+            x, y = (
+                round(room / 2 if room > 0 else min(max(wanted, room), 0))
+                for wanted, room in ((offset.x(), spare.width()), (offset.y(), spare.height()))
+            )
+            self.offset = QPointF(x, y)
+            self.moved.emit()
+            self.update()
+
+    def tile_with(self, cell: Cell) -> Tile | None:
+        tiles = self.arrangement.tiles_with(cell) if self.arrangement else []
+        return tiles[0] if tiles else None
+
+    def box_of(self, cell: Cell) -> QRectF | None:
+        """In the widget."""
+        tile = self.tile_with(cell)
+        box = tile.box_around(region_of(cell)) if tile else None
+        return box and box.translated(self.offset)
+
+    def bring_into_sight(self, cell: Cell, *, as_number: bool = False) -> None:
+        while as_number and self.arrangement and (tile := self.tile_with(cell)):
+            zoom = self.zoom
+            if not digit_size(tile, self.arrangement) or (
+                zoom > 1 and tile.cell_size[0] < 3 * self.arrangement.lettering.em
+            ):
+                self.zoom_by(1.5)
+            as_number = self.zoom != zoom
+        if (box := self.box_of(cell)) and not QRectF(self.rect()).contains(box):
+            self.pan_to(self.offset + QRectF(self.rect()).center() - box.center())
+
+    def is_hidden(self, matrix: Matrix) -> bool:
+        """A layer's input is never hidden, though it may be an earlier layer's result."""
+        step = self.session.trace.find(matrix.region.step)
+        return self.curtain.hides(step) and step.name != self.session.layer.part.x.name
+
+    def _shown_grids(self) -> dict[Matrix, Grid]:
+        if not self.curtain.is_down:
+            return self._grids
+        return {matrix: grid for matrix, grid in self._grids.items() if not self.is_hidden(matrix)}
+
+    def _arrange(self, lettering: Lettering) -> None:
+        self._fitting = fitted(self._plan, lettering, QSizeF(self.size()), has_tabs=True)
+        self._zoomed(self._fitting)
+        self.pan_to(self.offset)
+
+    def _zoomed(self, fitting: Layout) -> Layout:
+        unit = fitting.unit[0] * self.zoom, fitting.unit[1] * self.zoom
+        self.arrangement = laid_out(fitting.plan, fitting.lettering, unit, has_tabs=True)
+        return self.arrangement
+
+    def _deepest_zoom(self, fitting: Layout) -> float:
+        """At which the cells of the largest matrix are as large as cells get."""
+        count = max(axis.size for each in self._plan.matrices for axis in (each.rows, each.columns))
+        pairs = zip(fitting.lettering.largest_cell, fitting.unit, strict=True)
+        return max(largest / unit for largest, unit in pairs) * count / squeezed(count)
+
+    def _adopt(self, grids: dict[Matrix, Grid]) -> None:
+        self._grids = grids
+        self.update()
+
+    def _refuse(self, problem: str) -> None:
+        self._let_go()
+        self._problem = problem
+        self.update()
+
+    def _let_go(self) -> None:
+        self._worker.cancel()
+        self._grids, self._fitting, self.arrangement = {}, None, None
+
+    def _start_afresh(self) -> None:
+        self.fit()
+        self.show_head(0)
+
+    def _marks(self) -> Marks | None:
+        session, cell = self.session, self.session.selection
+        if cell is None or not exists(session.trace, cell):
+            return None
+        step = session.trace.find(cell.step)
+        cell = cell._replace(step=step.name)
+        if step.operation is None or self.tile_with(cell) is None or step.name == session.layer.part.x.name:
+            return Marks(cell, session.lit)
+        if self._ancestry[0] != (cell, self._plan):
+            self._ancestry = (cell, self._plan), ancestry(session.trace.document.graph, cell)
+        return Marks(cell, session.lit, self._ancestry[1])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._let_go()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._fitting:
+            self._arrange(self._fitting.lettering)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and self._fitting:
+            self._arrange(Lettering(self._plan, self.font()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme = theme_of(self)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.paper)
+            if self.arrangement is None:
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._problem
+                )
+                return
+            painter.translate(self.offset)
+            area = QRectF(event.rect()).translated(-self.offset)
+            decimals = preferences().decimals
+            paint_flow(painter, self.arrangement, self._shown_grids(), theme, decimals, self._marks(), area)
+            painter.resetTransform()
+            if self.stale:
+                paint_veil(painter, self.rect(), theme)
+
+
+def distance(box: QRectF, point: QPointF) -> float:
+    across = max(box.left() - point.x(), point.x() - box.right(), 0)
+    return across + max(box.top() - point.y(), point.y() - box.bottom(), 0)
+
+
+def _grids_of(trace: Trace, plan: Plan, progress: Progress = unwatched) -> dict[Matrix, Grid]:
+    grids, matrices = {}, plan.matrices
+    for place, matrix in enumerate(matrices):
+        progress(place / len(matrices), "Drawing")
+        grids[matrix] = grid_for(trace, matrix)
+    return grids

@@ -1,0 +1,215 @@
+"""The Flow view under the mouse and the keyboard: selecting, typing in place, choosing a head and zooming."""
+
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton
+
+from mha_gui.basics.cells import Cell, region_of
+from mha_gui.document import edits
+from mha_gui.explaining.lookup import exists, value_of
+from mha_gui.ui.explaining.curtain import Curtain
+from mha_gui.ui.flow.canvas import FlowCanvas, distance
+from mha_gui.ui.flow.layout import Tile
+from mha_gui.ui.flow.painting import digit_size
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.tables.editor import CellEditor
+from mha_gui.ui.widgets.keys import ARROWS
+from mha_gui.ui.widgets.labels import named
+
+_KEY = Qt.Key
+_ZOOM_STEP = 1.4
+_STARTS_A_NUMBER = frozenset("0123456789.-+")
+_AFTER_TYPING = {**ARROWS, _KEY.Key_Tab: (0, 1), _KEY.Key_Backtab: (0, -1)}  # any other key moves down
+
+
+class FlowView(FlowCanvas):
+    def __init__(self, session: Session, curtain: Curtain) -> None:
+        super().__init__(session, curtain)
+        named(self, "flow_view", "Flow")
+        self.setAccessibleDescription("Arrows move between cells, H shows the next head, and Z zooms.")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self._editing: tuple[CellEditor, Cell] | None = None
+        self._grip: tuple[QPointF, QPointF] | None = None  # where a drag began, and the offset then
+        self._place = 0  # of the tile that the cursor is in, since a head's Q is in two
+        buttons = QHBoxLayout(self)
+        buttons.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+        buttons.setSpacing(2)
+        for text, name, factor in (
+            ("−", "Zoom out (Shift+Z)", 1 / _ZOOM_STEP),
+            ("+", "Zoom in (Z, or scroll)", _ZOOM_STEP),
+            ("Fit", "Show it whole (F)", 0),
+        ):
+            button = named(QToolButton(autoRaise=True), f"zoom {text}", name)
+            button.setText(text)
+            button.setToolTip(name)
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(partial(self._zoom_from_button, factor))
+            buttons.addWidget(button)
+        self.moved.connect(self._place_editor)
+        session.selection_changed.connect(self._follow_selection)
+        session.revealing.connect(self._reveal)
+
+    def _zoom_from_button(self, factor: float) -> None:
+        self.zoom_by(factor)
+
+    def _follow_selection(self) -> None:
+        """The lane turns to the head that the selected cell belongs to."""
+        cell, trace = self.session.selection, self.session.trace
+        if self.isVisible() and cell and self.head is not None and exists(trace, cell):
+            axis, head = trace.find(cell.step).axes[-1], cell.head
+            if head is None and axis.band and (run := cell.column // axis.band) != self.head // axis.sharing:
+                head = run * axis.sharing
+            self.show_head(self.head if head is None else head)
+        self.update()
+
+    def _reveal(self, cell: Cell) -> None:
+        if self.isVisible():
+            self.bring_into_sight(cell)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_selection()
+
+    def _choose_head(self, head: int | None) -> None:
+        self.session.settle()
+        cell = self.session.selection
+        self.show_head(head)
+        if cell and cell.head is not None and head is not None:
+            self.session.select(cell._replace(head=head))
+
+    def tile_with(self, cell: Cell) -> Tile | None:
+        tiles = self.arrangement.tiles[self._place : self._place + 1] if self.arrangement else []
+        return tiles[0] if tiles and tiles[0].matrix.part(region_of(cell)) else super().tile_with(cell)
+
+    def _select(self, tile: Tile, row: int, column: int) -> None:
+        assert self.arrangement
+        self._place = self.arrangement.tiles.index(tile)
+        self.session.select(tile.matrix.cell(row, column))
+
+    def _move(self, down: int, right: int, *, may_leave: bool = True) -> None:
+        """Past a matrix's edge, to the nearest one that way."""
+        cell = self.session.selection
+        if not self.arrangement:
+            return
+        if not (cell and (tile := self.tile_with(cell)) and (part := tile.matrix.part(region_of(cell)))):
+            self._select(self.arrangement.tiles[0], 0, 0)
+            return
+        row, column = part[0].start + down, part[1].start + right
+        if 0 <= row < tile.matrix.rows.size and 0 <= column < tile.matrix.columns.size:
+            self._select(tile, row, column)
+        elif may_leave:
+            point = tile.box_of(*part).center()
+            ahead = [each for each in self.arrangement.tiles if _is_beyond(each.box, tile.box, down, right)]
+            if target := min(ahead, key=lambda each: distance(each.box, point), default=None):
+                self._select(target, *target.place_near(point))
+        if self.session.selection:
+            self.bring_into_sight(self.session.selection)
+
+    def _activate(self, cell: Cell, typed: QKeyEvent | None = None) -> None:
+        """Show a hidden result, or zoom in on a colour, or edit a number."""
+        session = self.session
+        session.settle()
+        if self.stale or not (self.arrangement and (tile := self.tile_with(cell))):
+            return
+        if self.is_hidden(tile.matrix):
+            if typed is None:
+                self.curtain.uncover(session.trace.find(cell.step))
+            return
+        was_legible = digit_size(tile, self.arrangement)
+        self.bring_into_sight(cell, as_number=not was_legible)
+        if typed is None and not was_legible:
+            return
+        editor = CellEditor(session, cell, value_of(session.trace, cell), self, typed is not None)
+        self._editing = editor, cell
+        editor.closed.connect(self._end_editing)
+        self._place_editor()
+        editor.show()
+        editor.setFocus()
+        editor.selectAll()
+        if typed is not None:
+            QApplication.sendEvent(editor, typed)
+
+    def _place_editor(self) -> None:
+        if self._editing and (box := self.box_of(self._editing[1])):
+            taller = max(self.fontMetrics().height() + 4 - box.height(), 0) / 2
+            self._editing[0].place(box.adjusted(0, -taller, 1, taller).toRect())
+
+    def _end_editing(self, key: QKeyEvent | None) -> None:
+        assert self._editing
+        (editor, _), self._editing = self._editing, None
+        if editor.hasFocus():
+            self.setFocus()
+        editor.hide()
+        editor.deleteLater()
+        if key is not None:
+            self._move(*_AFTER_TYPING.get(_KEY(key.key()), (1, 0)), may_leave=False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, cell = _KEY(event.key()), self.session.selection
+        is_shifted = event.modifiers() == Qt.KeyboardModifier.ShiftModifier
+        if self._editing or event.modifiers() & (
+            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        ):
+            event.ignore()
+        elif key in ARROWS:
+            self._move(*ARROWS[key])
+        elif key in (_KEY.Key_Z, _KEY.Key_F):
+            self.zoom_by(0 if key == _KEY.Key_F else 1 / _ZOOM_STEP if is_shifted else _ZOOM_STEP)
+        elif key == _KEY.Key_Escape and self.zoom > 1:
+            self.fit()
+        elif key == _KEY.Key_H:
+            heads = [*range(self._plan.head_count), None] if self._plan.head_count > 1 else [self.head]
+            self._choose_head(heads[(heads.index(self.head) + (-1 if is_shifted else 1)) % len(heads)])
+        elif cell is None or self.tile_with(cell) is None:
+            event.ignore()
+        elif key in (_KEY.Key_Return, _KEY.Key_Enter, _KEY.Key_F2):
+            self._activate(cell)
+        elif event.text() in _STARTS_A_NUMBER:
+            self._activate(cell, event)
+        elif key in (_KEY.Key_Delete, _KEY.Key_Backspace):
+            self.session.edit(f"Clear {cell.step}", partial(edits.cleared, region=region_of(cell)))
+        else:
+            event.ignore()
+
+    def _tab_at(self, event: QMouseEvent) -> list[int | None]:
+        tabs = self.arrangement.tabs if self.arrangement else []
+        return [head for head, box, _ in tabs if box.contains(event.position() - self.offset)]
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.session.settle()
+        if event.button() != Qt.MouseButton.LeftButton or not self.arrangement:
+            return
+        self._grip, point = (event.position(), self.offset), event.position() - self.offset
+        if heads := self._tab_at(event):
+            self._choose_head(heads[0])
+        elif tile := self.arrangement.tile_at(point):
+            self._select(tile, *tile.place_near(point))
+        elif self.zoom == 1:
+            self.session.select(None)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip and event.buttons() & Qt.MouseButton.LeftButton:
+            self.pan_to(self._grip[1] + event.position() - self._grip[0])
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if self._tab_at(event) else Qt.CursorShape.ArrowCursor
+        )
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        cell = self.session.selection
+        if cell and (box := self.box_of(cell)) and box.adjusted(-2, -2, 2, 2).contains(event.position()):
+            self._activate(cell)
+        else:
+            self.mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
+
+
+def _is_beyond(box: QRectF, own: QRectF, down: int, right: int) -> bool:
+    if down:
+        return box.top() >= own.bottom() if down > 0 else box.bottom() <= own.top()
+    is_level = box.top() < own.bottom() and own.top() < box.bottom()
+    return is_level and (box.left() >= own.right() if right > 0 else box.right() <= own.left())
