@@ -66,7 +66,7 @@ def test_the_explanation_follows_edits_and_survives_its_cell_vanishing(window):
     assert arithmetic(window).endswith("= 2")
     click_heatmap(window.attention.canvas, 0, 2, 2)
     find(window, "tokens").setValue(2)
-    assert "Select any number" in arithmetic(window)
+    assert "Select one" in arithmetic(window)
 
 
 def test_labels_stay_text(open_window):

@@ -158,7 +158,7 @@ def test_a_head_enlarges_zooms_pans_and_returns(open_window):
     assert settled(window).attention.canvas.arrangement().spot_at(end) == (0, 10, 30)
     for row, column in ((10, 30), (15, 25), (12, 28)):
         shade = round(254 * window.session.trace.weights[2, row, column])
-        assert pixel(canvas, heatmap_point(canvas, 0, row, column) - QPoint(0, 6)).getRgb() == tuple(
+        assert pixel(canvas, heatmap_point(canvas, 0, row, column) - QPoint(0, 4)).getRgb() == tuple(
             LIGHT.sequential[shade]
         )
     press("Escape")
@@ -248,7 +248,7 @@ def test_a_head_switches_off_and_still_shows_its_weights(open_window):
 
 def test_f6_visits_every_pane(window):
     visited = []
-    for _ in range(9):
+    for _ in range(10):
         press("F6")
         visited.append(QApplication.focusWidget().objectName())
     assert visited == [
@@ -257,6 +257,7 @@ def test_f6_visits_every_pane(window):
         "table_output",
         "explanation",
         "presets",
+        "formula",
         "table_x",
     ]
 

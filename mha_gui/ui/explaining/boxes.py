@@ -1,5 +1,6 @@
 """Typeset material: boxes that nest, stand on a baseline and break into lines. It needs no widget."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -84,7 +85,7 @@ def paragraphs(groups: Iterable[Sequence[Box]], room: float, leading: float) -> 
     lines: list[list[Box]] = []
     spoken = []
     for group in filter(None, groups):
-        x = room
+        x = math.inf
         for box in group:
             if x + box.width > room:
                 lines.append([])

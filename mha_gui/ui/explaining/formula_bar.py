@@ -11,7 +11,7 @@ from mha_gui.explaining.notation import Symbol, equations
 from mha_gui.explaining.walk import Thread
 from mha_gui.ui.explaining.boxes import Box, paragraphs, row
 from mha_gui.ui.explaining.linked_text import LinkedText
-from mha_gui.ui.explaining.typesetter import SERIF, Typesetter, size_of
+from mha_gui.ui.explaining.typesetter import SERIF, Typesetter
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import named
 
@@ -52,7 +52,7 @@ class FormulaBar(QWidget):
             self._typeset()
 
     def _typeset(self) -> None:
-        room, em = self.text.room, size_of(self.text.font())
+        room, em = self.text.room, self.text.modest_size
         for scale in _SCALES:
             setter, boxes = Typesetter(SERIF, scale * em, room=room), []
             for name, formula in self._equations:

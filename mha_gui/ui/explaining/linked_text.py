@@ -18,12 +18,14 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from mha_gui.ui.explaining.boxes import Box
+from mha_gui.ui.explaining.typesetter import size_of
 from mha_gui.ui.widgets.labels import tooltip
 from mha_gui.ui.widgets.theme import faded, theme_of
 
 _KEY = Qt.Key
 _STEPS = {_KEY.Key_Left: -1, _KEY.Key_Right: 1}
 _MARGIN = 4
+_USUAL_SIZE = 13  # pixels
 
 
 class LinkedText(QLabel):
@@ -47,6 +49,11 @@ class LinkedText(QLabel):
     @property
     def room(self) -> int:
         return max(self.width() - 2 * _MARGIN, 100)
+
+    @property
+    def modest_size(self) -> float:
+        """The font's size, held back where very large text would leave the window no room for the rest."""
+        return min(size_of(self.font()), max(self.window().width() / 95, _USUAL_SIZE))
 
     def show_box(self, box: Box) -> None:
         self.box, self._pointed = box, None

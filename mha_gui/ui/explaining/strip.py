@@ -127,7 +127,7 @@ class Strip(QWidget):
 
     def _refresh(self, *, may_shrink: bool = False) -> None:
         """It grows to hold its text, and keeps that height, so that the tables do not jump on every click."""
-        usual = round(_LINES * size_of(self.text.font()))
+        usual = round(_LINES * self.text.modest_size)
         held = (
             usual if may_shrink or self._session.selection is None else max(self.text.minimumHeight(), usual)
         )

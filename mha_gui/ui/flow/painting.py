@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPen, QRegion
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QRegion
 
 from mha_gui.basics.cells import Cell, Region, block_of, region_of
 from mha_gui.document.trace import Trace
@@ -108,10 +108,7 @@ def _paint_ribbon(painter: QPainter, start: QLineF, end: QLineF, level: float, c
     path.lineTo(end.p2())
     path.lineTo(end.x2(), level + 8)
     path.cubicTo(end.x2(), middle, start.x2(), middle + 8, start.x2(), top)
-    shade = QLinearGradient(0, top, 0, end.y1())
-    shade.setColorAt(0, faded(colour, 0.24))
-    shade.setColorAt(1, faded(colour, 0.1))
-    painter.fillPath(path, shade)
+    painter.fillPath(path, faded(colour, 0.15))
 
 
 def _paint_arrow(painter: QPainter, line: QLineF, theme: Theme) -> None:
