@@ -1,6 +1,7 @@
 """mha-gui export"""
 
 import argparse
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -10,10 +11,10 @@ from mha_gui.cli.inputs import add_document_arguments, document_from
 from mha_gui.cli.outputs import check_output
 from mha_gui.document.document import Document
 from mha_gui.document.trace import HEAD_MAPS, compute
-from mha_gui.formats.exports import FIGURE_SUFFIXES, SUFFIXES, export, is_figure
+from mha_gui.formats.exports import FIGURE_SUFFIXES, PAGE_SUFFIX, SUFFIXES, export, is_figure
 
 _STEPS = (*HEAD_MAPS, "mean_weights", "entropy")
-_FIGURE_FLAGS = ("view", "theme", "attention", "head", "step", "colours", "query")
+_FIGURE_FLAGS = ("view", "theme", "attention", "head", "step", "colours", "query", "blank")
 _VIEWS = {  # a function from a trace, a theme and these flags to a Figure
     "heatmaps": ("mha_gui.ui.heatmaps.figure:figure_of", ("head", "step", "colours")),
     "lines": ("mha_gui.ui.lines.figure:figure_of", ("head",)),
@@ -24,11 +25,12 @@ _VIEWS = {  # a function from a trace, a theme and these flags to a Figure
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_document_arguments(parser)
-    parser.add_argument(
-        "out", metavar="OUT", type=Path, help=f"a name that ends in {', '.join(FIGURE_SUFFIXES + SUFFIXES)}"
-    )
+    suffixes = ", ".join([*FIGURE_SUFFIXES, PAGE_SUFFIX, *SUFFIXES])
+    parser.add_argument("out", metavar="OUT", type=Path, help=f"a name that ends in {suffixes}")
     group = parser.add_argument_group("for figures")
-    group.add_argument("--view", type=str.lower, choices=_VIEWS, help="what to draw (default: heatmaps)")
+    group.add_argument(
+        "--view", type=str.lower, choices=[*_VIEWS, "worksheet"], help="what to draw (default: heatmaps)"
+    )
     group.add_argument("--attention", metavar="PATH", help="which layer, such as 1.0 (default: the first)")
     group.add_argument("--theme", type=str.lower, choices=("light", "dark"), help="default: light")
     group.add_argument(
@@ -47,12 +49,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--query", type=int, metavar="N", help="for vectors: the query's row, from 0 (default)"
     )
+    group.add_argument(
+        "--blank", action="append", metavar="STEP", help="for a worksheet: a step to fill in (default: all)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     check_output(arguments, "out")
     flags = {name: value for name in _FIGURE_FLAGS if (value := getattr(arguments, name)) is not None}
-    if is_figure(arguments.out):
+    if flags.get("view") == "worksheet":
+        _refuse_others(flags, ("view", "blank"), "a worksheet")
+        trace = compute(document_from(arguments))
+        _painter("mha_gui.ui.exporting.worksheet:save_worksheet")(trace, arguments.out, arguments.blank)
+    elif arguments.out.suffix.lower() == PAGE_SUFFIX:
+        _refuse_others(flags, ("theme",), "a web page, which holds the flow and the heatmaps")
+        trace = compute(document_from(arguments))
+        _painter("mha_gui.ui.exporting.web_page:save_page")(trace, _theme(arguments.theme), arguments.out)
+    elif is_figure(arguments.out):
         _draw(document_from(arguments), arguments.out, **flags)
     elif flags:
         raise InputError(f"--{next(iter(flags))} is for figures: {', '.join(FIGURE_SUFFIXES)}.")
@@ -70,9 +83,7 @@ def _draw(
     **flags: Any,
 ) -> None:
     maker, understood = _VIEWS[view]
-    for name in flags:
-        if name not in understood:
-            raise InputError(f"--{name} does not apply to the {view} view, so leave it out.")
+    _refuse_others(flags, understood, f"the {view} view")
     if (
         view == "flow"
         and attention is None
@@ -92,14 +103,28 @@ def _draw(
             raise InputError(f"{flags['step']} is one picture of all the heads, so leave --head out.")
         if not 0 <= head < document.num_heads:
             raise InputError(f"--head is {head}, but heads are numbered 0 to {document.num_heads - 1}.")
+    _painter(maker)(trace, _theme(theme), **flags).save(out)
+
+
+def _refuse_others(flags: Iterable[str], understood: Collection[str], what: str) -> None:
+    for name in flags:
+        if name not in understood:
+            raise InputError(f"--{name} does not apply to {what}, so leave it out.")
+
+
+def _painter(name: str) -> Any:
+    """A function that needs Qt, which only now loads and starts."""
     from mha_gui.ui.display import require_libraries
 
     require_libraries()
     from mha_gui.ui.exporting.figure import start_without_a_window
-    from mha_gui.ui.widgets.theme import DARK, LIGHT
 
     start_without_a_window()
-    resolve_name(maker)(trace, DARK if theme == "dark" else LIGHT, **flags).save(out)
+    return resolve_name(name)
+
+
+def _theme(name: str | None) -> Any:
+    return resolve_name(f"mha_gui.ui.widgets.theme:{(name or 'light').upper()}")
 
 
 def _attention_layer(document: Document, wanted: str | None) -> str:

@@ -1,6 +1,7 @@
 """A document's computed steps."""
 
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,10 @@ class Trace:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.document.graph.named]
+
+    def _repr_html_(self) -> str:
+        """For notebooks. It is looked up by name, since exports build on this module."""
+        return str(resolve_name("mha_gui.formats.exports.notebook:framed_page")(self))
 
     def has(self, name: str) -> bool:
         return self.prefix + name in self.run.graph.named

@@ -1,4 +1,4 @@
-"""Writing an example out as a spreadsheet, a LaTeX document or a script. Figures need Qt, and are in ui."""
+"""Writing an example out as a spreadsheet, a LaTeX document or a script. What is drawn is in ui."""
 
 from pathlib import Path
 
@@ -15,13 +15,14 @@ from mha_gui.formats.exports.xlsx import workbook_bytes
 from mha_gui.formats.files import writing
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+PAGE_SUFFIX = ".html"
 SUFFIXES = (".xlsx", ".tex", ".py", ".npz", ".json")
 MOST_MODEL_WEIGHTS = 2**25
 
 
 def is_figure(path: Path) -> bool:
     """By the suffix. One that names no format at all is refused."""
-    if (suffix := path.suffix.lower()) not in (known := FIGURE_SUFFIXES + SUFFIXES):
+    if (suffix := path.suffix.lower()) not in (known := (*FIGURE_SUFFIXES, PAGE_SUFFIX, *SUFFIXES)):
         raise InputError(f"{path.name} should end in one of {', '.join(known)}, which chooses the format.")
     return suffix in FIGURE_SUFFIXES
 

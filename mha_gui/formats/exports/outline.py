@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mha_gui.basics.errors import listed
 from mha_gui.document.document import Document
 from mha_gui.engine.expressions import Number
 from mha_gui.engine.graph import Step
+from mha_gui.layers.checks import Labels
 from mha_gui.layers.layer import Layer, parted
+
+UNTITLED = "A worked example"
 
 
 def sections(document: Document) -> Iterator[tuple[Layer | None, list[Step]]]:
@@ -28,3 +32,15 @@ def named_numbers(steps: Iterable[Step]) -> dict[str, float]:
     """The options and sizes that the operations of one layer hold, such as d_k."""
     fields = (field for step in steps if step.operation for field in vars(step.operation).values())
     return {field.name: field.value for field in fields if isinstance(field, Number) and field.name}
+
+
+def layers_in_order(document: Document) -> list[Layer]:
+    """As they are worked out, so a residual layer follows those within it."""
+    return [layer for layer, _ in sections(document) if layer]
+
+
+def setting_sentences(layer: Layer) -> Iterator[str]:
+    for name, value in settings_of(layer).items():
+        if not isinstance((key := layer.declaration.keys[name]).check, Labels):
+            stated = listed([*map(str, value)]) if isinstance(value, tuple) else value
+            yield f"{name} is {'on' if value is True else stated}. {key.help}."

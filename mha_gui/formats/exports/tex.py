@@ -13,10 +13,9 @@ from mha_gui.engine.graph import Axis, Step, Values
 from mha_gui.engine.operations import Keep, Softmax
 from mha_gui.explaining.arithmetic import arithmetic
 from mha_gui.explaining.lookup import is_given, note_of
-from mha_gui.formats.exports.outline import sections, settings_of
+from mha_gui.formats.exports.outline import UNTITLED, sections, setting_sentences
 from mha_gui.formats.exports.tex_math import Notation
 from mha_gui.formats.exports.tex_page import MOST_SHOWN, grid, matrix, number, page, shown, text, token
-from mha_gui.layers.checks import Labels
 from mha_gui.layers.layer import Layer, parted
 
 _MOST_TERMS = 8
@@ -25,7 +24,7 @@ _MOST_TERMS = 8
 def tex_source(trace: Trace) -> str:
     document = trace.document
     parts = [
-        rf"{{\LARGE\bfseries {text(document.title) or 'A worked example, step by step'}\par}}",
+        rf"{{\LARGE\bfseries {text(document.title or UNTITLED)}\par}}",
         *map(text, document.description.splitlines()),
         "Indices start at 0. Numbers are computed at full precision and printed rounded; "
         f"past {MOST_SHOWN} rows or columns, dots stand for the middle.",
@@ -104,17 +103,7 @@ class _Section:
         sentences = []
         if layer.path and layer.x.operation:
             sentences.append(f"Here $X$ is the output of layer {parted(layer.x.name)[0]}.")
-        for name, value in settings_of(layer).items():
-            if not isinstance((key := layer.declaration.keys[name]).check, Labels):
-                stated = (
-                    "on"
-                    if value is True
-                    else listed([*map(str, value)])
-                    if isinstance(value, tuple)
-                    else value
-                )
-                sentences.append(rf"\texttt{{{text(name)}}} is {text(str(stated))}. {text(key.help)}.")
-        return "\n\n".join(sentences)
+        return "\n\n".join([*sentences, *map(text, setting_sentences(layer))])
 
     def _head(self, run: Sequence[Step], head: int) -> Iterator[str]:
         """Its share of each wide matrix."""
@@ -123,6 +112,7 @@ class _Section:
             if (
                 part.operation
                 and part.operation.is_rearrangement
+                and part.shape[0] == run[0].shape[0]  # and not a group that heads share
                 and isinstance(line := part.cell((head, 0, part.whole[2])), Read)
             ):
                 shares.append((line.step, line.index[1]))

@@ -12,6 +12,7 @@ from mha_gui.layers.layer import parted
 
 _INFIX = {"+": (" + ", 1), "-": (" - ", 1), "×": (r" \cdot ", 2), "/": (" / ", 2), "@": (r" \, ", 2)}
 _TIGHTEST = 3
+_LONGEST_ROOT = 70  # characters
 _TEMPLATES = {  # with how tightly the first argument has to bind
     "transpose": (r"{}^\top", _TIGHTEST),
     "square": ("{}^2", _TIGHTEST),
@@ -72,6 +73,8 @@ class Notation:
         terms = [self.inline(e, later if i else first, in_symbols) for i, e in enumerate(node.arguments)]
         if sign:
             return f"({sign.join(terms)})" if own < binding else sign.join(terms)
+        if node.function == "sqrt" and len(terms[0]) > _LONGEST_ROOT:  # no line can break under the sign
+            return f"({terms[0]})^{{0.5}}"
         if template:
             return template.format(*terms)
         return rf"\operatorname{{{text(node.function)}}}" + f"({', '.join(terms)})" * bool(terms)

@@ -12,13 +12,12 @@ from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace
 from mha_gui.engine.graph import Axis
 from mha_gui.formats.exports import xlsx_file as xml
-from mha_gui.formats.exports.outline import settings_of
+from mha_gui.formats.exports.outline import UNTITLED, settings_of
 from mha_gui.formats.exports.xlsx_formulas import BLOCKED, Formulas
 from mha_gui.formats.exports.xlsx_tables import EXAMPLE, STEPS, Layout, Table
 
 MOST_FORMULAS = 200_000
 MOST_CELLS = 10_000_000
-UNTITLED = "A worked example"
 
 Rows = Iterator[tuple[int, str]]
 

@@ -11,7 +11,7 @@ from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
-from mha_gui.formats.exports.xlsx import UNTITLED
+from mha_gui.formats.exports.outline import UNTITLED
 from mha_gui.formats.exports.xlsx_tables import BLANK_IS_COMPUTED
 from mha_gui.formats.pasted.cells import numbers
 from mha_gui.formats.pasted.rows import Row

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _FIGURES = {".png": "PNG image (*.png)", ".svg": "SVG drawing (*.svg)", ".pdf": "PDF drawing (*.pdf)"}
 _FILES = {
+    "&Web Page…": {".html": "Web page (*.html)"},
     "&Spreadsheet with Formulas…": {".xlsx": "Excel workbook (*.xlsx)"},
     "Worked Example in &LaTeX…": {".tex": "LaTeX document (*.tex)"},
     "&PyTorch Script…": {".py": "Python script (*.py)"},
@@ -53,6 +54,7 @@ class _ExportCommands(QObject):
             export, "Figure &Theme", {"On &Light": LIGHT, "On &Dark": DARK}, LIGHT, self._choose_theme
         )
         export.addSeparator()
+        menus.add(export, "Wor&ksheet…", self._worksheet)
         for text, filters in _FILES.items():
             menus.add(export, text, partial(self._export, filters))
         copy_as = menus.submenu("clipboard", "Copy &As")
@@ -72,9 +74,32 @@ class _ExportCommands(QObject):
             with self._reporting(f"Exported {path.name}."):
                 if exports.is_figure(path):
                     wait_for(self._window, "Exporting", partial(self._figure().save, path))
-                else:
-                    trace = self._trace_job()
-                    wait_for(self._window, "Exporting", lambda step: exports.export(trace(step), path, step))
+                elif path.suffix.lower() == exports.PAGE_SUFFIX:
+                    from mha_gui.ui.exporting.web_page import save_page
+
+                    self._write(lambda trace, step: save_page(trace, self._theme, path, step))
+                else:  # a pretrained model is too large to write whole
+                    layer = self._session.layer.path if self._session.document.graph.dtype != float else ""
+                    self._write(lambda trace, step: exports.export(trace.opened(layer), path, step))
+
+    def _worksheet(self) -> None:
+        from mha_gui.ui.exporting.worksheet import paint_worksheet, save_worksheet, set_up
+        from mha_gui.ui.exporting.worksheet_dialog import PRINT, ask_for_worksheet
+
+        self._session.settle()
+        choice, blank = ask_for_worksheet(self._window, self._session.document)
+        if choice == PRINT:
+            from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+            set_up(printer := QPrinter(QPrinter.PrinterMode.HighResolution))
+            dialog = QPrintDialog(printer, self._window)
+            if dialog.exec():
+                with self._reporting("Sent the worksheet to the printer."):
+                    self._write(lambda trace, step: paint_worksheet(trace, printer, blank, step))
+            dialog.deleteLater()
+        elif choice and (path := self._ask_path({".pdf": "PDF document (*.pdf)"})):
+            with self._reporting(f"Exported {path.name}."):
+                self._write(lambda trace, step: save_worksheet(trace, path, blank, step))
 
     def _ask_path(self, filters: dict[str, str]) -> Path | None:
         self._session.settle()
@@ -119,10 +144,13 @@ class _ExportCommands(QObject):
             self._session.tell("Click the table or heatmap to copy first.")
         return None
 
-    def _trace_job(self) -> Callable[[Progress], Trace]:
-        """The session's own trace may still be of an earlier document."""
+    def _write(self, writer: Callable[[Trace, Progress], None]) -> None:
         document, trace = self._session.document, self._session.trace
-        return lambda progress: trace if trace.document is document else compute(document, trace, progress)
+
+        def work(progress: Progress) -> None:  # the session's own trace may still be of an earlier document
+            writer(trace if trace.document is document else compute(document, trace, progress), progress)
+
+        wait_for(self._window, "Exporting", work)
 
     def _figure(self) -> "Figure":
         if (view := chosen_exportable(self._window)) is None:

@@ -1,6 +1,5 @@
 """One painting routine behind PNG, SVG and PDF."""
 
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,6 +25,11 @@ from mha_gui.ui.widgets.theme import Theme
 
 _DPI = 96
 _PNG_QUALITY = 80  # it is lossless at any; this is zlib's fastest level
+_SHARP_CELLS = b"<style>image:not(x) { image-rendering: pixelated }</style>"  # Qt would blur a plain rule
+_FONTS_OF_EQUAL_WIDTHS = {
+    b"Arial": b"Liberation Sans, Helvetica, Nimbus Sans, sans-serif",
+    b"Times New Roman": b"Liberation Serif, Times, Nimbus Roman",
+}
 
 
 def start_without_a_window() -> None:
@@ -61,17 +65,22 @@ class Figure:
 
     def save(self, path: Path, progress: Progress = unwatched) -> None:
         """As PNG, SVG or PDF, by the suffix."""
+        with writing(path) as file:
+            file.write(self.content(path.suffix.lower(), progress))
+
+    def content(self, suffix: str, progress: Progress = unwatched) -> bytes:
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-        with writing(path) as file:
-            if (suffix := path.suffix.lower()) == ".png":
-                self.image(progress).save(buffer, "PNG", _PNG_QUALITY)  # type: ignore[call-overload]
-            else:
-                self._paint(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer), 1, progress)
-            content = bytes(buffer.data().data())
-            if suffix == ".svg":  # Qt names one font, and a viewer without it would fall back on a serif
-                content = re.sub(rb'(font-family="[^"<]*)"', rb'\1, sans-serif"', content)
-            file.write(content)
+        if suffix == ".png":
+            self.image(progress).save(buffer, "PNG", _PNG_QUALITY)  # type: ignore[call-overload]
+        else:
+            self._paint(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer), 1, progress)
+        content = bytes(buffer.data().data())
+        if suffix == ".svg":  # browsers ignore Qt's way of asking for sharp cells
+            content = content.replace(b"<defs>", b"<defs>" + _SHARP_CELLS, 1)
+            for family, alike in _FONTS_OF_EQUAL_WIDTHS.items():
+                content = content.replace(b'font-family="' + family, b'font-family="%s, %s' % (family, alike))
+        return content
 
     def image(self, progress: Progress = unwatched) -> QImage:
         zoom = pixel_ratio(self.bounds)

@@ -32,6 +32,11 @@ def test_each_worked_entry_adds_up(seed):
         assert working == pytest.approx(result, abs=3e-3, rel=3e-3)
 
 
+def test_a_head_names_the_columns_that_it_shares():
+    source = tex_source(compute(plain_document(3, 8, 4).refit(num_kv_heads=2)))
+    assert "It reads columns 6 to 7 of $Q$, columns 2 to 3 of $K$ and columns 4 to 7 of $V$." in source
+
+
 def test_an_exercise_states_its_goal_and_not_its_solution():
     goal = {"expected_output": [[0.625, None]], "decimals": 2, "hint": "Look at V."}
     source = tex_source(compute(plain_document(1, 2, 1).replace(**goal, solution={"x": [[777, 777]]})))
