@@ -46,10 +46,10 @@ def is_pick(step: Step) -> bool:
 
 
 def _has_same_source(step: Step, twin: Step) -> bool:
-    first, second = step.source, twin.source
-    if first is None or second is None or first is second:
-        return True
-    return np.array_equal(first, second) or (step.key != "" and np.array_equal(first, second, equal_nan=True))
+    """A document shares the arrays that an edit left alone. Only constants, such as ids, are made anew."""
+    if step.source is None or twin.source is None or step.key:
+        return step.source is twin.source
+    return np.array_equal(step.source, twin.source)
 
 
 def _kept(graph: Graph) -> Collection[Step]:

@@ -130,7 +130,8 @@ class Checkpoint:
         for stage in self.stages(reading):
             progress(min(1, len(ends) / config.num_hidden_layers), "Reading weights")
             layers += stage
-            ends += [str(len(layers) - 1)] * (stage[0]["type"] == "residual")
+            if any(layer["type"] == "residual" for layer in stage):
+                ends.append(str(len(layers) - 1))
         about = f"{self.name}, reading {excerpt(reading)}."
         notes = {"title": self.short_name, "description": about, "x": reading.prompt.patches}
         return model_layers(layers, tokens=reading.labels, **notes), tuple(ends)

@@ -68,13 +68,13 @@ def bert(p: Parts, prompt: Prompt) -> Stages:
     second = ids.index(p.special["sep"]) + 1 if p.special.get("sep") in ids else len(ids)
     segments = tuple(int(i >= second and p.config.type_vocab_size > 1) for i in range(len(ids)))
     yield from _bert_blocks(p, prompt, segment_ids=segments)
-    if row := p.masked_row(ids, f"{head}.bias"):
-        yield [
-            row,
+    if p.has(f"{head}.bias"):
+        yield p.masked_token(
+            ids,
             p.dense(f"{head}.transform.dense", p.width, p.width, p.activation),
             p.layer_norm(f"{head}.transform.LayerNorm"),
             p.prediction(f"{head}.decoder", _WORDS, f"{head}.decoder.bias", f"{head}.bias"),
-        ]
+        )
 
 
 def roberta(p: Parts, prompt: Prompt) -> Stages:
@@ -83,13 +83,13 @@ def roberta(p: Parts, prompt: Prompt) -> Stages:
     counts = accumulate(int(each != padding) for each in ids)
     places = tuple(padding + count * (each != padding) for each, count in zip(ids, counts, strict=True))
     yield from _bert_blocks(p, prompt, position_ids=places, segment_ids=(0,) * len(ids))
-    if row := p.masked_row(ids, "lm_head.dense.weight"):
-        yield [
-            row,
+    if p.has("lm_head.dense.weight"):
+        yield p.masked_token(
+            ids,
             p.dense("lm_head.dense", p.width, p.width, "gelu"),
             p.layer_norm("lm_head.layer_norm"),
             p.prediction("lm_head.decoder", _WORDS, "lm_head.decoder.bias", "lm_head.bias"),
-        ]
+        )
 
 
 _WORDS, _PLACES = "embeddings.word_embeddings", "embeddings.position_embeddings"
@@ -117,13 +117,13 @@ def distilbert(p: Parts, prompt: Prompt) -> Stages:
             residual(*p.feed_forward(f"{h}.ffn.lin1", f"{h}.ffn.lin2")),
             p.layer_norm(f"{h}.output_layer_norm", 1e-12),
         ]
-    if row := p.masked_row(prompt.ids, "vocab_transform.weight"):
-        yield [
-            row,
+    if p.has("vocab_transform.weight"):
+        yield p.masked_token(
+            prompt.ids,
             p.dense("vocab_transform", p.width, p.width, p.activation),
             p.layer_norm("vocab_layer_norm", 1e-12),
             p.prediction("vocab_projector", _WORDS, "vocab_projector.bias"),
-        ]
+        )
 
 
 def t5(p: Parts, prompt: Prompt) -> Stages:

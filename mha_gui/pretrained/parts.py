@@ -136,8 +136,7 @@ class Parts:
             return [norm]
         return [{"type": "select"}, norm, self.prediction(name, tied_to)]
 
-    def masked_row(self, ids: Sequence[int], head: str) -> LayerKeys | None:
-        """The first mask token's, if there is one and the model has the tensor `head` to fill it in."""
-        if self.special.get("mask") in ids and self.has(head):
-            return {"type": "select", "row": ids.index(self.special["mask"])}
-        return None
+    def masked_token(self, ids: Sequence[int], *head: LayerKeys) -> list[LayerKeys]:
+        """How an encoder ends, if the text has a mask token to fill in."""
+        mask = self.special.get("mask", -1)
+        return [{"type": "select", "row": ids.index(mask)}, *head] if mask in ids else []

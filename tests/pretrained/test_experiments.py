@@ -202,6 +202,11 @@ def test_changed_weights_are_pointed_out(copied, tmp_path):
         load(tmp_path / "a.json")
 
 
+def test_unchanged_weights_pass_whatever_the_model_read_before(tmp_path):
+    tiny("bert").reading("the cat").save(tmp_path / "a.json")
+    assert load(tmp_path / "a.json").notice == ""
+
+
 def test_an_experiment_downloads_nothing_unasked(hub, tmp_path):
     (path := tmp_path / "a.json").write_text(json.dumps({"format": 2, "model": "tiny/gpt2", "text": "cat"}))
     with pytest.raises(InputError, match="download=True"):
