@@ -1,14 +1,18 @@
-"""How surely each optimizer reaches a reachable target, and how smoothly training plays in the window."""
+"""How surely each optimizer reaches a target, how fast `fit` is beside PyTorch, and how smoothly Play runs."""
 
 import statistics
 import time
+from importlib.util import find_spec
 
 import numpy as np
 
 from mha_gui.document.trace import compute
-from mha_gui.learning.optimizers import METHODS
-from mha_gui.learning.training import Outcome, Training, parameters
-from tests.benchmarks.timing import print_header, print_row
+from mha_gui.document.lessons import OPTIMIZERS
+from mha_gui.formats.presets import presets
+from mha_gui.learning.fitting.settings import Settings
+from mha_gui.learning.fitting.start import parameters
+from mha_gui.learning.fitting.training import Outcome, Training
+from tests.benchmarks.timing import medians, print_header, print_row
 from tests.benchmarks.windows import benchmark_window
 from tests.examples import plain_document, varied_document
 
@@ -29,22 +33,47 @@ def reachable_targets():
 
 
 def steps_to_reach(document, method):
-    training = Training(document, method=method)
+    training = Training(document, settings=Settings.of(document, optimizer=method))
     while training.outcome is None and training.steps < MOST_STEPS:
         training.step()
     return training.steps if training.outcome is Outcome.REACHED else None
 
 
-def play(tokens, width, heads):
+def compare_with_pytorch():
+    """From a loaded document to its last step. Only ours also checks the examples and scores the result."""
+    import torch
+
+    from tests.learning import references
+
+    print_header("Preset", "Steps", "fit", "Eager PyTorch, float64", "Ratio", "float32", "Ratio")
+    for title, reference in (
+        ("Handwritten digits", references.digits),
+        ("Continuing a repeated sequence", references.repeats),
+    ):
+        document = next(preset for preset in presets() if preset.title == title).load()
+        steps = document.training["steps"]
+        theirs = [reference(document, steps, dtype) for dtype in (torch.float64, torch.float32)]
+        ours, *others = medians(lambda document=document: fit(document), *theirs, rounds=3, repeats=1)
+        cells = (text for time in others for text in (f"{time:.0f} ms", f"{ours / time:.2f}"))
+        print_row(title, f"{steps:,}", f"{ours:.0f} ms", *cells)
+    print()
+
+
+def fit(document):
+    training = Training(document)
+    while training.outcome is None:
+        training.step()
+
+
+def play(document):
     """Frames a second, and the longest time in ms for which the window took no input."""
     from PySide6.QtCore import QEventLoop, QTimer
 
     from tests.ui.driving import command, find, settled
 
-    target = compute(plain_document(tokens, width, heads, seed=1)).output
-    with benchmark_window(plain_document(tokens, width, heads, expected_output=target)) as window:
+    with benchmark_window(document) as window:
         command(window, "Train the Weights")
-        find(settled(window), "optimizer").setCurrentText("Adam")
+        settled(window)
         frames, beats, loop = [], [], QEventLoop()
         window.session.document_changed.connect(lambda: frames.append(time.perf_counter()))
         heartbeat = QTimer(interval=1)
@@ -62,14 +91,21 @@ def play(tokens, width, heads):
 def main():
     documents = list(reachable_targets())
     print_header("Optimizer", f"Reached within {MOST_STEPS:,} steps", "Median steps")
-    for method, (title, _) in METHODS.items():
+    for method, title in OPTIMIZERS.items():
         steps = [count for document in documents if (count := steps_to_reach(document, method))]
         print_row(title, f"{len(steps)} of {len(documents)}", f"{statistics.median(steps):.0f}")
     print()
-    print_header("Tokens, width, heads", "Frames a second", "Longest wait for input")
+    if find_spec("torch"):
+        compare_with_pytorch()
+    played = {preset.title: preset.load() for preset in presets() if preset.load().training}
     for sizes in ((30, 32, 4), (30, 32, 32), (128, 512, 8), (512, 768, 12)):
-        rate, wait = play(*sizes)
-        print_row(", ".join(map(str, sizes)), f"{rate:.0f}", f"{wait:.0f} ms")
+        target = compute(plain_document(*sizes, seed=1)).output
+        document = plain_document(*sizes, expected_output=target, training={"optimizer": "adam"})
+        played["{} tokens, width {}, {} heads".format(*sizes)] = document
+    print_header("Playing", "Frames a second", "Longest wait for input")
+    for title, document in played.items():
+        rate, wait = play(document)
+        print_row(title, f"{rate:.0f}", f"{wait:.0f} ms")
 
 
 if __name__ == "__main__":
