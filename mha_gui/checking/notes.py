@@ -70,7 +70,10 @@ def on_difference(bench: Bench, first: Comparison, recovered: Sequence[Recovered
             yield f"Weights would be {shape_text(shape)}, or {shape_text(shape[1:])} averaged over heads."
     else:
         yield from _on_extent(first.differing, first.axes)
-        yield from _on_relation(first)
+        if relation := list(_on_relation(first)):
+            yield from relation
+        elif kind := bench.rounding.might_be_narrow(right, first):
+            yield f"The gaps are as small as {kind} leaves. If you use it, add dtype={kind} or give atol."
         blocked = _along(np.asarray(~right.allowed().any(axis=-1)), -1)
         if first.step[0] not in "qkv" and blocked[_along(first.differing, -2)].all():
             yield (

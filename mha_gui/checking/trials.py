@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mha_gui.basics.arrays import Array
+from mha_gui.basics.arrays import Array, peak
 from mha_gui.basics.progress import Progress
 from mha_gui.checking.attempt import Attempt, Steps
 from mha_gui.checking.comparing.comparison import Comparison, all_agree, compare, total_distance
@@ -108,8 +108,8 @@ class Bench:
                 break
         if best.distance < total_distance(self.against_right) / 3:
             for digits in range(1, 6):
-                short = at(float(f"{best.number:.{digits}g}"))[0]
-                if short.distance <= 1.2 * best.distance + 1e-12:
+                short, left = at(float(f"{best.number:.{digits}g}"))
+                if short.distance <= 1.2 * best.distance + 1e-12 and peak(left) <= 1.3 * peak(gaps) + 1e-12:
                     return short
         return best
 

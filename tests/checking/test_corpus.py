@@ -30,6 +30,10 @@ def test_16_bits_let_no_mistake_through(words, precision):
     assert outcome(program(words), SIZE, precision) == ("no name" if words == "1.02" else "named")
 
 
+def test_nan_in_16_bits():
+    assert outcome(program("np.ones((T, T)), -1)"), SIZE, "bfloat16 inside") == "named"
+
+
 def test_every_mistake_is_planted_somewhere():
     assert {each.kind for each in PROGRAMS} | set(BUGS) >= set(MISTAKES)
 

@@ -73,6 +73,22 @@ def test_a_mistake_with_the_weights_that_it_gives(window):
     assert said(window, "cell").startswith(f"[<s>, b]  yours {theirs['weights'][1, 0, 2]:.7g}")
 
 
+def test_a_recovered_mask_is_shown_beside_ours(window):
+    mask = [[1, 0, 1], [1, 1, 1], [0, 1, 1]]
+    paste(window, run(DOCUMENT.replace(mask=mask))["output"])
+    assert "another mask" in said(window) and "query 0 does not see key 1" in said(window, "details")
+    theirs, ours = find(window, "check_heatmaps").picture.panels
+    assert (theirs.values.tolist(), ours.values.all()) == (mask, True)
+
+
+def test_the_open_attention_layer_of_several(open_window):
+    weights = {name: getattr(DOCUMENT, name) for name in ("w_q", "w_k", "w_v", "w_o", "num_heads")}
+    layers = [{"type": "dense", "w": 2 * np.eye(12)}, {"type": "attention", **weights}]
+    window = open_window(Document.create(x=DOCUMENT.x, layers=layers))
+    paste(window, run(DOCUMENT.replace(x=2 * DOCUMENT.x), "no_scale")["output"])
+    assert "Scores not scaled" in said(window)
+
+
 def test_steps_by_name_open_on_the_first_that_differs(window):
     steps = run(DOCUMENT.replace(w_v=DOCUMENT.w_q))
     paste(window, "\n".join(f"{name} = {values!r}" for name, values in steps.items()))

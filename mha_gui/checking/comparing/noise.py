@@ -63,6 +63,13 @@ class Rounding:
                 return [dataclasses.replace(each, narrow_type=kind) for each in narrow]
         return noisy
 
+    def might_be_narrow(self, attempt: Attempt, comparison: Comparison) -> str:
+        """A 16-bit type that leaves gaps of this size, though nothing shows that it was used."""
+        if self._is_stated or self.arithmetic != "float32" or comparison.distance > 0.02:
+            return ""
+        kinds = ("float16", "bfloat16") if comparison.differing.mean() > 0.25 else ()
+        return next((kind for kind in kinds if self._with_noise(attempt, [comparison], kind)[0].agrees), "")
+
     def _narrow_types(self, attempt: Attempt, differing: list[Comparison]) -> Iterator[str]:
         """The 16-bit types whose very rounding errors, not merely errors of that size, are in the gaps."""
         if any(each.distance > 0.1 for each in differing):
@@ -107,7 +114,11 @@ class Rounding:
         allowing = []
         for each, size, variance in zip(comparisons, sizes, variances, strict=True):
             sigma = size * np.sqrt(np.maximum(variance, variance.mean(axis=-1, keepdims=True)))
-            if kind != self.arithmetic and each.same_shape and (moving := sigma * each.ours != 0).any():
+            if (
+                kind != self.arithmetic
+                and each.same_shape
+                and (moving := sigma * finite_or_zero(each.ours) != 0).any()
+            ):
                 # Only some steps are narrow, and the usual gap tells how many. A wrong cell stands out.
                 sigma *= np.clip(4 * np.median(each.gaps[moving] / sigma[moving]), 0.3, 1)
             is_wide = kind != "float32" and each.same_shape and not _is_typical(each, sigma)
