@@ -150,6 +150,8 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(f"format is {quoted(version)}; it should be {FORMAT}.")
     if version > FORMAT:
         raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
+    if "model" in known:
+        raise InputError("This is a model experiment. Open it in the window, or with mha_gui.load.")
     for name in known:
         if _PATH.fullmatch(name):  # how an .npz holds layers and given values
             keys.key_of(name)

@@ -51,18 +51,16 @@ class LiveLayer:
         counts = (self.fields.get("num_heads"), *stated)
         return next((int(count) for count in counts if isinstance(count, int | np.integer)), None)
 
-    def layouts(self, num_heads: int | None = None) -> list[Layout]:
-        """The usual one comes first."""
+    def layouts(self, num_heads: int | None = None) -> Iterator[Layout]:
+        """The usual one comes first. Each is made when it is asked for, since a wide layer's are large."""
         if (count := num_heads or self.num_heads) is None:
             raise InputError("The layer does not say how many heads it has. Pass num_heads.", "num_heads")
         fields = completed(self.fields, {"num_heads": count})
         if not self._is_packed:
-            return [Layout("blocks", "qkv", fields)]
-        orders = ["".join(order) for order in permutations("qkv")]
-        return [
-            Layout(packing, order, repacked(fields, packing, order))
-            for order, packing in product(orders, PACKINGS)
-        ]
+            yield Layout("blocks", "qkv", fields)
+            return
+        for order, packing in product(map("".join, permutations("qkv")), PACKINGS):
+            yield Layout(packing, order, repacked(fields, packing, order))
 
     def head_counts(self) -> list[int]:
         """The count that the layer states, or else every one that its weights allow."""

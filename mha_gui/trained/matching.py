@@ -91,24 +91,21 @@ class _Search:
     def _candidates(
         self, head_counts: Iterable[int], probe: Inputs, mask: dict[str, Any]
     ) -> Iterator[Document]:
-        documents = []
-        for count in head_counts:
-            with suppress(InputError):
-                documents += [
-                    Document.create(**layout.fields | mask, **probe) for layout in self._live.layouts(count)
-                ]
-        yield from documents[:1]
         # With one key, the output depends on nothing but the values, and so tells which columns are V.
-        with suppress(Exception):
-            single = {name: rows[:1] for name, rows in probe.items()}
+        single, wanted = {name: rows[:1] for name, rows in probe.items()}, None
+        with suppress(Exception):  # the layer may be built for one length
             wanted = self._run(single)
-            documents = [
-                each for each in documents if _error(each.replace(**single), wanted) < self._tolerance
-            ]
-        for document in documents:
-            for options in self._options(document):
-                with suppress(InputError):  # such as RoPE on an odd width
-                    yield document.replace(**options)
+        for count in head_counts:
+            with suppress(InputError):  # such as heads that do not divide the values
+                for layout in self._live.layouts(count):
+                    document = Document.create(**layout.fields | mask, **probe)
+                    if wanted is None or _error(document.replace(**single), wanted) < self._tolerance:
+                        yield from self._variants(document)
+
+    def _variants(self, document: Document) -> Iterator[Document]:
+        for options in self._options(document):
+            with suppress(InputError):  # such as RoPE on an odd width
+                yield document.replace(**options)
 
     def _options(self, document: Document) -> Iterator[dict[str, Any]]:
         live, d_k = self._live, document.d_k

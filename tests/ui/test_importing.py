@@ -5,6 +5,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
+from safetensors.numpy import load_file
 
 from mha_gui.cli import main
 from mha_gui.formats import documents
@@ -193,6 +194,21 @@ def test_trained_weights_ask_for_heads_and_x(window):
     drop(window, window.attention, LAYERS / "torch.safetensors")
     assert seen == [False, False, True]
     assert_allclose(shown(table(window, "output")), cases("layers/expected")[0]["output"], atol=1e-5)
+
+
+def test_what_weights_do_not_record_is_asked(window):
+    def answer(dialog):
+        choose(dialog, "layer_heads", "2 heads")
+        choose(dialog, "layer_causal", "Causal")
+        choose(dialog, "layer_positions", "RoPE, on halves")
+        choose(dialog, "layer_packing", "Q, K and V of one head")
+        QTest.mouseClick(dialog.ok, LEFT)
+
+    on_dialog(answer)
+    drop(window, window.attention, LAYERS / "torch.safetensors", LAYERS / "x.csv")
+    document, packed = window.session.document, load_file(LAYERS / "torch.safetensors")["in_proj_weight"]
+    assert (document.causal, document.positions) == (True, "rope")
+    assert_array_equal(document.w_k.T, packed[[4, 5, 6, 7, 16, 17, 18, 19]])
 
 
 def test_a_pickle_offers_its_line_to_copy(window, tmp_path):
