@@ -6,8 +6,8 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from mha_gui.document.trace import compute
 from mha_gui.document.lessons import OPTIMIZERS
+from mha_gui.document.trace import compute
 from mha_gui.formats.presets import presets
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import parameters
