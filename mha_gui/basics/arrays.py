@@ -60,7 +60,7 @@ def depth_of(value: Any) -> int:
 
 
 def as_numpy(value: Any) -> Any:
-    """A PyTorch tensor, or a list of them, in a form that NumPy reads. It may be on a GPU or need gradients."""
+    """A PyTorch tensor or a list of them, on any device, in a form that NumPy reads."""
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
         return [as_numpy(item) for item in value]
     return value.detach().cpu().double().numpy() if hasattr(value, "detach") else value

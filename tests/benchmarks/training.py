@@ -1,4 +1,4 @@
-"""How surely each optimizer reaches a target, how fast `fit` is beside PyTorch, and how smoothly Play runs."""
+"""How surely each optimizer reaches a target, `fit` beside PyTorch, and how smoothly Play runs."""
 
 import statistics
 import time
