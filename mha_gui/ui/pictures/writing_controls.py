@@ -1,0 +1,89 @@
+"""Next Token, Write, a temperature and a seed, for anything that can append a token."""
+
+from PySide6.QtCore import QEvent, QLocale, QTimer, Signal
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QPushButton, QWidget
+
+from mha_gui.document.continuing import drawn
+from mha_gui.engine.graph import Values
+from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.settings import CalmSpinBox, claims_undo
+
+_PACE = 350  # ms between tokens: slow enough to watch each row appear
+_MOST_IN_A_RUN = 32
+
+
+class _Temperature(QDoubleSpinBox):
+    def event(self, event: QEvent) -> bool:
+        return claims_undo(event) or super().event(event)
+
+
+class WritingControls(QWidget):
+    """Its owner answers `wanted` by appending `draw(...)`, and calls `written` once that is on screen."""
+
+    wanted = Signal()
+    paused = Signal()
+    """A run has ended, so its tokens can become one undo step."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._left = 0  # tokens, in the run that is playing
+        self._step = named(QPushButton("Next Token"), "write_step", "Append one token")
+        self._play = named(QPushButton("Write"), "write_play", "Keep appending tokens")
+        self.temperature = named(_Temperature(), "temperature", "Temperature")
+        self.temperature.setLocale(QLocale.c())
+        self.temperature.setRange(0, 10)
+        self.temperature.setSingleStep(0.1)
+        self.temperature.setToolTip("0 takes the likeliest token, and 1 draws by the bars. More is wilder")
+        self.seed = named(CalmSpinBox(), "writing_seed", "Seed")
+        self.seed.setRange(0, 9999)
+        self.seed.setToolTip("The same seed and text give the same tokens")
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        for button in (self._step, self._play):
+            button.setToolTip(button.accessibleName())
+            row.addWidget(button)
+        for field in (self.temperature, self.seed):
+            row.addWidget(plain_label(field.accessibleName().lower()))
+            row.addWidget(field)
+        self._timer = QTimer(self, singleShot=True, interval=_PACE)
+        self._timer.timeout.connect(self.wanted)
+        self._step.clicked.connect(self._take_step)
+        self._play.clicked.connect(self._toggle)
+
+    @property
+    def playing(self) -> bool:
+        return self._left > 0
+
+    def draw(self, logits: Values, position: int) -> int:
+        """The token to stand at `position`, which is the number of tokens so far."""
+        return drawn(logits, self.temperature.value(), self.seed.value(), position)
+
+    def written(self, *, is_end: bool = False) -> None:
+        if is_end or self._left == 1:
+            self.pause()
+        elif self.playing:
+            self._left -= 1
+            self._timer.start()
+
+    def pause(self) -> None:
+        if self.playing:
+            self._left = 0
+            self._timer.stop()
+            self._play.setText("Write")
+            self.paused.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.pause()
+
+    def _take_step(self) -> None:
+        self.pause()
+        self.wanted.emit()
+
+    def _toggle(self) -> None:
+        if self.playing:
+            self.pause()
+        else:
+            self._left = _MOST_IN_A_RUN
+            self._play.setText("Pause")
+            self.wanted.emit()
