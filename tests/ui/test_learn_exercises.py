@@ -10,6 +10,7 @@ from mha_gui.formats import documents
 from mha_gui.formats.presets import EXERCISES, presets
 from mha_gui.learning.exercises import Shortfall
 from mha_gui.learning.painting import painted
+from mha_gui.ui.state.preferences import preferences
 from tests.examples import plain_document
 from tests.ui.driving import LEFT, click_heatmap, command, find, press, settled, table, type_into, type_text
 
@@ -24,6 +25,12 @@ def begin(window, number):
 def click(window, name):
     QTest.mouseClick(find(window, name), LEFT)
     settled(window)
+
+
+def open_goal_tab(window):
+    bar = find(window, "exercise_parts").tabBar()
+    QTest.mouseClick(bar, LEFT, pos=bar.tabRect(1).center())
+    return settled(window)
 
 
 def progress(window):
@@ -85,7 +92,7 @@ def test_a_teacher_writes_one_and_a_student_opens_it(open_window, tmp_path, kind
     for text in ("<b>Mine", "Find the lost cell", "Top left"):
         type_text(text)
         press("Tab")
-    find(teacher, "exercise_goal_kind").setCurrentIndex(kind)
+    find(open_goal_tab(teacher), "exercise_goal_kind").setCurrentIndex(kind)
     click(teacher, "exercise_record")
     assert progress(teacher) == 100
     type_into(table(teacher, "w_q"), 0, 0, "9")
@@ -146,7 +153,7 @@ def test_a_goal_painted_in_the_editor_is_an_exercise_without_hint_or_solution(op
     teacher = open_window(plain_document())
     command(teacher, "Write Your Own")
     for row in (0, 1):
-        click_heatmap(find(settled(teacher), "exercise_target"), 0, row, 2)
+        click_heatmap(find(open_goal_tab(teacher), "exercise_target"), 0, row, 2)
     documents.save(teacher.session.document, tmp_path / name)
     student = settled(open_window(documents.load(tmp_path / name), path=tmp_path / name))
     assert student.session.document.expected_weights[0, :2].tolist() == [[0, 0, 1, 0]] * 2
@@ -157,17 +164,22 @@ def test_a_goal_painted_in_the_editor_is_an_exercise_without_hint_or_solution(op
 def test_scrolling_past_the_tolerance_leaves_it(window):
     begin(window, 3)
     command(window, "Write Your Own")
-    box = find(settled(window), "exercise_tolerance")
+    box = find(open_goal_tab(window), "exercise_tolerance")
     QTest.wheelEvent(window.windowHandle(), box.mapTo(window, box.rect().center()), QPoint(0, -120))
     assert (window.session.document.decimals, box.currentText()) == (1, "±0.1")
 
 
-def test_the_editor_fits_a_small_screen(window):
-    window.resize(1272, 684)  # what its frame leaves of 1280 x 720
-    begin(window, 8)
+@pytest.mark.parametrize(("size", "text_size"), [((1272, 684), 100), ((1366, 768), 150)])
+@pytest.mark.parametrize("number", [8, 9])
+def test_the_editor_fits_a_small_screen(window, number, size, text_size):
+    preferences().set("text_size", text_size)
+    window.resize(*size)
+    begin(window, number)
     command(window, "Write Your Own")
-    editor = find(settled(window), "edit_title").parent()
-    assert editor.height() == editor.parent().height()
+    editor = find(settled(window), "exercise_parts").parent()
+    assert editor.size() == editor.parent().size()
+    open_goal_tab(window)
+    assert editor.size() == editor.parent().size()
 
 
 def test_typing_a_title_is_one_undo_step(window):

@@ -84,7 +84,7 @@ class _LearnCommands(QObject):
     def _write(self) -> None:
         from mha_gui.ui.learn.exercises.editor import ExerciseEditor
 
-        self._window.panels.open("Exercise", lambda: ExerciseEditor(self._session)).fields["title"].setFocus()
+        self._window.panels.open("Exercise", lambda: ExerciseEditor(self._session)).take_focus()
 
     def _train(self) -> None:
         self._open_training().take_focus()

@@ -94,6 +94,7 @@ class TargetView(Follower):
         self.part = named(Choice(), f"{name}_part", "Part of the target to show")
         self.canvas = named(_Canvas(name), name, "Target")
         self._table = named(TargetTable(session, role is Role.AUTHORING), f"{name}_table", "Wanted output")
+        self._table.hide()  # or a page not yet shown would ask for room for both it and the canvas
         self._advice = named(plain_label(wrap=True, quiet=True), f"{name}_advice")
         self._fill = named(self._fill_button(), f"{name}_fill")
         top = QHBoxLayout()

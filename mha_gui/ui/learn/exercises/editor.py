@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from PySide6.QtCore import QEvent, QMimeData, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QMimeData, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QFormLayout, QHBoxLayout, QPlainTextEdit, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTabWidget, QVBoxLayout, QWidget
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
@@ -22,19 +22,24 @@ from mha_gui.ui.widgets.waiting import wait_for
 
 _LONGEST_EDITED = 20_000  # characters; laying out more would freeze the window
 _TOO_LONG = f"A text of over {_LONGEST_EDITED:,} characters can be edited only in the saved file."
+_TEXTS = {
+    "title": "Title",
+    "description": "Description, or the task",
+    "hint": "Hint",
+    "explanation": "Why it works, shown once it is solved",
+}
 _GOALS = {"weights": "these weights", "output": "this output", "kept": "the target below"}
-_STEPS = "Record the answer from the tables. Then edit them to where students start, lock, and hand it out."
+_STEPS = "Record the answer, then edit the tables to where students start."
 
 
 class _TextField(QPlainTextEdit):
     """One of the document's texts. A stretch of typing is one undo step."""
 
-    def __init__(self, session: Session, key: str, lines: int) -> None:
+    def __init__(self, session: Session, key: str) -> None:
         super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
         named(self, f"edit_{key}", key)
-        self._session, self._key, self._lines = session, key, lines
+        self._session, self._key = session, key
         self._is_typing = False
-        self._fit()
         self.textChanged.connect(self._preview)
         session.settling.connect(self._finish)
 
@@ -67,12 +72,12 @@ class _TextField(QPlainTextEdit):
             self._is_typing = False
             self._session.commit()
 
-    def _fit(self) -> None:
-        self.setFixedHeight(self._lines * self.fontMetrics().lineSpacing() + 12)
+    def sizeHint(self) -> QSize:
+        return QSize(100, self.fontMetrics().lineSpacing() + 12)
+
+    minimumSizeHint = sizeHint
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FontChange:
-            self._fit()
         return claims_undo(event) or super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -89,8 +94,7 @@ class _TextField(QPlainTextEdit):
 class ExerciseEditor(Follower):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        lines = {"title": 1, "description": 2, "hint": 2, "explanation": 2}
-        self.fields = {key: _TextField(session, key, count) for key, count in lines.items()}
+        self._fields = {key: _TextField(session, key) for key in _TEXTS}
         self._goal = named(Choice(), "exercise_goal_kind", "What the goal is")
         self._tolerance = named(Choice(), "exercise_tolerance", "Tolerance")
         self._tolerance.addItems([f"±{10.0**-decimals:g}" for decimals in range(16)])
@@ -101,33 +105,47 @@ class ExerciseEditor(Follower):
         locks = InputMenu("exercise_locks", "Lock", self._locks, self._flip_lock)
         locks.setToolTip("Inputs that neither students nor training may change")
         record.setToolTip("Record the goal, with the tables as its solution")
-        self.fields["explanation"].setPlaceholderText("Shown once it is solved")
-        goal, buttons = QHBoxLayout(), QHBoxLayout()
-        goal.addWidget(self._goal, 1)
-        goal.addWidget(self._tolerance)
-        for button in (record, locks, self._hand_out, self._remove):
-            button.setMinimumWidth(button.fontMetrics().horizontalAdvance(button.text() + "MMM"))
-            buttons.addWidget(button)
-        form = QFormLayout()
-        form.setVerticalSpacing(4)
-        for key, field in self.fields.items():
-            form.addRow("why" if key == "explanation" else key, field)
-        form.addRow(plain_label(_STEPS, wrap=True, quiet=True))
-        form.addRow("goal", goal)
+        self._tabs = named(QTabWidget(documentMode=True), "exercise_parts", "Parts of the exercise")
+        self._tabs.addTab(self._words_page(), "Words")
+        self._tabs.addTab(
+            self._goal_page([record, self._goal, self._tolerance], [locks, self._remove, self._hand_out]),
+            "Goal",
+        )
         column = QVBoxLayout(self)
-        column.setSpacing(4)
-        column.addLayout(form)
-        column.addLayout(buttons)
-        column.addWidget(TargetView(session, "exercise_target", Role.AUTHORING), 1)
+        column.setContentsMargins(0, 4, 0, 0)
+        column.addWidget(self._tabs)
         self._tolerance.setCurrentIndex(1)
         self._tolerance.currentIndexChanged.connect(self._set_tolerance)
         self._hand_out.clicked.connect(self._save_copy)
         record.clicked.connect(self._record)
         self._remove.clicked.connect(self._remove_goal)
 
+    def _words_page(self) -> QWidget:
+        column = QVBoxLayout(page := QWidget())
+        column.setSpacing(2)
+        for key, field in self._fields.items():
+            column.addWidget(plain_label(_TEXTS[key], wrap=True, quiet=True))
+            column.addWidget(field, key != "title")
+        return page
+
+    def _goal_page(self, *rows: list[QWidget]) -> QWidget:
+        column = QVBoxLayout(page := QWidget())
+        column.setSpacing(4)
+        column.addWidget(plain_label(_STEPS, wrap=True, quiet=True))
+        for widgets in rows:
+            column.addLayout(row := QHBoxLayout())
+            for widget in widgets:
+                row.addWidget(widget, widget is self._goal)
+        column.addWidget(TargetView(self.session, "exercise_target", Role.AUTHORING), 1)
+        return page
+
+    def take_focus(self) -> None:
+        self._tabs.setCurrentIndex(0)
+        self._fields["title"].setFocus()
+
     def refresh(self) -> None:
         document = self.session.document
-        for field in self.fields.values():
+        for field in self._fields.values():
             field.refresh()
         self._remove.setEnabled(has_target(document) or document.solution is not None)
         self._hand_out.setEnabled(has_target(document))
