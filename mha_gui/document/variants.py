@@ -83,6 +83,16 @@ def with_head_switched(document: Document, head: int) -> Document:
     return document.refit(disabled_heads=set(document.disabled_heads) ^ {head})
 
 
+def switched_off(document: Document) -> list[str]:
+    """The key of each layer that has heads switched off."""
+    attention = (layer for layer in document.parts.values() if layer.type == "attention")
+    return [f"{layer.prefix}disabled_heads" for layer in attention if layer.disabled_heads]
+
+
+def with_all_heads_on(document: Document) -> Document:
+    return document.replace(**dict.fromkeys(switched_off(document)))
+
+
 def window_mask(document: Document, reach: int) -> Mask:
     """Each query sees the keys at most `reach` places from it."""
     return np.asarray(

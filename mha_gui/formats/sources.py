@@ -88,11 +88,12 @@ def whole_fields(values: Mapping[str, Any], additions: Mapping[str, Any]) -> dic
 
 def with_mask_rows(values: Mapping[str, Any], queries: int) -> dict[str, Any]:
     """A mask of one row marks the padding, which is the same for every query."""
-    mask = values.get("mask")
+    key = next((key for key in values if key.endswith(".mask")), "mask")
+    mask = values.get(key)
     if queries == 1 or not isinstance(mask, np.ndarray) or mask.shape[:-1] != (1,):
         return dict(values)
     account.note("Used the mask's one row for every query.")
-    return {**values, "mask": np.repeat(mask, queries, axis=0)}
+    return {**values, key: np.repeat(mask, queries, axis=0)}
 
 
 def is_document(path: Path, values: Mapping[str, Any]) -> bool:

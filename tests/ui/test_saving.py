@@ -14,6 +14,7 @@ from tests.ui.driving import (
     find,
     on_dialog,
     press,
+    settled,
     shown,
     table,
     type_into,
@@ -77,13 +78,13 @@ def test_the_layout_is_remembered(window, qtbot):
     from mha_gui.ui import app
 
     window.resize(QSize(790, 600))
-    find(window, "rows").moveSplitter(210, 1)
+    find(settled(window), "rows").moveSplitter(210, 1)  # the formula wraps first, and takes some height
     sizes = find(window, "rows").sizes()
     window.close()
     again = app.open_window()
     qtbot.waitExposed(again)
     assert again.height() == 600
-    assert find(again, "rows").sizes() == sizes
+    assert find(settled(again), "rows").sizes() == sizes
 
 
 def test_older_edits_of_a_file_never_overwrite_a_newer_save(window, tmp_path):

@@ -12,10 +12,15 @@ Shortcut = str | QKeySequence.StandardKey
 _SECTIONS = {
     "&File": ("open", "import", "save", "export", "quit"),
     "&Edit": ("undo", "clipboard", "fill", "tokens", "document"),
-    "&View": ("heads", "baseline", "display", "panes"),
+    "&View": ("panes", "heads", "baseline", "text", "display"),
     "&Learn": ("walk", "check", "practice", "why"),
     "&Help": ("help",),
 }
+_FOLDED = {"fill": "&Matrix", "tokens": "To&kens", "heads": "&Heads", "text": "Te&xt Size"}
+"""These sections are submenus in the menu bar, and are written out in a context menu."""
+
+KEYS_ONLY = "keys"
+"""The section for commands that nobody would reach for with the mouse. Help lists their keys."""
 
 
 class Menus(QObject):
@@ -24,12 +29,13 @@ class Menus(QObject):
         self._window = window
         self._ends: dict[str, tuple[QMenu, QAction]] = {}  # each section ends at a separator
         self._members: dict[str, list[QAction]] = {}
-        self._conditions: list[tuple[QAction, Callable[[], object]]] = []
+        self._conditions: list[tuple[Callable[[bool], None], Callable[[], object]]] = []
         for title, sections in _SECTIONS.items():
             menu = window.menuBar().addMenu(title)
             self._watch(menu)
             for section in sections:
-                self._ends[section], self._members[section] = (menu, menu.addSeparator()), []
+                holder = menu.addMenu(_FOLDED[section]) if section in _FOLDED else menu
+                self._ends[section], self._members[section] = (holder, holder.addSeparator()), []
 
     def add(
         self,
@@ -49,9 +55,14 @@ class Menus(QObject):
             action.setShortcuts(shortcut)
         action.triggered.connect(lambda: run() if when is None or when() else None)
         if when is not None:
-            self._conditions.append((action, when))
+            self._conditions.append((action.setEnabled, when))
         self._place(place, action)
         return action
+
+    def show_only(self, entry: QAction | str, when: Callable[[], object]) -> None:
+        """Leave a command, or a folded section, out of its menu unless `when()`."""
+        action = self._ends[entry][0].menuAction() if isinstance(entry, str) else entry
+        self._conditions.append((action.setVisible, when))
 
     def submenu(self, place: str | QMenu, text: str) -> QMenu:
         menu = QMenu(text, self._window)
@@ -66,7 +77,7 @@ class Menus(QObject):
         options: Mapping[str, object],
         current: object,
         choose: Callable[..., object],
-    ) -> None:
+    ) -> QAction:
         """A submenu of options, of which one is ticked."""
         menu = self.submenu(place, text)
         group = QActionGroup(menu)
@@ -75,6 +86,7 @@ class Menus(QObject):
             action.setCheckable(True)
             action.setChecked(value == current)
             group.addAction(action)
+        return menu.menuAction()
 
     def offer(self, section: str, actions: Mapping[str, QAction]) -> None:
         """A section for context menus alone, of commands that need fuller names outside their submenus."""
@@ -95,6 +107,8 @@ class Menus(QObject):
     def _place(self, place: str | QMenu, action: QAction) -> None:
         if isinstance(place, QMenu):
             place.addAction(action)
+        elif place == KEYS_ONLY:
+            self._window.addAction(action)
         else:
             menu, end = self._ends[place]
             menu.insertAction(end, action)
@@ -102,15 +116,15 @@ class Menus(QObject):
 
     def _watch(self, menu: QMenu) -> None:
         # Conditions are read only while a menu shows, so that edits and focus changes pay nothing for them.
-        menu.aboutToShow.connect(self._grey_out)
-        menu.aboutToHide.connect(self._enable_all)
+        menu.aboutToShow.connect(self._apply_conditions)
+        menu.aboutToHide.connect(self._allow_all)
 
-    def _grey_out(self) -> None:
-        for action, when in self._conditions:
-            action.setEnabled(bool(when()))
+    def _apply_conditions(self) -> None:
+        for allow, when in self._conditions:
+            allow(bool(when()))
 
-    def _enable_all(self) -> None:
+    def _allow_all(self) -> None:
         showing = [menu for menu in self._window.findChildren(QMenu) if menu.isVisible()]
         if len(showing) <= 1:
-            for action, _ in self._conditions:
-                action.setEnabled(True)
+            for allow, _ in self._conditions:
+                allow(True)

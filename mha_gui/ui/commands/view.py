@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
 from mha_gui.document import variants
+from mha_gui.ui.commands.menus import KEYS_ONLY
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.preferences import TEXT_SIZES, preferences
 
@@ -22,34 +23,43 @@ class _ViewCommands(QObject):
         menus.add("heads", "&Enlarge Head, or Show All", self._enlarge, "Ctrl+E", when=self._has_head)
         menus.add("heads", "Switch Head &Off or On", self._switch, "Ctrl+D", when=self._has_head)
         menus.add("heads", "Switch Off &All Other Heads", self._switch_others_off, when=self._has_head)
-        menus.add(
-            "heads", "Switch All Heads O&n", self._switch_all_on, when=lambda: session.document.disabled_heads
-        )
+        menus.add("heads", "Switch All Heads O&n", self._switch_all_on, when=self._is_any_off)
+        menus.show_only("heads", lambda: self._is_attention() or self._is_any_off())
         menus.add("baseline", "&Pin as Baseline", self._pin, "Ctrl+B", when=lambda: not session.busy)
-        unpin = partial(session.pin_baseline, False)
-        menus.add("baseline", "&Unpin Baseline", unpin, "Ctrl+Shift+B", when=lambda: session.pinned)
+        unpin = menus.add("baseline", "&Unpin Baseline", partial(session.pin_baseline, False), "Ctrl+Shift+B")
+        menus.show_only(unpin, lambda: session.pinned)
         scales = {"&0 to 1": "fixed", "&Logarithmic": "log", "&Fitted to the Largest": "fitted"}
-        menus.choice("display", "&Weight Colours", scales, "fixed", window.attention.set_weight_scale)
+        colours = menus.choice(
+            "display", "Weight &Colours", scales, "fixed", window.attention.set_weight_scale
+        )
+        menus.show_only(colours, self._is_attention)
         decimals = {str(count): count for count in range(9)}
         menus.choice("display", "&Decimals", decimals, chosen.decimals, partial(chosen.set, "decimals"))
         themes = {"&System": "system", "&Light": "light", "&Dark": "dark"}
         menus.choice("display", "&Theme", themes, chosen.appearance, partial(chosen.set, "appearance"))
-        menus.add("display", "&Larger Text", partial(_resize_text, 1), "Ctrl++ Ctrl+=")
-        menus.add("display", "&Smaller Text", partial(_resize_text, -1), "Ctrl+-")
-        menus.add("display", "Normal Te&xt", partial(chosen.set, "text_size", 100), "Ctrl+0")
+        menus.add("text", "&Larger Text", partial(_resize_text, 1), "Ctrl++ Ctrl+=")
+        menus.add("text", "&Smaller Text", partial(_resize_text, -1), "Ctrl+-")
+        menus.add("text", "&Normal Text", partial(chosen.set, "text_size", 100), "Ctrl+0")
         menus.add("panes", "&Variants", window.controls.more.click, "Ctrl+Shift+M")
         menus.add("panes", "Hide or Show the Ta&bles", window.toggle_heatmaps_only, "Ctrl+Shift+H")
-        menus.add("panes", "Next Pane", partial(self._cycle, 1), "F6")
-        menus.add("panes", "Previous Pane", partial(self._cycle, -1), "Shift+F6")
-        menus.add("panes", "Bac&k to the Last Number", window.strip.go_back, "Alt+Left")
-        menus.add("panes", "&Reset Layout", window.reset_layout)
+        menus.add("display", "&Reset Layout", window.reset_layout)
+        menus.add(KEYS_ONLY, "Next Pane", partial(self._cycle, 1), "F6")
+        menus.add(KEYS_ONLY, "Previous Pane", partial(self._cycle, -1), "Shift+F6")
+        menus.add(KEYS_ONLY, "Back to the Last Number", window.strip.go_back, "Alt+Left")
         menus.add("walk", "&Walk Through the Steps", window.begin_walk)
 
+    def _is_attention(self) -> bool:
+        return self._session.layer.part.type == "attention"
+
+    def _is_any_off(self) -> bool:
+        return bool(variants.switched_off(self._session.document))
+
     def _head(self) -> int | None:
-        """The enlarged head, or else the selected cell's."""
-        head, cell = self._window.attention.enlarged_head, self._session.selection
+        """Of the open layer: the enlarged head, or else the selected cell's."""
+        layer = self._session.layer
+        head, cell = self._window.attention.enlarged_head, layer.selection
         head = cell.head if head is None and cell is not None else head
-        return head if head is not None and head < self._session.document.num_heads else None
+        return head if self._is_attention() and head is not None and head < layer.part.num_heads else None
 
     def _has_head(self) -> bool:
         return self._head() is not None
@@ -60,16 +70,16 @@ class _ViewCommands(QObject):
 
     def _switch(self) -> None:
         head = self._head() or 0
-        self._session.edit(
+        self._session.layer.edit(
             f"Switch Head {head}", lambda document: variants.with_head_switched(document, head)
         )
 
     def _switch_others_off(self) -> None:
-        others = set(range(self._session.document.num_heads)) - {self._head()}
-        self._session.edit("Switch Off Heads", lambda document: document.replace(disabled_heads=others))
+        others = set(range(self._session.layer.part.num_heads)) - {self._head()}
+        self._session.layer.edit("Switch Off Heads", lambda document: document.replace(disabled_heads=others))
 
     def _switch_all_on(self) -> None:
-        self._session.edit("Switch On Heads", lambda document: document.replace(disabled_heads=None))
+        self._session.edit("Switch On Heads", variants.with_all_heads_on)
 
     def _pin(self) -> None:
         self._session.pin_baseline(True)

@@ -84,10 +84,11 @@ class Paster:
             row, column = region.rows.start, region.columns.start
             if values.size == 1:
                 values, labels = np.broadcast_to(values, table.values_in(region).shape), None
-        if len(self._session.document.graph.named[step].axes) == 1 and 1 in values.shape:
+        shape = self._session.document.graph.named[step].shape
+        if len(shape) == 1 and 1 in values.shape:
             values = values.reshape(1, -1)
         stands_alone = is_printed or labels is not None
-        is_padding = step == "mask" and is_printed and values.shape == (1, self._session.document.num_keys)
+        is_padding = parted(step)[1] == "mask" and is_printed and values.shape == (1, shape[-1])
         # A computed step has the shape that its inputs give it, and one head is never the whole.
         if (
             table.grid.is_typed

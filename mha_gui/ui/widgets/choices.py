@@ -1,19 +1,37 @@
 """Combo boxes."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox
+
+_NARROWEST = 5.5  # in lines of text; "All heads" and "head 100" stay whole
 
 
 class Choice(QComboBox):
-    """For choices that change the document: scrolling past one must not."""
+    """Short of room, it ends its text with an ellipsis. Scrolling past it does not change it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+
+    def minimumSizeHint(self) -> QSize:
+        # Qt's own is as wide as the longest item, and keeps the size of the first font that it had.
+        hint = self.sizeHint()
+        return hint.boundedTo(QSize(round(_NARROWEST * self.fontMetrics().height()) + 20, hint.height()))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        room = self.style().subControlRect(box, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        text = self.currentText() if self.currentIndex() >= 0 else self.placeholderText()
+        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room - 2)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
 
 def number_heads(box: QComboBox, count: int, first: str | None = None) -> None:
