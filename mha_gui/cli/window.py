@@ -15,6 +15,7 @@ from mha_gui.cli.inputs import (
 )
 from mha_gui.document.document import Document
 from mha_gui.formats import sources, weights
+from mha_gui.pretrained import experiments
 
 if TYPE_CHECKING:
     from mha_gui.ui.shell.window import MainWindow
@@ -47,6 +48,9 @@ def _starting_point(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _from_file(arguments: argparse.Namespace) -> dict[str, Any]:
     path, additions = arguments.file, flag_fields(arguments)
+    if experiments.is_experiment(path) and not additions and arguments.layer is None:
+        experiments.read(path)
+        return {"prepare": partial(_ask_rest, arguments, additions)}  # it may have to ask before a download
     needs_layer = arguments.layer is None and len(sources.layer_names(path)) > 1
     values = {} if needs_layer else file_fields(arguments, additions)
     if needs_layer or sources.lacking(values | additions) or weights.open_questions(values | additions):

@@ -38,6 +38,14 @@ def check_fit(original: Document, edited: Document) -> None:
         raise InputError("This is no longer the model: its layers, or the shape of its output, have changed.")
 
 
+def check_same_model(before: Document, after: Document) -> None:
+    """For an edit in the window, where the sentence says what the model reads."""
+    check_fit(before, after)
+    for name in {**before.values, **after.values}:
+        if parted(name)[1] in ("tokens", "ids") and before.values.get(name) != after.values.get(name):
+            raise InputError("A model's tokens come from its sentence. Change them there.", name)
+
+
 def carried(original: Document, edited: Document, onto: Document, *, is_longer: bool) -> Document:
     """The edits, made to the same model on another text. If that only goes on from this, all of them stay."""
     changes = {}

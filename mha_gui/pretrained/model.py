@@ -159,6 +159,10 @@ class Model:
         edits.check_fit(self.original, document)
         return replace(self, document=document, _traces=[trace] if trace else list(self._traces))
 
+    def unedited(self) -> Self:
+        """It holds no results either, so an undo history can keep many."""
+        return replace(self, document=self.original, _traces=[])
+
     def pinning(self, *tokens: Token) -> Self:
         self._ids(tokens)
         return replace(self, pinned=tokens, _traces=list(self._traces))

@@ -3,6 +3,7 @@
 import signal
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QIcon
@@ -10,7 +11,6 @@ from PySide6.QtWidgets import QApplication
 from shiboken6 import delete, isValid
 
 from mha_gui.document.document import Document
-from mha_gui.formats.files import stamp_of
 from mha_gui.formats.presets import bundled, presets
 from mha_gui.ui.checking import commands as checking
 from mha_gui.ui.commands import edit, file, help, view
@@ -26,6 +26,9 @@ from mha_gui.ui.shell.faults import faults_reported_to
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.locations import remember
+
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
 
 _COMMANDS = (file, edit, view, flow, help, network, importing, exporting, checking, models, learn)
 _windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
@@ -45,7 +48,7 @@ def application() -> QApplication:
     return existing
 
 
-def open_window(document: Document | None = None, path: Path | None = None) -> MainWindow:
+def open_window(document: "Document | Model | None" = None, path: Path | None = None) -> MainWindow:
     app = application()
     _free_closed_windows()
     # Inside another program's interface, only our own window takes our look.
@@ -53,12 +56,7 @@ def open_window(document: Document | None = None, path: Path | None = None) -> M
     if not is_guest and app.findChild(Appearance) is None:
         Appearance(app)
     opening = presets()[0]
-    sheet = (
-        Sheet(opening.load(), origin=opening)
-        if document is None
-        else Sheet(document, path, stamp=stamp_of(path))
-    )
-    sheet.saved_revision = sheet.revision
+    sheet = Sheet.of(opening.load(), origin=opening) if document is None else Sheet.of(document, path)
     window = MainWindow(sheet)
     if app.findChild(Appearance) is None:
         Appearance(window)

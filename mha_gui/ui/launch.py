@@ -9,11 +9,12 @@ from mha_gui.document.document import Document
 from mha_gui.ui.display import require_libraries
 
 if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
     from mha_gui.ui.shell.window import MainWindow
 
 
 def launch(
-    document: Document | None = None,
+    document: "Document | Model | None" = None,
     *,
     path: Path | None = None,
     block: bool = True,

@@ -117,10 +117,14 @@ class AttentionPane(QWidget):
         return page
 
     def _offer_views(self, trace: Trace) -> None:
+        model = self._session.sheet.model
+        has_picture = model is not None and model.source.pixels is not None
         offered = [
             name
             for name, view in VIEWS.items()
-            if trace.document.num_heads >= view.fewest_heads and all(map(trace.has, view.needs))
+            if trace.document.num_heads >= view.fewest_heads
+            and all(map(trace.has, view.needs))
+            and (has_picture or not view.needs_picture)
         ]
         if offered != self._offered:
             self._offered, chosen = offered, self.step

@@ -15,6 +15,7 @@ class View(NamedTuple):
     heads: Literal["all or one", "one", ""] = ""  # what the pane's list of heads offers
     fewest_heads: int = 1  # with fewer, the view is not offered
     needs: tuple[str, ...] = ()  # nor without these steps, which a document of given values may lack
+    needs_picture: bool = False  # nor unless a model is reading one
 
 
 HEATMAPS = "mha_gui.ui.heatmaps.page:HeatmapsPage"
@@ -25,6 +26,9 @@ VIEWS = {
     "contribution": View("Contribution", HEATMAPS, "all or one", needs=("contribution",)),
     "mean_weights": View("Mean over heads", HEATMAPS, fewest_heads=2),
     "entropy": View("Entropy", HEATMAPS),
+    "patches": View(
+        "Over the picture", "mha_gui.ui.models.patches:PatchesPage", "all or one", needs_picture=True
+    ),
     "lines": View("Lines", "mha_gui.ui.lines.page:LinesPage"),
     "vectors": View("Vectors", "mha_gui.ui.vectors.page:VectorsPage", "one", needs=("raw_scores", "heads")),
 }

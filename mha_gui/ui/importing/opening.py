@@ -14,11 +14,14 @@ from mha_gui.document.document import Document
 from mha_gui.formats import sources, weights
 from mha_gui.formats.files import stamp_of
 from mha_gui.formats.pasted import Pasted, described, lone_matrix, matrix_fields
+from mha_gui.pretrained.experiments import is_experiment
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
 from mha_gui.ui.importing.editing import check_fit, key_behind, place_fields
+from mha_gui.ui.shell.saving import read_saved
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import remember
+from mha_gui.ui.widgets.waiting import wait_for
 
 # A file, the layers that there are to choose from, and what it or its first layer holds.
 _File = tuple[Path, list[str], Pasted | dict[str, Any]]
@@ -46,13 +49,23 @@ class Opener:
     ) -> None:
         """Several files make one document. A lone matrix goes to `target`, or where the user says."""
         try:
-            self._open(
-                paths, target and key_behind(self._session.document, target), layer, dict(additions or {})
-            )
+            if len(paths) == 1 and wait_for(self._window, "Opening", lambda _: is_experiment(paths[0])):
+                self._open_experiment(paths[0])
+            else:
+                key = target and key_behind(self._session.document, target)
+                self._open(paths, key, layer, dict(additions or {}))
         except InputError as error:
             self._explain(str(error))
         except Cancelled:
             pass
+
+    def _open_experiment(self, path: Path) -> None:
+        if self._window.saver.may_leave():
+            stamp = stamp_of(path)
+            if self._session.load(
+                f"Open {path.name}", read_saved(self._window, path), path=path, stamp=stamp
+            ):
+                remember(path)
 
     def _open(
         self, paths: Sequence[Path], target: str | None, layer: str | None, additions: dict[str, Any]

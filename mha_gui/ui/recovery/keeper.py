@@ -23,7 +23,7 @@ RETRY_DELAY = 5
 @dataclass
 class _Copy:
     slot: Slot
-    document: Document | None = None  # what the slot holds
+    held: tuple[Document, object] | None = None  # the document in the slot, and its sheet's model
     restored_at: int = 0  # the place in the undo history of the step that restored it
 
 
@@ -68,18 +68,18 @@ class Keeper(QObject):
             if sheet not in self._copies:
                 self._copies[sheet] = _Copy(Slot())
             copy = self._copies[sheet]
-            if copy.document is not document:
+            if copy.held != (held := (document, sheet.model)):
                 name = sheet.name.encode(errors="replace").decode()
                 about = About(name, os.fsencode(sheet.path.absolute()) if sheet.path else None, sheet.stamp)
-                write = partial(copy.slot.write, document, about)
-                self._worker.start(write, partial(self._written, copy, document, time.monotonic()))
+                write = partial(copy.slot.write, sheet.to_save(document), about)
+                self._worker.start(write, partial(self._written, copy, held, time.monotonic()))
                 return
         if self._warning:
             self._warning.remove()
             self._warning = None
 
-    def _written(self, copy: _Copy, document: Document, started: float, result: None) -> None:
-        copy.document = document
+    def _written(self, copy: _Copy, held: tuple[Document, object], started: float, result: None) -> None:
+        copy.held = held
         now = time.monotonic()
         self._rest_until = now + 2 * (now - started)  # a large document must not keep the disk busy
         self._schedule()
@@ -95,7 +95,7 @@ class Keeper(QObject):
 
     def _adopt(self, slot: Slot) -> None:
         sheet = self._session.sheet
-        self._copies[sheet] = _Copy(slot, sheet.document, self._session.undo_stack.position)
+        self._copies[sheet] = _Copy(slot, (sheet.document, sheet.model), self._session.undo_stack.position)
 
     def _warn(self, problem: str) -> None:
         if self._warning is None:

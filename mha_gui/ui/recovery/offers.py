@@ -7,11 +7,10 @@ from PySide6.QtCore import QDateTime, QFileInfo, QObject, Signal
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
-from mha_gui.formats import documents
 from mha_gui.ui.recovery.bar import Bar
 from mha_gui.ui.recovery.slots import Slot, claim_orphans
+from mha_gui.ui.shell.saving import read_saved
 from mha_gui.ui.shell.window import MainWindow
-from mha_gui.ui.widgets.waiting import wait_for
 
 
 class Offers(QObject):
@@ -51,7 +50,7 @@ class Offers(QObject):
     def _restore(self) -> None:
         slot, session = self._slots[-1], self._window.session
         try:
-            document = wait_for(self._window, "Restoring", lambda progress: documents.load(slot.file))
+            document = read_saved(self._window, slot.file)
         except Cancelled:
             return
         except InputError as error:

@@ -4,6 +4,7 @@ import shutil
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from PySide6.QtCore import QLockFile, QStandardPaths
@@ -13,6 +14,9 @@ from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
 from mha_gui.formats import documents
 from mha_gui.formats.files import Stamp, writing
+
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
 
 
 class About(msgspec.Struct):
@@ -30,14 +34,18 @@ class Slot:
     def __init__(self, name: str | None = None) -> None:
         self._folder = recovery_folder() / (name or uuid.uuid4().hex)
         self._about = self._folder / "about.json"
-        self.file = self._folder / "work.npz"
+        self._document, self._experiment = self._folder / "work.npz", self._folder / "work.json"
         # The system frees this lock when its process dies, however that happens, and not before.
         self._lock = QLockFile(f"{self._folder}.lock")
+
+    @property
+    def file(self) -> Path:
+        return self._experiment if self._experiment.exists() else self._document
 
     def claim(self) -> bool:
         return self._lock.isLocked() or self._lock.tryLock(0)
 
-    def write(self, document: Document, about: About, progress: Progress) -> None:
+    def write(self, work: "Document | Model", about: About, progress: Progress) -> None:
         """A failure, or a crash meanwhile, leaves the copy from before."""
         root = self._folder.parent
         try:
@@ -49,8 +57,11 @@ class Slot:
             raise InputError(f"Cannot write in {root}: {error.strerror}.") from error
         with writing(self._about) as file:
             file.write(msgspec.json.encode(about))
-        with writing(self.file) as file:
-            documents.write_npz(document, file)
+        if not isinstance(work, Document):
+            work.save(self._experiment)
+            return
+        with writing(self._document) as file:
+            documents.write_npz(work, file)
             progress(1, "Keeping unsaved work")  # stops here if the work was discarded meanwhile
 
     def about(self) -> About:

@@ -2,12 +2,14 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled, Progress
+from mha_gui.document.document import Document
 from mha_gui.formats import documents
 from mha_gui.formats.files import stamp_of
 from mha_gui.ui.state.history import Sheet, document_bytes
@@ -15,8 +17,12 @@ from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder, re
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.waiting import wait_for
 
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
+
 _LARGEST_AS_JSON = 2**21
 _FILTERS = {".json": "JSON document (*.json)", ".npz": "NumPy archive, for large documents (*.npz)"}
+_EXPERIMENT = {".json": "Experiment: the text and edits, without the weights (*.json)"}
 _BUTTON = QMessageBox.StandardButton
 _ROLE = QMessageBox.ButtonRole
 
@@ -40,9 +46,10 @@ class Saver(QObject):
     def save_as(self, sheet: Sheet | None = None) -> bool:
         self._session.settle()
         sheet = sheet or self._session.sheet
-        suffix = ".npz" if document_bytes(sheet.document) > _LARGEST_AS_JSON else ".json"
+        is_large = sheet.model is None and document_bytes(sheet.document) > _LARGEST_AS_JSON
+        name = file_stem(sheet) + (".npz" if is_large else ".json")
         folder = sheet.path.parent if sheet.path else last_folder()
-        path = ask_save_path(self._window, "Save As", folder / (file_stem(sheet) + suffix), _FILTERS)
+        path = ask_save_path(self._window, "Save As", folder / name, _EXPERIMENT if sheet.model else _FILTERS)
         return path is not None and self.save_to(path, sheet)
 
     def save_to(self, path: Path, sheet: Sheet | None = None) -> bool:
@@ -99,7 +106,7 @@ class Saver(QObject):
     def _reload(self, sheet: Sheet, path: Path) -> None:
         session, stamp = self._session, stamp_of(path)
         try:
-            document = wait_for(self._window, "Opening", lambda progress: documents.load(path))
+            document = read_saved(self._window, path)
         except Cancelled:
             return
         except InputError as error:
@@ -124,4 +131,37 @@ class Saver(QObject):
 
 
 def _write(sheet: Sheet, path: Path, progress: Progress) -> None:
-    documents.save(sheet.document, path)
+    if isinstance(work := sheet.to_save(sheet.document), Document):
+        documents.save(work, path)
+    else:
+        work.save(path)
+
+
+def read_saved(window: QWidget, path: Path) -> "Document | Model":
+    """A document, or an experiment, whose model is downloaded only if the user agrees."""
+    from mha_gui.pretrained.api import open_experiment
+    from mha_gui.pretrained.experiments import is_experiment
+
+    absent: list[str] = []
+
+    def refuse(name: str) -> bool:
+        absent.append(name)
+        return False
+
+    def read(progress: Progress) -> "Document | Model":
+        return open_experiment(path, refuse, progress) if is_experiment(path) else documents.load(path)
+
+    try:
+        return wait_for(window, "Opening", read)
+    except InputError:
+        if not absent:
+            raise
+    text = f"This experiment needs {absent[0]}, which is not on this computer. Download it from Hugging Face?"
+    box = QMessageBox(QMessageBox.Icon.Question, "Download a model", text, _BUTTON.Cancel, window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    download = box.addButton("&Download", _ROLE.AcceptRole)
+    box.exec()
+    box.deleteLater()
+    if box.clickedButton() is not download:
+        raise Cancelled
+    return wait_for(window, "Opening", partial(open_experiment, path, absent.__contains__))

@@ -123,6 +123,12 @@ class MainWindow(QMainWindow):
         self.bars.addWidget(bar)
         self.setTabOrder(self.controls.more, view)
 
+    def add_overview(self, view: QWidget) -> None:
+        """At the left, for a view that stands in for the input tables while they are hidden."""
+        self._sides.insertWidget(0, view)
+        self._sides.setStretchFactor(0, 1)
+        self._fit_panels()
+
     def begin_walk(self) -> None:
         self.walk.begin()
 
@@ -157,7 +163,8 @@ class MainWindow(QMainWindow):
     def _fit_panels(self) -> None:
         self.controls.more.setChecked(self.panels.current == _VARIANTS)
         width = min(self.panels.wanted_width, self.width() // 2)
-        self._sides.setSizes([self._sides.width() - width, width])
+        others = self._sides.count() - 1
+        self._sides.setSizes([(self.width() - width) // others] * others + [width])
 
     def _note_focus(self, old: QWidget | None, new: QWidget | None) -> None:
         if isinstance(new, QMenuBar):
@@ -172,6 +179,7 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(title)
         self._mark_modified()
         text = " ".join(sheet.document.description[: 100 * _LONGEST_DESCRIPTION].split())
+        text = "" if sheet.model else text  # the sentence stands there
         self.description.setText(excerpt(text, _LONGEST_DESCRIPTION))
         self.description.setVisible(bool(text) and (self.walk.isHidden() or is_exercise(sheet.document)))
 

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mha_gui.document.document import Document
 from mha_gui.document.patch import Patch
-from mha_gui.formats.files import Stamp
+from mha_gui.formats.files import Stamp, stamp_of
+
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
 
 _MOST_STEPS = 1000
 _MOST_BYTES = 2**28
@@ -19,14 +22,26 @@ _FEWEST_STEPS = 5
 
 @dataclass(eq=False)
 class Sheet:
-    """One opened thing, such as a file, a preset or a model's layer, as its edits have left it."""
+    """One opened thing, such as a file, a preset or a model, as its edits have left it."""
 
     document: Document
     path: Path | None = None
-    origin: object = None  # the preset or model layer it came from
+    origin: object = None  # the preset it came from
     revision: object = field(default_factory=object)
     saved_revision: object = None
     stamp: Stamp = None  # of the file at `path`, when this sheet last read or wrote it
+    model: "Model | None" = None  # unedited: its text and pinned tokens, which undo brings back too
+
+    @classmethod
+    def of(
+        cls, opened: "Document | Model", path: Path | None = None, origin: object = None, stamp: Stamp = None
+    ) -> "Sheet":
+        """With nothing to save yet."""
+        document, model = (
+            (opened, None) if isinstance(opened, Document) else (opened.document, opened.unedited())
+        )
+        revision = object()
+        return cls(document, path, origin, revision, revision, stamp or stamp_of(path), model)
 
     @property
     def modified(self) -> bool:
@@ -37,7 +52,14 @@ class Sheet:
         return self.path.name if self.path else self.document.title[:200] or "Untitled"
 
     def version(self) -> "Version":
-        return Version(self, self.document, self.revision)
+        return Version(self, self.document, self.revision, self.model)
+
+    def restore(self, version: "Version") -> None:
+        _, self.document, self.revision, self.model = version
+
+    def to_save(self, document: Document) -> "Document | Model":
+        """What a file holds of this sheet with that document: of a model, only the experiment."""
+        return document if self.model is None else self.model.edited(document)
 
 
 class Version(NamedTuple):
@@ -46,6 +68,7 @@ class Version(NamedTuple):
     sheet: Sheet
     document: Document
     revision: object
+    model: "Model | None"
 
 
 class Step(NamedTuple):
@@ -78,14 +101,14 @@ class UndoStack:
         return UndoStack((self.undone[0], *self.done), self.undone[1:], self.position + 1)
 
 
-def edit_step(text: str, sheet: Sheet, patch: Patch, revision: object) -> Step:
-    """From the sheet as it stands to its new `revision`."""
-    before = sheet.revision
+def edit_step(text: str, sheet: Sheet, patch: Patch, revision: object, model: "Model | None") -> Step:
+    """From the sheet as it stands to its new `revision` and `model`."""
+    before = sheet.revision, sheet.model
     return Step(
         text,
         patch.nbytes,
-        lambda: Version(sheet, patch.reverted(sheet.document), before),
-        lambda: Version(sheet, patch.applied(sheet.document), revision),
+        lambda: Version(sheet, patch.reverted(sheet.document), *before),
+        lambda: Version(sheet, patch.applied(sheet.document), revision, model),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
@@ -16,9 +16,13 @@ from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.files import Stamp, stamp_of
 from mha_gui.layers.layer import parted
 from mha_gui.learning.exercises import check_locks
+from mha_gui.pretrained.edits import check_same_model
 from mha_gui.ui.state.history import Sheet, Step, UndoStack, Version, document_bytes, edit_step
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker, problem_text
 from mha_gui.ui.state.open_layer import OpenLayer
+
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
 
 Change = Document | Callable[[Document], Document]
 
@@ -84,6 +88,7 @@ class Session(QObject):
         self._was_refused = False
         self._worker = Worker(self)
         self._worker.failed.connect(self._step_back)
+        self._computing: Document | None = None  # an earlier preview, if a gesture has run ahead of it
         self._record()
 
     @property
@@ -114,6 +119,8 @@ class Session(QObject):
         try:
             document = change(self.sheet.document) if callable(change) else change
             check_locks(self.sheet.document, document)
+            if self.sheet.model:
+                check_same_model(self.sheet.document, document)
             trace = self._trace_if_needed_now(document)
         except (InputError, MemoryError) as error:
             self._refuse(problem_text(error))
@@ -131,10 +138,20 @@ class Session(QObject):
         self._note_checkpoint(needed=self.busy)
         if patch:
             revision = object()
-            self.undo_stack = self.undo_stack.pushed(edit_step(self._gesture, sheet, patch, revision))
-            sheet.revision = revision
+            step = edit_step(self._gesture, sheet, patch, revision, sheet.model)
+            self.undo_stack, sheet.revision = self.undo_stack.pushed(step), revision
         sheet.document = self.document
         self._record()
+        if self.busy and self._computing is not self.document:
+            self._compute()
+
+    def change_model(self, text: str, model: "Model") -> None:
+        """The open model on another text, or with other tokens pinned, as one undo step."""
+        self.settle()
+        version = Version(self.sheet, model.document, object(), model.unedited())
+        patch = Patch(self.sheet.document, model.document)
+        step = edit_step(text, self.sheet, patch, version.revision, version.model)
+        self._move(lambda: version, self.undo_stack.pushed(step))
 
     def cancel_preview(self) -> None:
         if (document := self.sheet.document) is not self.document:
@@ -148,7 +165,7 @@ class Session(QObject):
     def load(
         self,
         text: str,
-        document: Document,
+        opened: "Document | Model",
         *,
         path: Path | None = None,
         origin: object = None,
@@ -161,10 +178,11 @@ class Session(QObject):
         """
         self.settle()
         self.tell("")
-        old, new = self.sheet, Sheet(document, path, origin, stamp=stamp or stamp_of(path))
+        old, new = self.sheet, Sheet.of(opened, path, origin, stamp)
         self._sheets.add(new)
-        new.saved_revision = None if unsaved else new.revision
-        step = Step(text, document_bytes(document), old.version, new.version)
+        if unsaved:
+            new.saved_revision = None
+        step = Step(text, document_bytes(new.document), old.version, new.version)
         self._move(step.forth, self.undo_stack.pushed(step))
         return self.sheet is new
 
@@ -199,7 +217,6 @@ class Session(QObject):
         self.abandon(self.sheet)
 
     def count_as_unsaved(self, sheets: list[Sheet]) -> None:
-        """For a feature whose work spans several sheets, such as a model's layers."""
         self.unsaved = sheets
         self.history_changed.emit()
 
@@ -263,7 +280,8 @@ class Session(QObject):
 
     def _enter(self, version: Version, trace: Trace | None) -> None:
         is_another = version.sheet is not self.sheet
-        self.sheet, self.sheet.document, self.sheet.revision = version
+        self.sheet = version.sheet
+        self.sheet.restore(version)
         self._publish(version.document, trace)
         self._record()
         if is_another:
@@ -297,16 +315,21 @@ class Session(QObject):
 
     def _publish(self, document: Document, trace: Trace | None) -> None:
         was_busy = self.busy
+        # A drag must not cancel each computation for the next, or nothing would follow it until it stopped.
+        is_dragged = self._worker.busy and self.sheet.document not in (document, self.document)
         self.document = document
         if trace is not None:
             self._worker.cancel()
             self.trace = trace
         self.document_changed.emit()
-        if trace is None:
-            patience = 0 if was_busy else A_FEW_FRAMES
-            self._worker.start(partial(compute, document, self.trace), self._adopt, patience)
+        if trace is None and not is_dragged:
+            self._compute(0 if was_busy else A_FEW_FRAMES)
         if trace is not None or self.busy:
             self.trace_changed.emit()
+
+    def _compute(self, patience: float = 0) -> None:
+        self._computing = self.document
+        self._worker.start(partial(compute, self.document, self.trace), self._adopt, patience)
 
     def _refuse(self, problem: str) -> None:
         self.cancel_preview()
@@ -315,7 +338,9 @@ class Session(QObject):
 
     def _step_back(self, problem: str) -> None:
         """Take back the one change whose document could not be computed, as if it had been refused."""
-        failed = self.document
+        if (failed := self._computing) is not self.document:
+            self._compute()
+            return
         if failed is not self.sheet.document:
             self._refuse(problem)
             return
@@ -324,8 +349,8 @@ class Session(QObject):
             return  # what the editor held is being computed in its place
         if self._checkpoints:
             shown, others, self.undo_stack, unsaved, self.pinned, selection = self._checkpoints.pop()
-            for sheet, document, revision in others:
-                sheet.document, sheet.revision = document, revision
+            for version in others:
+                version.sheet.restore(version)
             self.unsaved = [sheet for sheet in unsaved if sheet.modified]
             self.select(None)
             self._enter(shown, self.trace if shown.document is self.trace.document else None)
@@ -335,7 +360,9 @@ class Session(QObject):
 
     def _adopt(self, trace: Trace) -> None:
         self.trace = trace
-        if self.document is self.sheet.document:
+        if self.busy:
+            self._compute()
+        elif self.document is self.sheet.document:
             self._checkpoints.clear()
         self.trace_changed.emit()
 
