@@ -18,7 +18,6 @@ from mha_gui.engine.graph import Values
 from mha_gui.pretrained import circuits, edits, experiments, generating, pictures
 from mha_gui.pretrained.checkpoint import Checkpoint, Reading, excerpt
 from mha_gui.pretrained.circuits import Attribution
-from mha_gui.pretrained.heads import HeadSummary, summarize
 
 Token = str | int
 """Its text, such as " Mary", or its id. For a classifier, a class's name or number."""
@@ -96,14 +95,6 @@ class Model:
         """One layer's attention, (H, n, m). For a long text it is made anew each time, to save memory."""
         step = self.document.graph.named[f"{self.blocks[layer].path}.weights"]
         return frozen(self.run().run.block(step, step.whole, {}))
-
-    def summaries(self, layer: int) -> tuple[HeadSummary, ...]:
-        """A thumbnail and scores for each of a layer's heads."""
-        path, kind, _ = self.blocks[layer]
-        part = self.document.parts[path]
-        ids = self.source.prompt.target_ids if kind == "decoder" else self.token_ids
-        is_self = kind != "cross" and part.context is None
-        return summarize(self.weights(layer), ids if is_self else (), part.disabled_heads)
 
     @cached_property
     def attentions(self) -> tuple[Values, ...]:

@@ -45,6 +45,7 @@ class TensorFiles:
         self.names = self._entries.keys()
         self.size = sum(math.prod(entry.shape) for entry in self._entries.values())
         self.held: dict[str, Singles] = {}
+        self._checksums: dict[str, int] = {}
 
     def get(self, name: str, *shape: int) -> Singles:
         """It is refused unless it has the `shape` that the config implies, if one is given."""
@@ -60,11 +61,10 @@ class TensorFiles:
         return self.held[name]
 
     def fingerprint(self) -> str:
-        """Of the tensors read so far."""
-        total = 0
-        for name in sorted(self.held):
-            total = zlib.crc32(self.held[name].data, total)
-        return f"{total:08x}"
+        """Of the tensors read so far, which after `Checkpoint.document` are all that the model uses."""
+        for name in self.held.keys() - self._checksums.keys():
+            self._checksums[name] = zlib.crc32(self.held[name].data)
+        return f"{zlib.crc32(msgspec.json.encode(sorted(self._checksums.items()))):08x}"
 
 
 def _read(entry: _Entry) -> Singles:
