@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from mha_gui.engine.graph import Values
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.widgets.labels import named, token_text
 from mha_gui.ui.widgets.theme import faded, theme_of
 
+MOST_BARS = 16
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CHOOSING = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
@@ -21,6 +24,17 @@ class Bar(NamedTuple):
     label: str
     probability: float
     before: float | None = None  # where it stood before the edits, if that is to be shown
+
+
+def likeliest(probabilities: Values, labels: Sequence[str] | None, before: Values | None = None) -> list[Bar]:
+    """The likeliest first."""
+    top = np.argpartition(-probabilities, min(MOST_BARS, len(probabilities)) - 1)[:MOST_BARS].tolist()
+    return [
+        Bar(
+            i, labels[i] if labels else str(i), float(probabilities[i]), None if before is None else before[i]
+        )
+        for i in sorted(top, key=lambda i: (-probabilities[i], i))
+    ]
 
 
 class Bars(Exportable, QWidget):
@@ -55,6 +69,10 @@ class Bars(Exportable, QWidget):
     def row_box(self, row: int) -> QRectF:
         pitch = min(2.0 * self.fontMetrics().height(), self.height() / max(1, len(self.shown)))
         return QRectF(0, row * pitch, self.width(), pitch)
+
+    def number_at(self, point: QPointF) -> int | None:
+        row, shown = int(point.y() // self.row_box(0).height()), self.shown
+        return shown[row].number if 0 <= row < len(shown) else None
 
     def sizeHint(self) -> QSize:
         return QSize(12, self._rows) * self.fontMetrics().height()
@@ -96,10 +114,12 @@ class Bars(Exportable, QWidget):
         self._move_to(int(event.position().y() / self.row_box(0).height()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        row = int(event.position().y() / self.row_box(0).height())
-        if event.button() == Qt.MouseButton.LeftButton and row < len(self.shown):
-            self._move_to(row)
-            self.chosen.emit(self.shown[row].number)
+        self.mouseMoveEvent(event)
+        if (
+            event.button() == Qt.MouseButton.LeftButton
+            and (number := self.number_at(event.position())) is not None
+        ):
+            self.chosen.emit(number)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.update()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QLocale, QTimer, Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QDoubleSpinBox, QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QWidget
 
 from mha_gui.document.continuing import drawn
 from mha_gui.engine.graph import Values
@@ -23,9 +23,8 @@ class WritingControls(QWidget):
 
     wanted = Signal()
     paused = Signal()
-    """A run has ended, so its tokens can become one undo step."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, stacked: bool = False) -> None:
         super().__init__()
         self._left = 0  # tokens, in the run that is playing
         self._step = named(QPushButton("Next Token"), "write_step", "Append one token")
@@ -38,14 +37,15 @@ class WritingControls(QWidget):
         self.seed = named(CalmSpinBox(), "writing_seed", "Seed")
         self.seed.setRange(0, 9999)
         self.seed.setToolTip("The same seed and text give the same tokens")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        for button in (self._step, self._play):
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        pairs = (self._step, self.temperature), (self._play, self.seed)
+        for place, (button, field) in enumerate(pairs):
             button.setToolTip(button.accessibleName())
-            row.addWidget(button)
-        for field in (self.temperature, self.seed):
-            row.addWidget(plain_label(field.accessibleName().lower()))
-            row.addWidget(field)
+            row, first, column = (place, 0, 1) if stacked else (0, place, 2 + 2 * place)
+            grid.addWidget(button, row, first)
+            grid.addWidget(plain_label(field.accessibleName().lower()), row, column)
+            grid.addWidget(field, row, column + 1)
         self._timer = QTimer(self, singleShot=True, interval=_PACE)
         self._timer.timeout.connect(self.wanted)
         self._step.clicked.connect(self._take_step)
