@@ -74,7 +74,17 @@ def equations(layer: Layer) -> list[tuple[Symbol, Expression]]:
     def term(step: Step) -> Expression:
         return Part(_written(step, term), step.name) if step in steps and step not in named else symbol(step)
 
-    return [(symbol(step), _written(step, term)) for step in steps if step in named or step is steps[-1]]
+    ordered: dict[Step, None] = {}  # as they are first needed, so that V follows Q and K
+
+    def visit(step: Step) -> None:
+        if step in steps and step not in ordered:
+            for operand in shown_operands(step):
+                visit(operand)
+            ordered[step] = None
+
+    for step in reversed(steps):
+        visit(step)
+    return [(symbol(step), _written(step, term)) for step in ordered if step in named or step is steps[-1]]
 
 
 def formula_text(step: Step) -> str:

@@ -51,15 +51,15 @@ class Thread:
         rows = step.whole[-2][-_ROWS_SEARCHED:]
         values = self._values(step, rows)
         if not has_heads(step):
-            self._row = rows[_last_largest((values != 0).sum(axis=1))]
+            self.row = rows[_last_largest((values != 0).sum(axis=1))]
             return
         # A weight of 1 has no rival, and so shows nothing of the softmax.
         row, self._key = divmod(_last_largest(np.where(values < 1, values, 0).round(6)), values.shape[1])
-        self._row = rows[row]
+        self.row = rows[row]
         if (scores := layer.steps.get("raw_scores")) and len(pair := shown_operands(scores)) == 2:
             q, k = (
                 self._values(each, range(at, at + 1))
-                for each, at in zip(pair, (self._row, self._key), strict=True)
+                for each, at in zip(pair, (self.row, self._key), strict=True)
             )
             self._shared = dict.fromkeys(pair, int(np.abs(np.sign(q) * k).argmax()))
 
@@ -67,7 +67,7 @@ class Thread:
         """Arithmetic that comes to 0 shows little, so the story leaves its row if that is all zeros."""
         head, rows = 0 if has_heads(step) else None, matrix_axes(step)[0]
         count = rows.size if rows else 1
-        row = min(self._key if note_of(self._trace.document, step).of_keys else self._row, count - 1)
+        row = min(self._key if note_of(self._trace.document, step).of_keys else self.row, count - 1)
         values = self._values(step, range(row, row + 1))[0]
         column = self._key if step.axes[-1].is_tokens else self._shared.get(step, int(values.argmax()))
         if not values[column]:

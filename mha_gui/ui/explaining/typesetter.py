@@ -92,7 +92,9 @@ class Typesetter:
         if function == "/":
             return self._fraction(*arguments)
         if function in _JOINTS or function == "@":
-            is_worded = isinstance(arguments[0], Symbol) and not _LETTER.fullmatch(arguments[0].text)
+            is_worded = isinstance(first := arguments[0], Symbol) and (
+                " " in first.text or not _LETTER.fullmatch(first.text)
+            )
             boxes = self._operand(arguments[0], function, is_first=True)
             for argument in arguments[1:]:
                 space = self.text(" · ") if is_worded else Box(0.2 * self.size, text=" ")

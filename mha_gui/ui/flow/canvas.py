@@ -1,5 +1,6 @@
 """The Flow view's picture: it follows the session while it shows, and zooms and pans."""
 
+import math
 from functools import partial
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
@@ -13,10 +14,11 @@ from mha_gui.document.trace import Trace
 from mha_gui.explaining.feeds import ancestry
 from mha_gui.explaining.lookup import exists
 from mha_gui.ui.explaining.curtain import Curtain
+from mha_gui.ui.explaining.typesetter import size_of
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.exporting.figure import Figure
 from mha_gui.ui.flow.figure import check_size, page_layout, page_of
-from mha_gui.ui.flow.layout import Layout, Lettering, Tile, fitted, laid_out, squeezed
+from mha_gui.ui.flow.layout import Layout, Lettering, Tile, fitted, laid_out, lettering_for, squeezed
 from mha_gui.ui.flow.painting import Marks, digit_size, grid_for, paint_flow
 from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
@@ -77,8 +79,9 @@ class FlowCanvas(QWidget, Exportable):
             self._refuse(str(error))
             return
         if plan != self._plan or self._fitting is None:
+            is_alike = _without_heads(plan) == _without_heads(self._plan)
             self._plan, self._grids, self._problem = plan, {}, ""
-            self._arrange(Lettering(plan, self.font()))
+            self._arrange(self._fitting if is_alike else None)
         if plan.cell_count <= _QUICK_CELLS:
             self._worker.cancel()
             self._grids = _grids_of(trace, plan)
@@ -137,13 +140,16 @@ class FlowCanvas(QWidget, Exportable):
     def bring_into_sight(self, cell: Cell, *, as_number: bool = False) -> None:
         while as_number and self.arrangement and (tile := self.tile_with(cell)):
             zoom = self.zoom
-            if not digit_size(tile, self.arrangement) or (
+            if not self.is_legible(tile) or (
                 zoom > 1 and tile.cell_size[0] < 3 * self.arrangement.lettering.em
             ):
                 self.zoom_by(1.5)
             as_number = self.zoom != zoom
         if (box := self.box_of(cell)) and not QRectF(self.rect()).contains(box):
             self.pan_to(self.offset + QRectF(self.rect()).center() - box.center())
+
+    def is_legible(self, tile: Tile) -> bool:
+        return bool(self.arrangement and digit_size(tile, self.arrangement, self._grids.get(tile.matrix)))
 
     def is_hidden(self, matrix: Matrix) -> bool:
         """A layer's input is never hidden, though it may be an earlier layer's result."""
@@ -155,21 +161,36 @@ class FlowCanvas(QWidget, Exportable):
             return self._grids
         return {matrix: grid for matrix, grid in self._grids.items() if not self.is_hidden(matrix)}
 
-    def _arrange(self, lettering: Lettering) -> None:
-        self._fitting = fitted(self._plan, lettering, QSizeF(self.size()), has_tabs=True)
+    def _arrange(self, like: Layout | None = None) -> None:
+        """`like` is another head's layout, whose sizes need not be searched for again."""
+        plan, font, room = self._plan, self.font(), QSizeF(self.size())
+        self._fitting = (
+            laid_out(plan, Lettering(plan, font, like.lettering.em), like.unit, has_tabs=True)
+            if like
+            else fitted(plan, lettering_for(plan, font, room), room, has_tabs=True)
+        )
         self._zoomed(self._fitting)
         self.pan_to(self.offset)
 
     def _zoomed(self, fitting: Layout) -> Layout:
-        unit = fitting.unit[0] * self.zoom, fitting.unit[1] * self.zoom
-        self.arrangement = laid_out(fitting.plan, fitting.lettering, unit, has_tabs=True)
+        """Lettering that was shrunk to fit grows back to the font's size."""
+        self.arrangement = fitting
+        if self.zoom > 1:
+            lettering = Lettering(fitting.plan, self.font(), self._em_at(self.zoom, fitting))
+            unit = fitting.unit[0] * self.zoom, fitting.unit[1] * self.zoom
+            self.arrangement = laid_out(fitting.plan, lettering, unit, has_tabs=True)
         return self.arrangement
+
+    def _em_at(self, zoom: float, fitting: Layout) -> int:
+        em = fitting.lettering.em
+        return max(em, int(min(em * zoom, size_of(self.font()))))
 
     def _deepest_zoom(self, fitting: Layout) -> float:
         """At which the cells of the largest matrix are as large as cells get."""
         count = max(axis.size for each in self._plan.matrices for axis in (each.rows, each.columns))
         pairs = zip(fitting.lettering.largest_cell, fitting.unit, strict=True)
-        return max(largest / unit for largest, unit in pairs) * count / squeezed(count)
+        growth = self._em_at(math.inf, fitting) / fitting.lettering.em
+        return max(largest / unit for largest, unit in pairs) * growth * count / squeezed(count)
 
     def _adopt(self, grids: dict[Matrix, Grid]) -> None:
         self._grids = grids
@@ -208,11 +229,11 @@ class FlowCanvas(QWidget, Exportable):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._fitting:
-            self._arrange(self._fitting.lettering)
+            self._arrange()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange and self._fitting:
-            self._arrange(Lettering(self._plan, self.font()))
+            self._arrange()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = theme_of(self)
@@ -235,6 +256,11 @@ class FlowCanvas(QWidget, Exportable):
 def distance(box: QRectF, point: QPointF) -> float:
     across = max(box.left() - point.x(), point.x() - box.right(), 0)
     return across + max(box.top() - point.y(), point.y() - box.bottom(), 0)
+
+
+def _without_heads(plan: Plan) -> object:
+    """What is the same whichever head shows."""
+    return plan.before, plan.after, [[each.formula for each in lane] for _, lane in plan.lanes]
 
 
 def _grids_of(trace: Trace, plan: Plan, progress: Progress = unwatched) -> dict[Matrix, Grid]:

@@ -10,13 +10,14 @@ from mha_gui.basics.progress import Progress
 from mha_gui.document.trace import Trace
 from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.flow.layout import Layout, Lettering, fitted
-from mha_gui.ui.flow.painting import grid_for, paint_flow
+from mha_gui.ui.flow.painting import digit_size, grid_for, paint_flow
 from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.widgets.theme import Theme
 
 _MOST_CELLS = 2**25
-_LARGEST_PAGE = QSizeF(2400, 2400)
+_PAGES = (QSizeF(1400, 2400), QSizeF(1800, 2400), QSizeF(2400, 2400))
+_COMFORTABLE_DIGITS = 12  # pixels
 
 
 def check_size(plan: Plan) -> None:
@@ -26,9 +27,14 @@ def check_size(plan: Plan) -> None:
 
 
 def page_layout(plan: Plan) -> Layout:
-    """With room for every number, unless that takes more than a large page."""
+    """On the narrowest page that has room for every number, so that labels survive a slide or a browser."""
     check_size(plan)
-    return fitted(plan, Lettering(plan, figure_font()), _LARGEST_PAGE)
+    lettering = Lettering(plan, figure_font())
+    for page in _PAGES:
+        layout = fitted(plan, lettering, page)
+        if all(digit_size(tile, layout) >= _COMFORTABLE_DIGITS for tile in layout.tiles):
+            break
+    return layout
 
 
 def figure_of(

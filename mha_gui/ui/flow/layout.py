@@ -1,4 +1,4 @@
-"""Where everything in the Flow view stands. Cells shrink to fit, while lettering keeps its size."""
+"""Where everything in the Flow view stands. Cells shrink to fit before the lettering does."""
 
 import math
 from dataclasses import dataclass, field
@@ -17,6 +17,9 @@ Unit = tuple[float, float]
 
 _UNSQUEEZED = 12  # a longer axis is drawn shorter than its share, or it would leave no room for the rest
 _MOST_MEASURED = 64  # labels
+_SMALLEST_CELL, _SMALLEST_LETTERS = 4.0, 10  # pixels; a picture that needs less is panned instead
+_LETTERING_SHARE = (0.75, 0.55)  # the most of the room's width and height that captions alone may take
+_MOST_ENLARGED = 1.6
 
 
 @dataclass(eq=False)
@@ -71,8 +74,9 @@ class Layout:
 class Lettering:
     """A plan's captions, set once for any size of cell."""
 
-    def __init__(self, plan: Plan, font: QFont) -> None:
-        self.em = size_of(font)
+    def __init__(self, plan: Plan, font: QFont, em: int | None = None) -> None:
+        """`em` is a size in pixels, in place of the font's."""
+        self.em = em or size_of(font)
         self.small = Typesetter(tuple(font.families()), 0.82 * self.em)
         self.largest_cell = (5.2 * self.em, 2.3 * self.em)
         self.maths = Typesetter(SERIF, 1.25 * self.em)
@@ -99,9 +103,21 @@ def squeezed(count: int) -> float:
     return float(count if count <= _UNSQUEEZED else _UNSQUEEZED * (count / _UNSQUEEZED) ** 0.3)
 
 
+def lettering_for(plan: Plan, font: QFont, room: QSizeF) -> Lettering:
+    """Smaller than the font where it would crowd the cells out, and larger where there is room to spare."""
+    own = Lettering(plan, font)
+    bare, full = (laid_out(plan, own, unit).size for unit in ((1, 1), own.largest_cell))
+    scale = min(room.width() / full.width(), room.height() / full.height(), _MOST_ENLARGED)
+    if scale < 1:
+        across, down = _LETTERING_SHARE
+        scale = min(across * room.width() / bare.width(), down * room.height() / bare.height(), 1)
+    em = max(int(own.em * scale), _SMALLEST_LETTERS)
+    return own if em == own.em else Lettering(plan, font, em)
+
+
 def fitted(plan: Plan, lettering: Lettering, room: QSizeF, *, has_tabs: bool = False) -> Layout:
     """The largest that fits the room, if any does."""
-    low, high = [1.5, 1.5], list(lettering.largest_cell)
+    low, high = [_SMALLEST_CELL] * 2, list(lettering.largest_cell)
     for _ in range(9):  # the width depends only on a cell's width, and the height on its height
         middle = (low[0] + high[0]) / 2, (low[1] + high[1]) / 2
         size = laid_out(plan, lettering, middle, has_tabs=has_tabs).size

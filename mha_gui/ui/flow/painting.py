@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QRegion
 
@@ -42,11 +43,19 @@ def grid_for(trace: Trace, matrix: Matrix) -> Grid:
     return grid
 
 
-def digit_size(tile: Tile, layout: Layout) -> int:
-    """In pixels, or 0 if the tile's cells are too small for numbers."""
-    width, height = tile.cell_size
-    size = int(min((width - 3) / 2.85, height * 0.72, 1.15 * layout.lettering.em))
+def digit_size(tile: Tile, layout: Layout, grid: Grid | None = None) -> int:
+    """In pixels, or 0 if the tile's cells are too small for the grid's numbers, or for any like -2.31."""
+    (width, height), em = tile.cell_size, layout.lettering.em
+    most, size = int(min(height * 0.72, 1.15 * em)), int((width - 3) / 2.85)
+    if size < min(most, em) and most >= _SMALLEST_DIGITS and grid and _is_single_digits(grid):
+        size = min(int((width - 6) / 1.1), em)
+    size = min(size, most)
     return size if size >= _SMALLEST_DIGITS else 0
+
+
+def _is_single_digits(grid: Grid) -> bool:
+    values = grid.values
+    return values.size <= 4096 and bool(((np.abs(values) < 10) & (values == np.rint(values))).all())
 
 
 def paint_flow(
@@ -135,7 +144,7 @@ def _paint_tile(
     rows, columns = range(top, bottom + 1), range(left, right + 1)
     box, size, families = (
         tile.box_of(rows, columns),
-        digit_size(tile, layout),
+        digit_size(tile, layout, grid),
         layout.lettering.small.families,
     )
     scales = _for_shares(theme) if tile.matrix.is_shares else theme
@@ -155,7 +164,7 @@ def _paint_tile(
 def _paint_blank(painter: QPainter, tile: Tile, rows: range, columns: range, theme: Theme) -> None:
     box = tile.box_of(rows, columns)
     painter.fillRect(box, theme.paper)
-    painter.setPen(theme.rule)
+    painter.setPen(faded(theme.quiet, 0.45))  # a paler line would not survive a photocopy
     if min(tile.cell_size) >= 6:
         painter.drawRects([tile.box_of(rows[i : i + 1], columns) for i in range(len(rows))])
         painter.drawRects([tile.box_of(rows, columns[i : i + 1]) for i in range(len(columns))])
@@ -179,7 +188,8 @@ def _paint_labels(
     painter: QPainter, tile: Tile, layout: Layout, rows: range, columns: range, theme: Theme
 ) -> None:
     small, (width, height), box = layout.lettering.small, tile.cell_size, tile.box
-    face = face_of(small.families, min(small.size, max(int(height), _SMALLEST_DIGITS)), False, False)
+    size = min(small.size, max(int(min(height, width / 3)), _SMALLEST_DIGITS))
+    face = face_of(small.families, size, False, False)
     painter.setFont(face.font)
     painter.setPen(theme.quiet)
 
@@ -196,9 +206,9 @@ def _paint_labels(
             text = shortened(labels[row], layout.lettering.label_widths[tile.matrix] - 5)
             y = box.top() + (row + 0.5) * height + 0.4 * face.ascent
             painter.drawText(round(box.left() - 5 - face.width(text)), round(y), text)
-    if tile.names_columns and (labels := tile.matrix.columns.labels) and width >= 1.8 * small.size:
+    if tile.names_columns and (labels := tile.matrix.columns.labels) and width >= 1.8 * size:
         for column in columns:
-            text = shortened(labels[column], width)
+            text = shortened(labels[column], width - 1)
             x = box.left() + (column + 0.5) * width - face.width(text) / 2
             painter.drawText(round(x), round(box.top() - 4), text)
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Cell
 from mha_gui.document.trace import HEAD_MAPS, Trace
+from mha_gui.explaining.walk import Thread
 from mha_gui.ui.heatmaps.views import Page
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.vectors.dragging import with_tip
@@ -60,7 +61,9 @@ class VectorsPage(Page):
             with QSignalBlocker(self._queries):
                 self._queries.clear()
                 self._queries.addItems([f"{i}  {token_text(label)[:20]}" for i, label in enumerate(labels)])
-                self._queries.setCurrentIndex(query if 0 <= query < len(labels) else 0)
+                if not 0 <= query < len(labels):  # the walk-through's query has something to show
+                    query = Thread(self._trace, self._trace.path).row
+                self._queries.setCurrentIndex(query)
         self._follow_selection()
         self._draw()
 

@@ -96,18 +96,19 @@ class Plot:
         metrics = QFontMetricsF(self.painter.font())
         width, height = metrics.horizontalAdvance(text) + 4, metrics.height()
         away = point - self.origin if away is None else away
-        angle, places = math.atan2(away.y(), away.x()), []
-        for gap in (6, 6 + height) if insist else (6,):
-            for turn in _TURNS:
-                dx, dy = math.cos(angle + turn), math.sin(angle + turn)
-                edge = 1 / max(abs(dx), abs(dy))
-                x = point.x() + dx * (gap + edge * width / 2) - width / 2
-                y = point.y() + dy * (gap + edge * height / 2) - height / 2
-                x = min(max(x, self.box.left() + 1), self.box.right() - width - 1)
-                y = min(max(y, self.box.top() + 1), self.box.bottom() - height - 1)
-                places.append(QRectF(x, y, width, height))
-        free = (place for place in places if not any(map(place.intersects, self._taken)))
-        if (place := next(free, places[0] if insist else None)) is not None:
+        angle, (left, top) = math.atan2(away.y(), away.x()), (point.x() - width / 2, point.y() - height / 2)
+        within = self.box.adjusted(1, 1, -width - 1, -height - 1)
+        least_x, least_y, most_x, most_y = within.left(), within.top(), within.right(), within.bottom()
+
+        def beside(gap: float, turn: float) -> QRectF:
+            dx, dy = math.cos(angle + turn), math.sin(angle + turn)
+            edge = 0.5 / max(abs(dx), abs(dy))
+            x, y = left + dx * (gap + edge * width), top + dy * (gap + edge * height)
+            return QRectF(min(max(x, least_x), most_x), min(max(y, least_y), most_y), width, height)
+
+        places = (beside(gap, turn) for gap in (6, 6 + height)[: 1 + insist] for turn in _TURNS)
+        free = (place for place in places if not any(map(place.intersects, reversed(self._taken))))
+        if (place := next(free, beside(6, 0) if insist else None)) is not None:
             self._taken.append(place)
             self.painter.fillRect(place.adjusted(0, 1, 0, -1), faded(self.theme.paper, 0.7))
             self.painter.setPen(colour)

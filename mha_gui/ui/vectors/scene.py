@@ -7,6 +7,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask
 from mha_gui.document.trace import Trace
+from mha_gui.explaining.naming import token_name
 from mha_gui.ui.heatmaps.scales import round_top
 
 _TRIAL_DIRECTIONS = 8
@@ -45,7 +46,7 @@ class Scene:
 
     def label(self, arrow: Arrow) -> str:
         document = self.trace.document
-        return (document.query_labels if arrow.step == "q" else document.key_labels)[arrow.row]
+        return token_name(document.query_labels if arrow.step == "q" else document.key_labels, arrow.row)
 
     def columns(self, step: str) -> slice:
         """This head's part of Q, K or V, and of the weights that make it."""
@@ -115,6 +116,8 @@ def _unit(values: Array) -> Array:
 
 def _main_directions(rows: Array) -> Array:
     """The leading right singular vectors, by subspace iteration: a wide head's whole SVD is slow."""
+    if rows.shape[1] <= _TRIAL_DIRECTIONS:
+        return np.linalg.eigh(rows.T @ rows)[1][:, ::-1]
     span = np.random.default_rng(0).normal(size=(rows.shape[1], _TRIAL_DIRECTIONS))
     for _ in range(8):
         span = np.linalg.qr(rows.T @ (rows @ span))[0]
