@@ -5,6 +5,7 @@ import sys
 
 for name in sys.argv[1:] or [
     "editing",
+    "views",
     "actions",
     "starting",
     "reading",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from mha_gui.basics.cells import Cell
@@ -21,8 +21,9 @@ def open_vectors(open_window, document):
     window = open_window(document)
     window.attention.show_step("vectors")
     view = find(settled(window), "vectors")
+    QTest.keyClick(find(window, "vector_query"), Qt.Key.Key_Home)
     view.setFocus()
-    return window, view
+    return settled(window), view
 
 
 def handle(view, *arrow):
@@ -111,6 +112,13 @@ def test_a_token_of_zeros_cannot_be_dragged_and_says_so(open_window):
     press("Shift+Up")
     assert "t0 is all 0" in window.notice.text()
     assert not window.session.can_undo
+
+
+def test_with_no_selection_it_opens_on_a_query_that_prefers_a_key(window):
+    window.attention.show_step("vectors")
+    scene = find(settled(window), "vectors").scene
+    assert scene.weights.max() > 0.7
+    assert len({scene.label(Arrow("k", row)) for row in range(5)}) == 5
 
 
 def test_it_opens_on_the_selected_head_and_query_and_survives_shrinking(open_window):

@@ -19,8 +19,7 @@ from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.state.session import Session, is_instant
 from mha_gui.ui.widgets.labels import named
 
-_WALK, _FLOW = "walk through the steps", "see the whole flow"
-_INVITATION = "Type over any number and watch everything follow. Select one to see where it came from, "
+_INVITATION = "Type over any number and watch everything follow. Select one to see where it came from."
 _SCALES = (1.1, 0.93)  # of the window's font: the second is for arithmetic that would need another line
 _LINES = 5.3  # the usual height in font sizes, which holds a fraction and a sentence
 _LONGEST_TRAIL = 4
@@ -28,7 +27,6 @@ _LONGEST_TRAIL = 4
 
 class Strip(QWidget):
     walk_requested = Signal()
-    flow_requested = Signal()
 
     def __init__(self, session: Session, curtain: Curtain) -> None:
         super().__init__()
@@ -63,13 +61,11 @@ class Strip(QWidget):
         if self._trail:
             self._go_to(self._trail.pop())
 
-    def _follow(self, link: object) -> None:
-        """A link is a cell, a place in the trail, or an invitation's words."""
+    def _follow(self, link: Cell | int) -> None:
+        """A link is a cell, or a place in the trail."""
         if isinstance(link, int):
             del self._trail[link + 1 :]
             self.go_back()
-        elif not isinstance(link, Cell):
-            (self.walk_requested if link == _WALK else self.flow_requested).emit()
         elif origin := self._edit.own.cell if self._edit else self._session.selection:
             self._trail += [origin] * (origin != link)
             self._go_to(link)
@@ -82,9 +78,8 @@ class Strip(QWidget):
             self._selected()
         self._following = False
 
-    def _name_of(self, link: object) -> str:
-        cell = self._trail[link] if isinstance(link, int) else link
-        return cell_name(self._session.trace.document, cell) if isinstance(cell, Cell) else str(link)
+    def _name_of(self, link: Cell | int) -> str:
+        return cell_name(self._session.trace.document, self._trail[link] if isinstance(link, int) else link)
 
     def _selected(self) -> None:
         cell, edit = self._session.selection, self._edit
@@ -106,7 +101,8 @@ class Strip(QWidget):
         self._edit = None
         if not is_instant(session.trace.document):  # too large to keep a second trace of
             self._committed = session.trace
-        self._refresh()
+        if session.selection or session.busy or self.text.toPlainText() != _INVITATION:
+            self._refresh()
 
     def _note_edit(self) -> None:
         session, before = self._session, self._committed
@@ -145,9 +141,7 @@ class Strip(QWidget):
         if session.busy:
             return plain.text("Computing…"), ()
         if cell is None or not exists(session.trace, cell):
-            walk, flow = (plain.text(link, "selected", link=link) for link in (_WALK, _FLOW))
-            line = [*plain.words(_INVITATION, "quiet"), walk, plain.text(" or ", "quiet"), flow]
-            return paragraphs([[*line, plain.text(".", "quiet")]], room, 3), ()
+            return paragraphs([plain.words(_INVITATION, "quiet")], room, 3), ()
         setter = Typesetter(plain.families, plain.size * _SCALES[self._scale], preferences().decimals, room)
         wording = Wording(session.trace, setter, self._curtain.hides)
         line, words, lit = (

@@ -35,7 +35,6 @@ class _FlowCommands(QObject):
         self._clicker[1].activated.connect(window.walk.go_on)
         window.formula.flow.clicked.connect(self._open_flow)
         window.formula.tables.clicked.connect(self._close_flow)
-        window.strip.flow_requested.connect(self._open_flow)
         window.formula.walk.clicked.connect(window.begin_walk)
         window.walk.began.connect(self._begin_walk)
         window.walk.ended.connect(self._end_walk)

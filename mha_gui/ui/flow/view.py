@@ -1,22 +1,26 @@
 """The Flow view under the mouse and the keyboard: selecting, typing in place, choosing a head and zooming."""
 
+import math
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QShowEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QShowEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton, QToolTip
 
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.document import edits
 from mha_gui.explaining.lookup import exists, value_of
+from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.explaining.curtain import Curtain
 from mha_gui.ui.flow.canvas import FlowCanvas, distance
 from mha_gui.ui.flow.layout import Tile
-from mha_gui.ui.flow.painting import digit_size
+from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.editor import CellEditor
+from mha_gui.ui.tables.gestures import SWEEPS, Sweep
+from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.keys import ARROWS
-from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.labels import named, token_text, tooltip
 
 _KEY = Qt.Key
 _ZOOM_STEP = 1.4
@@ -34,6 +38,7 @@ class FlowView(FlowCanvas):
         self._editing: tuple[CellEditor, Cell] | None = None
         self._grip: tuple[QPointF, QPointF] | None = None  # where a drag began, and the offset then
         self._place = 0  # of the tile that the cursor is in, since a head's Q is in two
+        self._sweep = Sweep(session, self, self._current)
         buttons = QHBoxLayout(self)
         buttons.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
         buttons.setSpacing(2)
@@ -108,6 +113,14 @@ class FlowView(FlowCanvas):
         if self.session.selection:
             self.bring_into_sight(self.session.selection)
 
+    def _current(self) -> tuple[Cell, float] | None:
+        """The selected cell and its value, unless that is hidden, blocked or not yet known."""
+        cell = self.session.selection
+        if self.stale or not (cell and (tile := self.tile_with(cell))) or self.is_hidden(tile.matrix):
+            return None
+        value = value_of(self.session.trace, cell)
+        return (cell, value) if math.isfinite(value) else None
+
     def _activate(self, cell: Cell, typed: QKeyEvent | None = None) -> None:
         """Show a hidden result, or zoom in on a colour, or edit a number."""
         session = self.session
@@ -118,11 +131,12 @@ class FlowView(FlowCanvas):
             if typed is None:
                 self.curtain.uncover(session.trace.find(cell.step))
             return
-        was_legible = digit_size(tile, self.arrangement)
+        was_legible = self.is_legible(tile)
         self.bring_into_sight(cell, as_number=not was_legible)
         if typed is None and not was_legible:
             return
-        editor = CellEditor(session, cell, value_of(session.trace, cell), self, typed is not None)
+        current = self._current()
+        editor = CellEditor(session, cell, current[1] if current else None, self, typed is not None)
         self._editing = editor, cell
         editor.closed.connect(self._end_editing)
         self._place_editor()
@@ -150,9 +164,9 @@ class FlowView(FlowCanvas):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, cell = _KEY(event.key()), self.session.selection
         is_shifted = event.modifiers() == Qt.KeyboardModifier.ShiftModifier
-        if self._editing or event.modifiers() & (
-            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-        ):
+        if not self._editing and self._sweep.press_key(event):
+            return
+        if self._editing or event.modifiers() & SWEEPS:
             event.ignore()
         elif key in ARROWS:
             self._move(*ARROWS[key])
@@ -174,6 +188,24 @@ class FlowView(FlowCanvas):
         else:
             event.ignore()
 
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self._sweep.release_key(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._sweep.end()
+
+    def event(self, event: QEvent) -> bool:
+        """Pointing reads a cell out, which matters where it is only a colour."""
+        if not isinstance(event, QHelpEvent):
+            return super().event(event)
+        point, trace, text = event.pos().toPointF() - self.offset, self.session.trace, ""
+        if self.arrangement and not self.stale and (tile := self.arrangement.tile_at(point)):
+            cell = tile.matrix.cell(*tile.place_near(point))
+            value = telling_text(value_of(trace, cell), preferences().decimals)
+            text = f"{cell_name(trace.document, cell)} = {'?' if self.is_hidden(tile.matrix) else value}"
+        QToolTip.showText(event.globalPos(), tooltip(token_text(text)), self)
+        return True
+
     def _tab_at(self, event: QMouseEvent) -> list[int | None]:
         tabs = self.arrangement.tabs if self.arrangement else []
         return [head for head, box, _ in tabs if box.contains(event.position() - self.offset)]
@@ -187,15 +219,23 @@ class FlowView(FlowCanvas):
             self._choose_head(heads[0])
         elif tile := self.arrangement.tile_at(point):
             self._select(tile, *tile.place_near(point))
+            if event.modifiers() & SWEEPS:
+                self._grip = None
+                self._sweep.begin_drag(event.position().toPoint())
         elif self.zoom == 1:
             self.session.select(None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._sweep.drag_to(event.position().toPoint()):
+            return
         if self._grip and event.buttons() & Qt.MouseButton.LeftButton:
             self.pan_to(self._grip[1] + event.position() - self._grip[0])
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if self._tab_at(event) else Qt.CursorShape.ArrowCursor
         )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._sweep.end()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         cell = self.session.selection

@@ -14,6 +14,7 @@ from mha_gui.ui.state.session import Session
 from mha_gui.ui.vectors.dragging import with_tip
 from mha_gui.ui.vectors.scene import Arrow, Scene, scene_of
 from mha_gui.ui.vectors.view import VectorsView
+from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.digits import number_text
 from mha_gui.ui.widgets.labels import Readout, named, plain_label, token_text
 
@@ -28,7 +29,7 @@ class VectorsPage(Page):
         self._trace: Trace | None = None  # the selection can change before `refresh` brings a newer one
         self._labels: tuple[str, ...] = ()
         self._followed: Cell | None = None
-        self._queries = named(QComboBox(), "vector_query", "Query to show")
+        self._queries = named(Choice(), "vector_query", "Query to show")
         self._queries.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self._hint = Readout("How to move an arrow")
         self._hint.colour = "quiet"
@@ -62,7 +63,7 @@ class VectorsPage(Page):
                 self._queries.clear()
                 self._queries.addItems([f"{i}  {token_text(label)[:20]}" for i, label in enumerate(labels)])
                 if not 0 <= query < len(labels):  # the walk-through's query has something to show
-                    query = Thread(self._trace, self._trace.path).row
+                    query = Thread(self.session.trace, self._trace.prefix.rstrip(".")).row
                 self._queries.setCurrentIndex(query)
         self._follow_selection()
         self._draw()
