@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QApplication, QVBoxLayout
 from mha_gui.basics.cells import Cell, Region, region_of
 from mha_gui.document import edits
 from mha_gui.document.addresses import index_of
+from mha_gui.document.continuing import cached_tokens, writing_layers
 from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
-from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, key_names, picture_of
+from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, key_names, picture_of, with_cache
 from mha_gui.ui.heatmaps.sentence import Sentence
 from mha_gui.ui.heatmaps.views import Page
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
@@ -35,6 +36,8 @@ class HeatmapsPage(Page):
         self.weight_scale = "fixed"
         # Those of the picture on screen, which lags while another is being made.
         self._step, self._document = "weights", self.layer.trace.document
+        self._whole, self._cached = session.trace.document, 0
+        session.trace_changed.connect(self._count_cached)
         self._worker = Worker(self)
         self._worker.failed.connect(session.complain)
         self.canvas = HeatmapCanvas("Attention heatmaps")
@@ -91,8 +94,14 @@ class HeatmapsPage(Page):
             words if words and step != "entropy" else (), picture.row_labels == picture.column_labels
         )
         self.canvas.set_stale(False)
-        self.canvas.show_picture(picture)
+        layer = self.layer.part
+        is_writing = self._cached and not layer.context_from and layer in writing_layers(self._whole)
+        self.canvas.show_picture(with_cache(picture, self._cached) if is_writing else picture)
         self.mark()
+
+    def _count_cached(self) -> None:
+        if (whole := self.session.trace.document) is not self._whole:
+            self._whole, self._cached = whole, cached_tokens(self._whole, whole)
 
     def _cell_at(self, spot: Spot) -> Cell:
         assert self.canvas.picture is not None

@@ -92,6 +92,8 @@ def paint_overlay(painter: QPainter, picture: Picture, layout: Layout, theme: Th
         painter.translate(box.topLeft())
         painter.drawLines(lines)
         painter.translate(-box.topLeft())
+        if (cached := min(picture.cached, view.right()) - view.left()) > 0:
+            painter.fillRect(QRectF(box.left(), box.bottom(), cached * layout.cell_width, 4), theme.good)
         if panel.is_off:
             painter.fillRect(box, faded(theme.paper, 0.5))
     painter.save()

@@ -60,6 +60,7 @@ class Picture:
     allowed: Mask | None = None  # cells outside it are hatched
     row_title: str = "query"
     column_title: str = "key"
+    cached: int = 0  # the first so many keys are underlined
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -128,6 +129,14 @@ def picture_of(
     ):  # a newly blocked weight has dropped
         allowed = None if (before := _unblocked(baseline)) is None else allowed | before
     return replace(picture, allowed=allowed)
+
+
+def with_cache(picture: Picture, count: int) -> Picture:
+    """Marks the first keys as those that writing the last tokens took from a key-value cache."""
+    new = len(picture.column_labels) - count
+    if not count or new <= 0 or picture.column_title != "key":
+        return picture
+    return replace(picture, cached=count, column_title=f"key and value: {count} cached (green), {new} new")
 
 
 def key_names(document: Document) -> tuple[str, ...] | None:

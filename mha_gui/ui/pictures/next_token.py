@@ -54,7 +54,7 @@ class NextToken(Follower):
     def refresh(self) -> None:
         trace = self.session.trace
         labels, row = trace.find("output").axes[1].labels, trace.output[-1]
-        before = self.before if np.shape(self.before) == row.shape else None
+        before = self.before if self.before is not None and self.before.shape == row.shape else None
         self.bars.show_bars(likeliest(row, labels, before))
 
     def _choose(self, number: int) -> None:
