@@ -43,6 +43,6 @@ def random_change(document, random):
             lambda: document.replace(scale=pick([None, 1.0, 0.3])),
             lambda: document.replace(rope_theta=pick([None, 50.0])),
             lambda: document.replace(positions=pick([None, "sinusoidal", "rope", "rope_interleaved"])),
-            lambda: document.replace(mask=pick([None, variants.window_mask(document, 1)])),
+            lambda: document.replace(mask=pick([None, np.tri(document.num_queries, document.num_keys, 1)])),
         ]
     )()

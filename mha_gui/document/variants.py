@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mha_gui.basics import limits
-from mha_gui.basics.arrays import Array, Mask, resized
+from mha_gui.basics.arrays import Array, resized
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.document.keys import BIASES, WEIGHTS
@@ -14,9 +14,9 @@ from mha_gui.layers.attention import ATTENTION
 from mha_gui.layers.layer import GIVEN
 
 _SHAPING = ("num_heads", "num_kv_heads", "context", "context_tokens", *WEIGHTS, *BIASES)
-_NAMED = ("scale", "causal", "mask", "positions", "rope_theta", "disabled_heads")
-FURTHER_OPTIONS = tuple(name for name in ATTENTION.keys if name not in (*_SHAPING, *_NAMED))
-"""Those that need no wording or control of their own: their declaration gives both."""
+OPTIONS = tuple(name for name in ATTENTION.keys if name not in _SHAPING)
+"""Those that change no other array's shape, so that their declaration gives their control."""
+_WORDED = ("scale", "causal", "positions", "rope_theta", "disabled_heads")
 
 
 def with_kv_heads(document: Document, count: int) -> Document:
@@ -93,16 +93,22 @@ def with_all_heads_on(document: Document) -> Document:
     return document.replace(**dict.fromkeys(switched_off(document)))
 
 
-def window_mask(document: Document, reach: int) -> Mask:
-    """Each query sees the keys at most `reach` places from it."""
-    return np.asarray(
-        np.abs(np.arange(document.num_queries)[:, None] - np.arange(document.num_keys)) <= reach
-    )
+def padded_keys(document: Document) -> int:
+    """How many keys at the end the mask hides from every query."""
+    if document.mask is None:
+        return 0
+    return document.num_keys - 1 - int(np.flatnonzero(document.mask.any(axis=0)).max(initial=-1))
 
 
-def padding_mask(document: Document, padding: int) -> Mask:
-    """No query sees the last `padding` keys."""
-    return np.tile(np.arange(document.num_keys) < document.num_keys - padding, (document.num_queries, 1))
+def with_padding(document: Document, count: int) -> Document:
+    """No query sees the last `count` keys. The rest of a painted mask stays."""
+    keys = document.num_keys
+    if count > keys:
+        raise InputError(f"{count} keys cannot be padding: there are only {keys}.", "mask")
+    mask = np.array(document.mask)
+    mask[:, keys - padded_keys(document) :] = True
+    mask[:, keys - count :] = False
+    return document.refit(mask=mask)
 
 
 def blocked_rows(document: Document) -> list[int]:
@@ -117,11 +123,10 @@ def _with_head_width(array: Array, heads: int, width: int) -> Array:
     return resized(array.reshape(*leading, heads, -1), *leading, heads, width).reshape(*leading, -1)
 
 
-def active_variants(document: Document) -> list[str]:
+def active_options(document: Document) -> list[str]:
     """A word or two for each way in which the document departs from plain attention."""
     off = ", ".join(map(str, document.disabled_heads))
     names = {
-        "mask": document.mask is not None,
         "no scaling" if document.scale == 1 else f"scale {document.scale_factor:g}": document.scale
         is not None,
         "sinusoidal positions": document.positions == "sinusoidal",
@@ -131,7 +136,7 @@ def active_variants(document: Document) -> list[str]:
         "cross-attention": document.context is not None,
         "biases": has_biases(document),
         f"head {off} off": bool(off),
-        **{name: name in document.values for name in FURTHER_OPTIONS},
+        **{name: name in document.values for name in OPTIONS if name not in _WORDED},
         "given values": any(step.key and not step.title for step in document.graph.steps),
     }
     return [name for name, is_on in names.items() if is_on]

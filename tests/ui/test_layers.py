@@ -150,7 +150,7 @@ def test_tab_reaches_the_controls_of_a_layer_that_opens_later(open_window):
     for _ in range(4):
         press("Tab")
         names.append(QApplication.focusWidget().objectName())
-    assert names == ["neurons", "activation", "more", "map"]
+    assert names == ["neurons", "activation", "options", "map"]
 
 
 def test_new_neurons_change_nothing_yet_and_are_one_undo_step(network):

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QPalette
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedWidget, QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell
 from mha_gui.document.trace import Trace
@@ -12,7 +12,7 @@ from mha_gui.formats.presets import Preset
 from mha_gui.ui.heatmaps.page import MOST_PANELS, HeatmapsPage
 from mha_gui.ui.heatmaps.views import HEATMAPS, VIEWS, Page
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.widgets.choices import number_heads
+from mha_gui.ui.widgets.choices import Choice, number_heads
 from mha_gui.ui.widgets.labels import Readout, heading, named
 
 
@@ -22,10 +22,10 @@ class AttentionPane(QWidget):
         self._session = session
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self.views = named(QComboBox(), "attention_view", "View of the attention")
-        self.heads = named(QComboBox(), "shown_head", "Heads to show")
+        self.views = named(Choice(), "attention_view", "View of the attention")
+        self.heads = named(Choice(), "shown_head", "Heads to show")
         self.heads.setToolTip("Double-click a heatmap to enlarge it, then scroll to zoom and drag to pan")
-        self._one_head = named(QComboBox(), "one_head", "Head to show")
+        self._one_head = named(Choice(), "one_head", "Head to show")
         self._unpin = named(QPushButton("Unpin Baseline"), "unpin")
         self.readout = Readout("Cell under the pointer", Qt.AlignmentFlag.AlignRight)
         self.readout.setObjectName("readout")
@@ -46,7 +46,6 @@ class AttentionPane(QWidget):
         column.addLayout(top)
         column.addWidget(self._stack)
         for box in (self.views, self.heads, self._one_head):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             box.currentIndexChanged.connect(self.refresh)
         self._unpin.clicked.connect(self._drop_baseline)
         self._heatmaps.head_activated.connect(self._toggle_enlarged)

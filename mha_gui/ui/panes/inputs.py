@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import (
-    QComboBox,
     QFrame,
     QGridLayout,
     QHBoxLayout,
@@ -22,6 +21,7 @@ from mha_gui.layers.layer import Layer, parted
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables import tokens
 from mha_gui.ui.tables.step_table import StepTable
+from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
 
@@ -44,7 +44,7 @@ class _Card(QWidget):
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__()
-        self.heads = named(QComboBox(), f"{name}_head", f"Head of {name} to show")
+        self.heads = named(Choice(), f"{name}_head", f"Head of {name} to show")
         self.table = StepTable(session, name, self.heads)
         self.heads.activated.connect(self.table.refresh)
         self.title = heading(name)
@@ -187,13 +187,16 @@ class InputsPane(QScrollArea):
             self._shown[0].setFocus()
 
     def _arrange(self) -> None:
-        """Two by two, unless one under another is the only way to show them without scrolling."""
+        """Two by two, unless one under another shows them whole and side by side does not."""
         widths = [card.table.sizeHint().width() for card in self._paired]
         columns = (max(widths[0::2], default=0), max(widths[1::2], default=0))
         room, gap = self.size().shrunkBy(self._page.contentsMargins()), self._grid.verticalSpacing()
         too_wide = sum(columns) + self._grid.horizontalSpacing() > room.width()
         height = sum(card.sizeHint().height() + gap for card in (*self._wide, *self._paired))
-        stacked = len(self._paired) == 1 or (too_wide and height <= room.height())
+        # Scrolling one pane is easier than scrolling each table, but large tables show whole as pictures.
+        is_small = all(card.table.grid.values.shape[1] <= 12 for card in self._paired)
+        is_tight = 0.85 * sum(columns) > room.width()
+        stacked = len(self._paired) == 1 or (too_wide and height <= room.height()) or (is_small and is_tight)
         for column, width in enumerate(columns):
             is_uneven = too_wide or 2 * max(columns) > room.width() - 20
             self._grid.setColumnStretch(column, width if is_uneven else 1)

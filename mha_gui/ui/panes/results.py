@@ -3,7 +3,6 @@
 from PySide6.QtCore import QEvent, QSignalBlocker
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import (
-    QComboBox,
     QHBoxLayout,
     QStackedWidget,
     QTabBar,
@@ -19,6 +18,7 @@ from mha_gui.layers.layer import Layer
 from mha_gui.ui.panes.verdict import Verdict
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.step_table import StepTable
+from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, tooltip
 from mha_gui.ui.widgets.theme import theme_of
 
@@ -53,7 +53,7 @@ class ResultsPane(QWidget):
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self.tabs = named(QTabBar(drawBase=False, expanding=False), "steps", "Computed step")
-        self._head = named(QComboBox(), "output_head", "Head to show")
+        self._head = named(Choice(), "output_head", "Head to show")
         self._stack = QStackedWidget()
         top = QHBoxLayout()
         top.addWidget(self.tabs)

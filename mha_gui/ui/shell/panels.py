@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QScrollArea,
+    QSplitter,
     QStackedWidget,
     QTabBar,
     QToolButton,
@@ -15,18 +16,33 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mha_gui.ui.shell.stage import Stage
 from mha_gui.ui.widgets.labels import menu_text, named
 
 W = TypeVar("W", bound=QWidget)
 
+_ROOM_FOR_BOTH = 46  # in lines of text: the least width that the inputs and the stage can share
+
 
 class Panels(QWidget):
-    """Open panels are tabs. A closed one is only hidden, and keeps its state."""
+    """Open panels are tabs. A closed one is only hidden, and keeps its state.
+
+    Where there is no room for three columns, as with large text, the panel takes the inputs' place.
+    """
 
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, stage: Stage) -> None:
         super().__init__(visible=False)
+        self._stage = stage
+        self._is_cramped = False
+        self._refit = QTimer(self, singleShot=True)  # runs once the panel's controls have their new font
+        self._refit.timeout.connect(self.fit)
+        self._inputs = named(QToolButton(autoRaise=True), "panel_inputs")
+        self._inputs.hide()
+        self._inputs.setText("Inputs")
+        self._inputs.setToolTip("Show or hide the inputs, which made way for this panel")
+        self._inputs.clicked.connect(stage.toggle_inputs)
         self._areas: dict[str, QScrollArea] = {}
         self._widths: dict[str, int] = {}
         self.tabs = named(QTabBar(drawBase=False, expanding=False), "panels", "Open panels")
@@ -37,6 +53,7 @@ class Panels(QWidget):
         top = QHBoxLayout()
         top.setContentsMargins(6, 4, 4, 0)
         top.addWidget(self.tabs, 1)
+        top.addWidget(self._inputs)
         top.addWidget(close)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -49,16 +66,22 @@ class Panels(QWidget):
     def current(self) -> str | None:
         return self.tabs.tabData(self.tabs.currentIndex()) if self.tabs.count() else None
 
-    @property
-    def wanted_width(self) -> int:
-        """At least what its controls need, beside a scroll bar."""
-        if self.current is None:
-            return 0
-        area = self._areas[self.current]
-        needed = (
-            area.widget() or area
-        ).minimumSizeHint().width() + area.verticalScrollBar().sizeHint().width()
-        return max(needed, self._widths[self.current] * self.fontMetrics().height())
+    def fit(self) -> None:
+        """Take the width that the panel asks for, and no less than its controls need, up to half of all."""
+        splitter, line, width = cast(QSplitter, self.parent()), self.fontMetrics().height(), 0
+        whole = self.window().width()
+        if self.current is not None:
+            area = self._areas[self.current]
+            needed = (area.widget() or area).minimumSizeHint() + area.verticalScrollBar().sizeHint()
+            width = min(
+                max(needed.width(), min(self._widths[self.current] * line, whole * 2 // 5)), whole // 2
+            )
+        if (is_cramped := width > 0 and whole - width < _ROOM_FOR_BOTH * line) != self._is_cramped:
+            self._is_cramped = is_cramped
+            self._inputs.setVisible(is_cramped)
+            self._stage.borrow_inputs(self, is_cramped)
+        others = splitter.count() - 1
+        splitter.setSizes([(whole - width) // others - splitter.handleWidth()] * others + [width])
 
     def open(self, title: str, make: Callable[[], W], width: int = 20) -> W:
         """Show the panel with this title, made on first use. `width` is in lines of text."""
@@ -90,4 +113,10 @@ class Panels(QWidget):
         if self.current:
             self._stack.setCurrentWidget(self._areas[self.current])
         self.setVisible(self.current is not None)
+        self.fit()
         self.changed.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._refit.start()

@@ -41,8 +41,7 @@ class PresetChooser(Choice):
         named(self, "presets", "Preset")
         self._session = session
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(14)
-        self.setMaximumWidth(420)
+        self.setMinimumContentsLength(26)
         self.setPlaceholderText("Choose an example")
         self._presets: list[Preset] = []
         self._menu = QMenu(self)

@@ -9,7 +9,7 @@ class Stage(QStackedWidget):
     def __init__(self, home: QWidget, inputs: QWidget) -> None:
         super().__init__()
         self._inputs = inputs
-        self._hid_inputs = False
+        self._borrowers: set[object] = set()  # who has the inputs' room
         self.addWidget(home)
 
     def present(self, view: QWidget) -> None:
@@ -17,15 +17,26 @@ class Stage(QStackedWidget):
         if self.currentWidget() is view:
             return
         self.withdraw(self.currentWidget())
-        self._hid_inputs = not self._inputs.isHidden()
-        self._inputs.hide()
+        self.borrow_inputs(self, True)
         self.setCurrentIndex(self.addWidget(view))
 
     def withdraw(self, view: QWidget | None) -> None:
         """Nothing happens unless this view is the one presented."""
         if view is not None and self.indexOf(view) > 0:
             self.removeWidget(view)
-            self._inputs.setVisible(self._hid_inputs or not self._inputs.isHidden())
+            self.borrow_inputs(self, False)
+
+    def borrow_inputs(self, borrower: object, wanted: bool) -> None:
+        """The inputs come back when the last borrower has done, unless the user had hidden them."""
+        if wanted and (self._borrowers or not self._inputs.isHidden()):
+            self._borrowers.add(borrower)
+            if self._inputs.isAncestorOf(self.window().focusWidget() or self):
+                self.setFocus()  # Qt would tab to another table, which selects one of its cells
+            self._inputs.hide()
+        elif not wanted and borrower in self._borrowers:
+            self._borrowers.remove(borrower)
+            if not self._borrowers:
+                self._inputs.show()
 
     def toggle_inputs(self) -> None:
         self._inputs.setVisible(self._inputs.isHidden())

@@ -1,4 +1,4 @@
-"""The toolbar: a preset, the sizes, the open layer's main settings, and the way to more."""
+"""The toolbar: a preset, the sizes, the open layer's main settings, and the way to its other options."""
 
 from collections.abc import Iterable
 
@@ -9,15 +9,13 @@ from mha_gui.basics.arrays import resized
 from mha_gui.basics.errors import counted
 from mha_gui.document import resizing, structure
 from mha_gui.document.document import Document
-from mha_gui.document.variants import active_variants
+from mha_gui.document.variants import active_options
 from mha_gui.layers import KINDS
-from mha_gui.ui.shell.options import ByKind, control_for
+from mha_gui.ui.shell.options import ON_THE_TOOLBAR, ByKind, control_for
 from mha_gui.ui.shell.preset_chooser import PresetChooser
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout, named
 from mha_gui.ui.widgets.settings import Scope, Spinner, Switch
-
-ON_THE_TOOLBAR = ("causal", "activation", "kind")
 
 
 class Controls(QWidget):
@@ -36,19 +34,19 @@ class Controls(QWidget):
         self._width = Spinner(whole, "width", _input_width, self._with_width, _widths)
         sizes = _labelled([tokens, self._width])
         self._rows_label, self._width_label = sizes.findChildren(QLabel)
-        self.more = named(QPushButton("More…"), "more")
-        self.more.setCheckable(True)
-        self.more.setToolTip("This layer's other options, such as masks, positions and biases")
-        self._variants = Readout("Variants that are on")
-        self._variants.colour = "quiet"
+        self.options = named(QPushButton("Options"), "options")
+        self.options.setCheckable(True)
+        self.options.setToolTip("This layer's other options, such as masks, positions and biases")
+        self._active = Readout("Options that are on")
+        self._active.colour = "quiet"
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 6, 12, 4)
-        row.addWidget(self.presets, 3)
+        row.addWidget(self.presets)
         row.addWidget(sizes)
         row.addWidget(ByKind(session, _main_options, after=self._width))
         row.addSpacing(6)
-        row.addWidget(self.more)
-        row.addWidget(self._variants, 3)
+        row.addWidget(self.options)
+        row.addWidget(self._active, 1)
         session.document_changed.connect(self._refresh)
         self._refresh()
 
@@ -64,7 +62,7 @@ class Controls(QWidget):
     def _refresh(self) -> None:
         document, layer = self._session.document, self._session.layer
         is_attention = layer.part.type == "attention"
-        self._variants.setText(" · ".join(active_variants(layer.document)) if is_attention else "")
+        self._active.setText(" · ".join(active_options(layer.document)) if is_attention else "")
         has_tokens = any(part.type in ("attention", "embedding") for part in document.parts.values())
         self._rows_label.setText("tokens" if has_tokens else "rows")
         if (has_width := document.has_layers or document.x is not None) == self._width.isHidden():

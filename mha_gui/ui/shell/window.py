@@ -1,7 +1,7 @@
 """The main window: it lays the views out and lets them share one session."""
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QShowEvent
+from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QVBoxLayout, QWidget
 
 from mha_gui.learning.exercises import is_exercise
@@ -15,12 +15,11 @@ from mha_gui.ui.heatmaps.pane import AttentionPane
 from mha_gui.ui.panes.inputs import InputsPane
 from mha_gui.ui.panes.results import ResultsPane
 from mha_gui.ui.shell.notice import Notice
-from mha_gui.ui.shell.options import ByKind
+from mha_gui.ui.shell.options import ByKind, OptionsPanel
 from mha_gui.ui.shell.panels import Panels
 from mha_gui.ui.shell.saving import Saver
 from mha_gui.ui.shell.stage import Stage
 from mha_gui.ui.shell.toolbar import Controls
-from mha_gui.ui.shell.variants_panel import options_for
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.preferences import settings
@@ -33,7 +32,7 @@ from mha_gui.ui.widgets.splitter import Splitter
 from mha_gui.ui.widgets.waiting import ProgressDialog
 
 _FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
-_VARIANTS = "Variants"
+_OPTIONS = "Options"
 _LONGEST_DESCRIPTION = 500
 
 
@@ -56,7 +55,6 @@ class MainWindow(QMainWindow):
         self.inputs = InputsPane(session)
         self.attention = AttentionPane(session)
         self.results = ResultsPane(session)
-        self.panels = Panels()
         self.strip = Strip(session, self.curtain)
         self._lay_out()
         self.notice = Notice(self, clear_of=self.strip)
@@ -64,8 +62,8 @@ class MainWindow(QMainWindow):
         self.map: QWidget | None = None  # made when a document first has layers
         self.is_closed = False
 
-        self.controls.more.clicked.connect(self.show_variants)
-        self.panels.changed.connect(self._fit_panels)
+        self.controls.options.clicked.connect(self.show_variants)
+        self.panels.changed.connect(self._follow_panels)
         self.strip.walk_requested.connect(self.begin_walk)
         self.walk.began.connect(self._describe)
         self.walk.ended.connect(self._end_walk)
@@ -86,6 +84,7 @@ class MainWindow(QMainWindow):
         self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 65, self.results: 35})
         self.stage = Stage(self._rows, self.inputs)
         self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self.stage: 55})
+        self.panels = Panels(self.stage)
         self._sides = Splitter(Qt.Orientation.Horizontal, "sides", {self._columns: 1, self.panels: 0})
         self.bars = QVBoxLayout()
         """Under the description, for a bar that a feature shows while it is in use."""
@@ -121,22 +120,22 @@ class MainWindow(QMainWindow):
     def add_map(self, bar: QWidget, view: QWidget) -> None:
         self.map = view
         self.bars.addWidget(bar)
-        self.setTabOrder(self.controls.more, view)
+        self.setTabOrder(self.controls.options, view)
 
     def add_overview(self, view: QWidget) -> None:
         """At the left, for a view that stands in for the input tables while they are hidden."""
         self._sides.insertWidget(0, view)
         self._sides.setStretchFactor(0, 1)
-        self._fit_panels()
+        self.panels.fit()
 
     def begin_walk(self) -> None:
         self.walk.begin()
 
     def show_variants(self, shown: bool = True) -> None:
         if shown:
-            self.panels.open(_VARIANTS, lambda: ByKind(self.session, options_for), width=16)
+            self.panels.open(_OPTIONS, lambda: ByKind(self.session, OptionsPanel), width=16)
         else:
-            self.panels.close_panel(_VARIANTS)
+            self.panels.close_panel(_OPTIONS)
 
     def toggle_heatmaps_only(self) -> None:
         """For a projector: the heatmaps take the room of every table."""
@@ -160,11 +159,8 @@ class MainWindow(QMainWindow):
         self.results.tabs.setCurrentIndex(0)
         self._describe()
 
-    def _fit_panels(self) -> None:
-        self.controls.more.setChecked(self.panels.current == _VARIANTS)
-        width = min(self.panels.wanted_width, self.width() // 2)
-        others = self._sides.count() - 1
-        self._sides.setSizes([(self.width() - width) // others] * others + [width])
+    def _follow_panels(self) -> None:
+        self.controls.options.setChecked(self.panels.current == _OPTIONS)
 
     def _note_focus(self, old: QWidget | None, new: QWidget | None) -> None:
         if isinstance(new, QMenuBar):
@@ -217,6 +213,9 @@ class MainWindow(QMainWindow):
             isinstance(focused := self.focusWidget(), Exportable) and target and focused.isAncestorOf(target)
         ):
             self.menus.pop_up(("figure",), event.globalPos())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.panels.fit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.is_closed = False

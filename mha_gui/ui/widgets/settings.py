@@ -1,6 +1,6 @@
 """Controls that each show and change one setting of the document."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -97,7 +97,7 @@ class Spinner(CalmSpinBox):
 
     def _apply(self, value: int) -> None:
         scope, name = self._scope, self.accessibleName()
-        if value < 1:
+        if value < 1 and 0 not in self._choices(scope.document):
             scope.session.refused.emit(f"{name} should be at least 1.")
         elif value != self._read(scope.document):
             scope.edit(f"Change {name}", lambda document: self._change(document, value))
@@ -135,10 +135,10 @@ class Switch(QCheckBox):
 
 
 class Selector(Choice):
-    def __init__(self, scope: Scope, key: str, titles: Mapping[str, str]) -> None:
+    def __init__(self, scope: Scope, key: str, titles: Sequence[tuple[str | None, str]]) -> None:
         super().__init__()
         self._scope, self._key = scope, key
-        for value, title in titles.items():
+        for value, title in titles:
             self.addItem(title, value)
         self._refresh()
         self.currentIndexChanged.connect(self._apply)
@@ -153,7 +153,7 @@ class Selector(Choice):
     def _refresh(self) -> None:
         if self._scope.applies:
             with QSignalBlocker(self):
-                self.setCurrentIndex(self.findData(self._scope.get(self._key)))
+                self.setCurrentIndex(max(self.findData(self._scope.get(self._key)), 0))
 
 
 class NumberField(QLineEdit):
@@ -162,8 +162,8 @@ class NumberField(QLineEdit):
     Emptying it puts the key back to its default.
     """
 
-    def __init__(self, scope: Scope, key: str) -> None:
-        super().__init__(placeholderText="none")
+    def __init__(self, scope: Scope, key: str, when_empty: str = "none") -> None:
+        super().__init__(placeholderText=when_empty)
         self._scope, self._session, self._key = scope, scope.session, key
         self._is_typing = False
         self.textEdited.connect(self._preview)
@@ -207,7 +207,8 @@ class NumberField(QLineEdit):
         if not self._is_typing and self._scope.applies:
             value = self._scope.get(self._key)
             self.setText("" if value is None else exact_text(value))
-            self.setCursorPosition(0)
+            if not self.hasFocus():
+                self.setCursorPosition(0)
 
 
 def claims_undo(event: QEvent) -> bool:

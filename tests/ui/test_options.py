@@ -12,7 +12,7 @@ def window(open_window):
     """With zero queries and identities, the output is each query's uniform weights."""
     eye = np.eye(4)
     window = open_window(Document.create(x=eye, w_q=0 * eye, w_k=eye, w_v=eye, w_o=eye, num_heads=4))
-    QTest.mouseClick(find(window, "more"), LEFT)
+    QTest.mouseClick(find(window, "options"), LEFT)
     return settled(window)
 
 
@@ -27,7 +27,7 @@ def output(window):
 
 
 def test_a_painted_stroke_is_one_undo_step_and_a_blocked_row_is_pointed_out(window):
-    keys_to(window, "mask", "Down")
+    keys_to(window, "mask", "Space")
     mask = table(window, "mask")
     QTest.mousePress(mask.viewport(), LEFT, pos=cell_point(mask, 1, 0))
     for column in range(1, 4):
@@ -42,24 +42,32 @@ def test_a_painted_stroke_is_one_undo_step_and_a_blocked_row_is_pointed_out(wind
     assert shown(mask).all()
 
 
-def test_window_and_padding_fills(window):
-    keys_to(window, "mask", "Down", "Down")
+def test_a_window(window):
+    keys_to(window, "window", "2", "Return")
     assert output(window)[0].tolist() == [0.5, 0.5, 0, 0]
-    keys_to(window, "reach", "Down")
-    assert output(window).tolist() == np.eye(4).tolist()
-    keys_to(window, "mask", "Down")
-    keys_to(window, "padded_keys", "Up")
-    assert output(window)[3].tolist() == [0.5, 0.5, 0, 0]
+    keys_to(window, "window", "Backspace", "Return")
+    assert output(window)[0].tolist() == [0.25] * 4
+
+
+def test_padding_is_read_from_the_mask_and_spares_the_rest_of_it(window):
+    assert not find(window, "padded_keys").isVisible()
+    keys_to(window, "mask", "Space")
+    type_into(table(window, "mask"), 0, 0, "0")
+    keys_to(window, "padded_keys", "Up", "Up")
+    assert output(window)[[0, 3]].tolist() == [[0, 1, 0, 0], [0.5, 0.5, 0, 0]]
+    press("Ctrl+Z")
+    assert find(window, "padded_keys").value() == 1
+    keys_to(window, "padded_keys", "Down")
+    assert shown(table(window, "mask")).sum() == 15
 
 
 def test_a_typed_scale_previews_and_is_one_step(window):
     type_into(table(window, "w_q"), 0, 0, "1")
-    keys_to(window, "scale", "Down", "Down")
-    keys_to(window, "factor", "Ctrl+A")
+    keys_to(window, "scale")
     type_text("3/2")
     assert_allclose(output(window)[0, 0], np.exp(1.5) / (np.exp(1.5) + 3))
     press("Return", "Ctrl+Z")
-    assert window.session.document.scale == 1
+    assert window.session.document.scale is None
 
 
 def test_rope_with_an_odd_head_width_is_explained_in_place(window):
