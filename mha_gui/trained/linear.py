@@ -14,13 +14,13 @@ from mha_gui.trained.packing import repacked
 _WORDS = {"q": "qs?|query|queries", "k": "ks?|keys?", "v": "vs?|values?", "o": "o|out|output"}
 _MODULES = {
     **{
-        letter: rf"(?:w|to|fc|linear|proj)?_?(?:{words})_?(?:proj|projection|lin|linear|layer|net)?"
+        letter: rf"(?:w|to|fc|linear|proj)?_?(?:{words})_?(?:proj|projection|lin|linear|layer|net|dense)?"
         rf"|linears\.{i}"
         for i, (letter, words) in enumerate(_WORDS.items())
     },
     "qkv": r"in_proj|c_attn|(?:to_|w_?)?qkv(?:_proj|_linear|_layer)?|query_key_value",
 }
-_MODULES["o"] += r"|to_out\.0|c_proj|unifyheads"
+_MODULES["o"] += r"|to_out\.0|c_proj|unifyheads|combine_heads"
 _MODULES["other"] = "proj|fc|dense"  # the output projection, if nothing else can be
 _WEIGHTS = {
     role: re.compile(rf"(?:(.*)\.)??({module})[._]weight(?:_orig)?", re.IGNORECASE)

@@ -2,8 +2,9 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import permutations, product
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from mha_gui.basics.arrays import Array, as_numpy
 from mha_gui.basics.errors import InputError
 from mha_gui.document.placing import completed, sharing
 from mha_gui.trained import calling, keras_layers
-from mha_gui.trained.linear import Tensors
+from mha_gui.trained.linear import Tensors, find_layers
 from mha_gui.trained.packing import PACKINGS, repacked
 
 _HEAD_COUNT_NAMES = ("num_heads", "n_heads", "n_head", "nhead", "num_attention_heads", "heads", "h")
@@ -37,9 +38,13 @@ class LiveLayer:
             raise InputError(
                 f"layer is a {type(module).__name__}; it should be a PyTorch or Keras attention layer."
             )
-        self.fields, self._is_packed = (
-            (_keras_fields(module), False) if self._is_keras else _torch_fields(module)
+        if self._is_keras and not module.weights:
+            raise InputError("The layer has no weights yet. Call it once, so that Keras builds them.")
+        self._is_keras_own = self._is_keras and all(
+            hasattr(module, f"_{part}") for part in keras_layers.PARTS.values()
         )
+        read = _keras_own_fields if self._is_keras_own else _dense_fields if self._is_keras else _torch_fields
+        self.fields, self._is_packed = read(module)
         self.batch_first = bool(getattr(module, "batch_first", True))
         self.dtype = str(module.compute_dtype if self._is_keras else self._weight.dtype).removeprefix(
             "torch."
@@ -87,24 +92,22 @@ class LiveLayer:
     @property
     def mask_styles(self) -> tuple[str, ...]:
         """Those of `calling.MASK_STYLES` that it may want. With `call`, the mask is the caller's business."""
-        return () if self._call else ("keep",) if self._is_keras else calling.mask_styles(self.module)
+        return () if self._call else ("keep",) if self._is_keras_own else calling.mask_styles(self._forward)
 
     def output(self, x: Any, context: Any = None, *, masking: calling.Masking = calling.UNMASKED) -> Array:
         """The layer's result on inputs of exactly these shapes."""
         inputs = [as_floats(each) for each in (x, context) if each is not None]
-        if self._is_keras and self._call:
-            result = self._call(*inputs)
-        elif self._is_keras:
-            mask = masking.allowed
-            mask = None if mask is None else mask.reshape(-1, *mask.shape[-2:]).copy()
-            result = self.module(inputs[0], inputs[-1], attention_mask=mask)
-        else:
-            x, context, *_ = *map(self._weight.new_tensor, inputs), None
-            with sys.modules["torch"].no_grad():
-                if self._call:
-                    result = self._call(x) if context is None else self._call(x, context)
-                else:
-                    result = self.module(x, **calling.arguments(self.module, x, context, masking))
+        tensor = np.array if self._is_keras else self._weight.new_tensor
+        x, context, *_ = *map(tensor, inputs), None
+        with nullcontext() if self._is_keras else sys.modules["torch"].no_grad():
+            if self._call:
+                result = self._call(x) if context is None else self._call(x, context)
+            elif self._is_keras_own:
+                mask = masking.allowed
+                mask = None if mask is None else mask.reshape(-1, *mask.shape[-2:]).copy()
+                result = self.module(x, inputs[-1], attention_mask=mask)
+            else:
+                result = self.module(x, **calling.arguments(self._forward, x, context, masking, tensor))
         return as_floats(result[0] if isinstance(result, tuple | list) else result)
 
     @contextmanager
@@ -124,6 +127,10 @@ class LiveLayer:
         return [self.module] if self._is_keras else list(self.module.modules())
 
     @property
+    def _forward(self) -> Any:
+        return self.module.call if self._is_keras else self.module.forward
+
+    @property
     def _weight(self) -> Any:
         return next(self.module.parameters())
 
@@ -137,15 +144,28 @@ def _is_positive(value: Any) -> bool:
     return is_number and not isinstance(value, bool) and bool(value > 0)
 
 
-def _keras_fields(layer: Any) -> dict[str, Any]:
-    config = layer.get_config()
-    if "key_dim" not in config and "num_query_heads" not in config:
-        raise InputError(f"layer is a {type(layer).__name__}. Pass the MultiHeadAttention layer itself.")
-    options = keras_layers.options(config)
-    if not layer.get_weights():
-        raise InputError("The layer has no weights yet. Call it once, so that Keras builds them.")
+def _keras_own_fields(layer: Any) -> tuple[dict[str, Any], bool]:
+    options = keras_layers.options(layer.get_config())
     parts = {letter: getattr(layer, f"_{part}").get_weights() for letter, part in keras_layers.PARTS.items()}
-    return keras_layers.layer_fields(parts) | options
+    return keras_layers.layer_fields(parts) | options, False
+
+
+def _dense_fields(layer: Any) -> tuple[dict[str, Any], bool]:
+    """Of a Keras layer that is built from Dense layers, which are read as PyTorch's would be."""
+    members = vars(layer) | vars(layer).get("_modules", {})  # the PyTorch backend keeps sublayers apart
+    state = {
+        f"{name}.{kind}": as_floats(array).T
+        for name, part in members.items()
+        if type(part).__name__ == "Dense"
+        for kind, array in zip(("weight", "bias"), part.get_weights(), strict=False)
+    }
+    tensors = Tensors(state, state.__getitem__)
+    if len(state) != len(layer.weights) or not tensors.names():
+        raise InputError(
+            f"layer is a {type(layer).__name__}. Pass the MultiHeadAttention layer itself, or a layer whose "
+            "weights are all in Dense layers named like qkv, or like query, key, value and output_dense."
+        )
+    return tensors.arrays(""), tensors.is_packed("")
 
 
 def _torch_fields(layer: Any) -> tuple[dict[str, Any], bool]:
@@ -159,6 +179,7 @@ def _torch_fields(layer: Any) -> tuple[dict[str, Any], bool]:
     # Buffers hold masks and angles under any name, and running the layer shows what they do.
     buffers = {name for name, _ in layer.named_buffers() if not name.endswith(("weight_mask", "bias_mask"))}
     state = {name: tensor for name, tensor in layer.state_dict().items() if name not in buffers}
+    state, heads = _with_heads_joined(state)
     tensors = Tensors(state, lambda name: as_floats(state[name]))
     names = tensors.names()
     if not names:
@@ -174,4 +195,18 @@ def _torch_fields(layer: Any) -> tuple[dict[str, Any], bool]:
     if fields.keys() & {"q_norm", "k_norm"}:
         epsilon = getattr(getattr(inner, "q_norm", None), "eps", None)
         fields["norm_epsilon"] = epsilon or np.finfo(np.float32).eps.item()
-    return fields, tensors.is_packed(name)
+    return fields | ({"num_heads": heads} if heads else {}), tensors.is_packed(name)
+
+
+def _with_heads_joined(state: dict[str, Any]) -> tuple[dict[str, Any], int]:
+    """A list with a module per head (heads.0.key.weight, ...) becomes key.weight, with the count of heads."""
+    joined, parts = {}, defaultdict(list)
+    for name, tensor in state.items():
+        if found := re.fullmatch(r"\w*heads\.\d+\.(\w+\.(?:weight|bias))", name):
+            parts[found[1]].append(as_floats(tensor))
+        else:
+            joined[name] = tensor
+    if not find_layers(parts) or parts.keys() & joined.keys():
+        return state, 0
+    joined |= {name: np.concatenate(arrays) for name, arrays in parts.items()}
+    return joined, max(map(len, parts.values()))
