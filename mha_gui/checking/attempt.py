@@ -31,7 +31,10 @@ def merge_heads(heads: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """With a batch, `document` holds its first item, and x is a replaced step."""
+    """A mistake is made by replacing steps, which gives a new attempt.
+
+    With a batch, `document` holds the first item, and the step x is replaced by the whole batch.
+    """
 
     document: Document
     mask: Mask | None = None  # (n, m), or (batch, 1, n, m)
@@ -49,7 +52,8 @@ class Attempt:
         batch = batch or {}
         cached = _cached_tokens(document)
         document = document.replace(query_offset=cached) if cached else document
-        right = Attempt(document, batch.get("mask", document.mask), len(batch.get("x", "x")), bool(cached))
+        items = len(batch["x"]) if batch else 1
+        right = Attempt(document, batch.get("mask", document.mask), items, bool(cached))
         for name in batch.keys() - {"mask"}:
             right = right.holding(name, batch[name])
         right = right.allowing(right.allowed()) if "mask" in batch else right

@@ -84,7 +84,7 @@ def on_difference(bench: Bench, first: Comparison, recovered: Sequence[Recovered
             if each.step == "mask":
                 yield from on_mask(each)
             elif each.step == "heads" and "head" not in first.axes:
-                yield from _on_extent(_along(each.differing, -3), ("head",))
+                yield from _on_heads(each)
             elif each.step == "weights" and recovered[-1] is each:
                 yield from _on_weights(each, is_given=first.step == "weights")
         if len(bench.given) == 1 and first.step[0] not in "qkv" and all(e.step != "mask" for e in recovered):
@@ -92,6 +92,9 @@ def on_difference(bench: Bench, first: Comparison, recovered: Sequence[Recovered
 
 
 def on_mask(mask: Recovered) -> Iterator[str]:
+    if mask.theirs.shape[-1] > 2 and np.array_equal(mask.theirs, np.tril(mask.ours)):
+        yield "Unlike ours, no query sees a later key. If that is meant, give causal=True."
+        return
     for verb, cells in (("sees", mask.theirs > mask.ours), ("does not see", mask.theirs < mask.ours)):
         rows = np.argwhere(cells.any(axis=-1))
         parts = [
@@ -136,6 +139,14 @@ def _on_extent(differing: Mask, axes: Sequence[str]) -> Iterator[str]:
             yield (matching + only if noun == "row" else only).capitalize()
 
 
+def _on_heads(heads: Recovered) -> Iterator[str]:
+    """Undoing w_o magnifies rounding, which may hide a head's gap. The right heads must be far nearer."""
+    differing = _along(heads.differing, -3)
+    gaps = np.moveaxis(np.abs(heads.theirs - heads.ours), -3, 0).reshape(len(differing), -1).mean(axis=1)
+    if gaps[~differing].max(initial=0) < gaps[differing].min(initial=np.inf) / 10:
+        yield from _on_extent(differing, ("head",))
+
+
 def _on_relation(first: Comparison) -> Iterator[str]:
     """A simple rule that turns our values into theirs."""
     theirs, ours = finite_or_zero(first.theirs), finite_or_zero(first.ours)
@@ -170,7 +181,8 @@ def _on_relation(first: Comparison) -> Iterator[str]:
 def _on_weights(weights: Recovered, *, is_given: bool) -> Iterator[str]:
     sums = weights.theirs.sum(axis=-1)
     if (np.abs(sums - weights.ours.sum(axis=-1)) > np.sum(weights.error, axis=-1)).any():
-        yield f"The rows of your weights sum to between {sums.min():.4g} and {sums.max():.4g}."
+        least, most = (f"{round(total, 4):zg}" for total in (sums.min(), sums.max()))
+        yield f"The rows of your weights sum to {least if least == most else f'between {least} and {most}'}."
     if not is_given and weights.theirs.shape[-1] <= _LONGEST_ROW:
         index = np.unravel_index(np.abs(weights.theirs - weights.ours).argmax(), weights.ours.shape)[:-1]
         theirs, ours = (

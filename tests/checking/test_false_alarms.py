@@ -6,6 +6,7 @@ import pytest
 from mha_gui.basics.errors import InputError
 from mha_gui.checking.comparing.precision import precision_of
 from mha_gui.checking.investigation import diagnose
+from mha_gui.checking.mistakes import MISTAKES
 from mha_gui.document.document import Document
 from tests.checking.handwritten import run
 from tests.examples import plain_document, varied_document
@@ -112,9 +113,21 @@ def test_a_wrong_shape_is_told_both_shapes_and_whether_it_is_transposed():
     assert "transposed" not in str(diagnose(document, output[:4]))
 
 
-def test_notes_on_differences_that_are_no_known_mistake():
-    document = plain_document(3, 12, mask=[[1, 1, 0], [0, 0, 0], [1, 0, 1]])
-    assert "Only fully blocked queries differ" in str(diagnose(document, run(document, fill=-1e9)["output"]))
+def test_left_padding_with_a_finite_fill_is_not_blamed_on_the_mask():
+    document = plain_document(5, 12, causal=True, mask=[[0, 0, 1, 1, 1]] * 5)
+    output = run(document, fill=-1e9)["output"]
+    assert diagnose(document, output).explanations == ((MISTAKES["blocked_row_attends"],),)
+    output[:2] = 7
+    assert "Only fully blocked queries differ" in str(diagnose(document, output))
+
+
+def test_rounding_that_hides_a_gap_does_not_make_a_head_right():
+    document = plain_document(20, 32, 4)
+    w_o = document.w_o.copy()
+    w_o[:8] /= 3000  # head 0 hardly reaches the output, so four decimals say little of it
+    document = document.replace(w_o=w_o)
+    output = run(document.replace(w_q=document.w_q[::-1]))["output"]
+    assert "Only head" not in str(diagnose(document, output.round(3)))
 
 
 @pytest.mark.parametrize(

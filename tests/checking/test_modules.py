@@ -8,7 +8,10 @@ import pytest
 from mha_gui import check_module
 from mha_gui.basics.errors import InputError
 
-pytestmark = pytest.mark.frameworks
+pytestmark = [
+    pytest.mark.frameworks,
+    pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning"),  # within Keras
+]
 
 X = np.random.default_rng(0).normal(size=(3, 20, 32))
 PADDING = (np.arange(20) < np.array([[20], [15], [9]]))[:, None]
@@ -51,6 +54,17 @@ class Attention(nn.Module):
     def forward(self, x):
         return self.attn(x, x, x)[0]
 """
+HEAD_BY_HEAD = """
+class Attention(nn.Module):
+    def __init__(self):
+        super().__init__()
+        head = lambda: nn.ModuleDict({name: nn.Linear(32, 8) for name in ("key", "query", "value")})
+        self.heads, self.proj = nn.ModuleList(head() for _ in range(4)), nn.Linear(32, 32)
+
+    def forward(self, x):
+        heads = [(h.query(x) @ h.key(x).mT / 8**0.5).softmax(-1) @ h.value(x) for h in self.heads]
+        return self.proj(torch.cat(heads, dim=-1))
+"""
 PER_HEAD = ("self.c_attn(x).chunk(3, dim=2)", "self.c_attn(x).view(B, T, 4, 24).chunk(3, dim=3)")
 FUSED_KERNEL = (
     "self.attn_dropout(att.softmax(dim=-1)) @ v",
@@ -63,6 +77,14 @@ def torch():
     torch = pytest.importorskip("torch")
     torch.manual_seed(0)
     return torch
+
+
+@pytest.fixture
+def keras():
+    os.environ.setdefault("KERAS_BACKEND", "torch")
+    keras = pytest.importorskip("keras")
+    keras.utils.set_random_seed(0)
+    return keras
 
 
 @pytest.fixture
@@ -87,13 +109,53 @@ def test_pytorchs_own_layer(torch, batch_first, dtype, options):
     assert diagnosis.match and ("batch_first=False" in str(diagnosis)) != batch_first
 
 
-@pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning")  # within Keras
 @pytest.mark.parametrize("options", [{}, {"causal": True, "mask": PADDING}])
-def test_keras(options):
-    os.environ.setdefault("KERAS_BACKEND", "torch")
-    layer = pytest.importorskip("keras").layers.MultiHeadAttention(4, 6)
+def test_keras_own_layer(keras, options):
+    layer = keras.layers.MultiHeadAttention(4, 6)
     layer(X, X)
     assert check_module(layer, X, **options).match
+
+
+@pytest.mark.parametrize(("divisor", "mistakes"), [(8, []), (32, ["scale_by_d_model"])])
+@pytest.mark.parametrize("options", [{}, {"mask": PADDING}])
+def test_a_keras_layer_of_dense_layers(keras, divisor, mistakes, options):
+    ops = keras.ops
+
+    class Attention(keras.Layer):
+        def __init__(self):
+            super().__init__()
+            self.num_heads = 4
+            self.wq, self.wk, self.wv, self.dense = (
+                keras.layers.Dense(32, bias_initializer="random_normal") for _ in range(4)
+            )
+
+        def call(self, v, k, q, blocked_mask=None):
+            q, k, v = (ops.reshape(t, (3, 20, 4, 8)) for t in (self.wq(q), self.wk(k), self.wv(v)))
+            scores = ops.einsum("bqhd,bkhd->bhqk", q, k) / divisor**0.5
+            if blocked_mask is not None:
+                scores += ops.cast(blocked_mask, "float32") * -1e9
+            return self.dense(ops.reshape(ops.einsum("bhqk,bkhd->bqhd", ops.softmax(scores), v), X.shape))
+
+    layer = Attention()
+    with pytest.raises(InputError, match="Call it once"):
+        check_module(layer, X)
+    layer(X, X, X)
+    diagnosis = check_module(layer, X, **options)
+    assert (diagnosis.match, diagnosis.mistakes) == (not mistakes, mistakes)
+    with pytest.raises(InputError, match="all in Dense layers"):
+        check_module(keras.Sequential([keras.Input((20, 32)), keras.layers.LayerNormalization()]), X)
+
+
+def test_a_module_for_each_head(module):
+    assert check_module(module(HEAD_BY_HEAD), X).match
+    assert check_module(module(HEAD_BY_HEAD, ("8**0.5", "32**0.5")), X).mistakes == ["scale_by_d_model"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_another_packing_is_not_reported_beside_a_real_mistake(module, torch, seed):
+    torch.manual_seed(seed)
+    layer = module(GPT, ("== 0, -torch.inf", "== 1, -1e9"), ("q, k, v = (", "k, q, v = ("))
+    assert check_module(layer, X, causal=True).mistakes == ["mask_inverted"]
 
 
 @pytest.mark.parametrize(

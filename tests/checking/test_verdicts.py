@@ -187,3 +187,5 @@ def test_a_function_is_probed_for_the_keys_that_it_sees():
 
     with pytest.raises(AssertionError, match=r"one token at a time.*query 0 sees keys 1 and 2"):
         assert_attention(leaky, causal=True, max_tokens=5)
+    with pytest.raises(AssertionError, match="no query sees a later key"):
+        assert_attention(lambda *inputs: np.tanh(attention(*inputs, causal=True)["output"]), max_tokens=5)

@@ -18,12 +18,21 @@ _mask_mistake = partial(
 )
 
 
+def _blocks_a_row(allowed: Mask) -> bool:
+    return not allowed.any(axis=-1).all()
+
+
+def _filled_with(attempt: Attempt, fill: float) -> Iterator[Attempt]:
+    yield attempt.replacing("scores", lambda scores, allowed: np.where(allowed, scores, fill))
+    yield attempt.replacing("scores", lambda scores, allowed: np.where(allowed, scores, scores + fill))
+
+
 def _blocking(attempt: Attempt, allowed: Mask) -> Iterator[Attempt]:
+    """With another mask. Only in a fully blocked row does -1e9 act unlike -inf."""
     wrong = attempt.allowing(allowed)
     yield wrong
-    if not allowed.any(axis=-1).all():  # only in a fully blocked row does -1e9 act unlike -inf
-        yield wrong.replacing("scores", lambda scores, allowed: np.where(allowed, scores, -1e9))
-        yield wrong.replacing("scores", lambda scores, allowed: np.where(allowed, scores, scores - 1e9))
+    if _blocks_a_row(allowed) and (allowed != attempt.allowed()).any():
+        yield from _filled_with(wrong, -1e9)
 
 
 def _is_square(right: Attempt) -> bool:
@@ -126,5 +135,18 @@ def mask_added(attempt: Attempt) -> Iterator[Attempt]:
     ),
 )
 def mask_fill_too_small(attempt: Attempt, fill: float) -> Iterator[Attempt]:
-    yield attempt.replacing("scores", lambda scores, allowed: np.where(allowed, scores, fill))
-    yield attempt.replacing("scores", lambda scores, allowed: np.where(allowed, scores, scores + fill))
+    yield from _filled_with(attempt, fill)
+
+
+@_mask_mistake(
+    "A fully blocked row attends to every key",
+    step="weights",
+    right="a query that may attend to nothing weighs all zeros",
+    wrong="with a finite fill such as -1e9, its weights still sum to 1. Every other row is right",
+    fix="Harmless if those rows are padding that nothing reads. Otherwise: "
+    "weights = np.where(may_attend.any(axis=-1, keepdims=True), weights, 0)",
+    applies=lambda right: right.is_masked and _blocks_a_row(right.allowed()),
+    family="mask",
+)
+def blocked_row_attends(attempt: Attempt) -> Iterator[Attempt]:
+    yield from _filled_with(attempt, -1e9)

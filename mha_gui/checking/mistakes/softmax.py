@@ -11,7 +11,7 @@ from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.mistakes.definition import Parameter, mistake
 from mha_gui.checking.mistakes.scores import scaled_by
 
-_USUAL_TILES = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+_USUAL_TILES = (2, 4, 8, *range(16, 129, 16), 256, 512, 1024)
 
 
 def _all_blocked(scores: Array) -> Mask:
@@ -23,9 +23,9 @@ def _usual_tiles(right: Attempt) -> list[int]:
 
 
 def _tiles(right: Attempt) -> list[int]:
-    """A tile of more than half the keys could be fitted to any padding, so it needs a round size."""
+    """A tile of more than half the keys could be fitted to any padding, so it must be 2^k or 3 * 2^k."""
     keys = right.document.num_keys
-    return [tile for tile in range(1, min(keys, 257)) if 2 * tile <= keys or 768 % tile == 0]
+    return [tile for tile in range(1, min(keys, 257)) if 2 * tile <= keys or 3 * 256 % tile == 0]
 
 
 @mistake(

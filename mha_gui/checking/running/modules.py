@@ -18,7 +18,8 @@ from mha_gui.trained.calling import MASK_STYLES, Masking
 from mha_gui.trained.live import Layout, LiveLayer
 
 _PACKED = {"blocks": "each whole", "per_head": "head by head", "per_column": "column by column"}
-_UNTRANSPOSED = (
+_REPACKINGS = ("qkv_order", "qkv_packed_per_head", "swapped_q_k")  # what another packing looks like
+_TOKENS_FIRST = (
     "The layer has batch_first=False, so it was given x as (tokens, batch, width). "
     "If your code passes it (batch, tokens, width), that is the mistake: set batch_first=True."
 )
@@ -35,6 +36,7 @@ class ModuleCheck:
         self._tolerance = {name: options.pop(name, None) for name in ("atol", "rtol")}
         counts = [count] if (count := options.pop("num_heads", None)) else live.head_counts()
         layouts = [layout for count in counts for layout in live.layouts(count)]
+        self._is_packed = len(layouts) > len(counts)
         self._rights = list(_readable(layouts, {"x": x, **options}))
         right = self._rights[0][1]
         names = ("x",) if right.document.context is None else ("x", "context")
@@ -42,16 +44,15 @@ class ModuleCheck:
         self._is_batch = np.ndim(as_numpy(x)) == 3
 
     def diagnosis(self) -> Diagnosis:
-        best: tuple[Diagnosis, _Run] | None = None
+        """Of the layout and the style of mask that explain the layer's output best."""
+        tried: list[tuple[Diagnosis, _Run]] = []
         for runs in self._runs():
             for layout, right, run in self._likeliest(runs):
                 diagnosis = self._diagnosed(layout, right, run)
-                if best is None or _merit(diagnosis) > _merit(best[0]):
-                    best = diagnosis, run
-                if _merit(diagnosis) >= 3:
+                if diagnosis.match or (len(diagnosis.found) == 1 and not _may_be_our_mask(diagnosis)):
                     return self._probed(diagnosis, run)
-        assert best is not None
-        return self._probed(*best)
+                tried.append((diagnosis, run))
+        return self._probed(*max(tried, key=lambda each: _merit(each[0])))
 
     def _runs(self) -> Iterator[list[_Run]]:
         """First as it is, since it may mask by itself. Then with the mask, in each style that it accepts."""
@@ -79,9 +80,8 @@ class ModuleCheck:
     def _output(self, inputs: dict[str, Array], masking: Masking) -> Array:
         batches = [rows.reshape(-1, *rows.shape[-2:]) for rows in inputs.values()]
         if self._live.wants_tokens_first:
-            output = self._live.output(*(rows.swapaxes(0, 1) for rows in batches), masking=masking).swapaxes(
-                0, 1
-            )
+            swapped = (rows.swapaxes(0, 1) for rows in batches)
+            output = self._live.output(*swapped, masking=masking).swapaxes(0, 1)
         else:
             try:
                 output = self._live.output(*batches, masking=masking)
@@ -103,16 +103,16 @@ class ModuleCheck:
 
     def _diagnosed(self, layout: Layout, right: Attempt, run: _Run) -> Diagnosis:
         diagnosis = diagnose(right, {"output": run.output}, self._live.dtype, **self._tolerance)
-        notes = [_UNTRANSPOSED] * self._live.wants_tokens_first
-        if layout[:2] != self._rights[0][0][:2] and (diagnosis.match or diagnosis.found):
+        notes = [_TOKENS_FIRST] * self._live.wants_tokens_first
+        fits, usual = diagnosis.fits, self._rights[0][0]
+        own = tuple(each for each in diagnosis.found if each.id not in _REPACKINGS)
+        if self._is_packed and 0 < len(own) < len(diagnosis.found):
+            fits = (fits[0]._replace(mistakes=own), *fits[1:])
+        elif (layout.packing, layout.order) != (usual.packing, usual.order):
             order = listed(list(layout.order.upper()))
             notes.append(f"Its fused weights were read in the order {order}, {_PACKED[layout.packing]}.")
         if run.masking.allowed is not None and len(self._live.mask_styles) > 1:
             notes.append(f"It was given the mask {MASK_STYLES[run.masking.style]}.")
-        fits = diagnosis.fits
-        if len(self._rights) > 1 and len(diagnosis.found) > 1:
-            own = tuple(each for each in diagnosis.found if each.family != "packing")
-            fits = (fits[0]._replace(mistakes=own), *fits[1:])
         return dataclasses.replace(diagnosis, fits=fits, notes=(*diagnosis.notes, *notes))
 
     def _probed(self, diagnosis: Diagnosis, run: _Run) -> Diagnosis:
@@ -165,9 +165,12 @@ def _gap(ours: Array, theirs: Array) -> float:
     return float(np.abs(ours - finite_or_zero(theirs)).mean()) if ours.shape == theirs.shape else np.inf
 
 
-def _merit(diagnosis: Diagnosis) -> int:
-    if diagnosis.match or not diagnosis.found:
-        return 4 if diagnosis.match else 1 if diagnosis.other_option else 0
-    if {"mask_ignored", "mask_inverted", "mask_added"} & set(diagnosis.mistakes):
-        return 1  # a mask that we left out, or gave in the wrong style, gives these too
-    return 4 - len(diagnosis.found)
+def _may_be_our_mask(diagnosis: Diagnosis) -> bool:
+    """A right layer gives these too, if we left its mask out or gave it in the wrong style."""
+    return not {"mask_ignored", "mask_inverted", "mask_added"}.isdisjoint(diagnosis.mistakes)
+
+
+def _merit(diagnosis: Diagnosis) -> tuple[bool, bool, int]:
+    """The layer's own mistakes come first, then any explanation, then the shortest."""
+    is_its_own = bool(diagnosis.found) and not _may_be_our_mask(diagnosis)
+    return is_its_own, bool(diagnosis.found or diagnosis.other_option), -len(diagnosis.found)

@@ -101,12 +101,14 @@ def _seen_keys(right: Attempt, call: Call, inputs: dict[str, Array], plain: Arra
     queries, keys = right.document.num_queries, right.document.num_keys
     ours = right.allowed().reshape(-1, queries, keys)[0]
     strong = right.value("weights").reshape(-1, right.document.num_heads, queries, keys)[0].max(axis=0) > 0.02
-    seen, others = ours.copy(), _another(inputs[source])
+    noticed, unsure, others = np.zeros(ours.shape, bool), ours.copy(), _another(inputs[source])
     for key in np.unique(np.linspace(0, keys - 1, _MOST_TOKENS_CHANGED).astype(int)):
         changed = inputs[source].copy()
         changed[..., key, :] = others[..., key, :]
-        noticed = moved(plain, call({**inputs, source: changed})).reshape(-1, queries)[0]
-        seen[:, key] = noticed | (ours[:, key] & ~strong[:, key])
+        noticed[:, key] = moved(plain, call({**inputs, source: changed})).reshape(-1, queries)[0]
+        unsure[:, key] &= ~strong[:, key]
+    looks_causal = np.triu(ours & ~unsure, 1).any() and not np.triu(noticed, 1).any()
+    seen = noticed | (np.tril(unsure) if looks_causal else unsure)
     if source == "x":  # a token is its own query too, and so always notices
         np.fill_diagonal(seen, ours.diagonal())
     return Recovered("mask", seen.astype(float), ours.astype(float), 0.5)

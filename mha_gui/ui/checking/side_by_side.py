@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from mha_gui.ui.checking.pairs import Pair
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Spot
-from mha_gui.ui.widgets.choices import number_heads
+from mha_gui.ui.widgets.choices import Choice, number_heads
 from mha_gui.ui.widgets.labels import Readout, named, token_text
 
 
@@ -16,8 +16,8 @@ class SideBySide(QWidget):
     def __init__(self, parent: QWidget, toggle_inputs: Callable[[], None]) -> None:
         super().__init__(parent, visible=False)
         self._pairs: tuple[Pair, ...] = ()
-        self._step = named(QComboBox(), "check_step", "Step to compare")
-        self._head = named(QComboBox(), "check_head", "Head to compare")
+        self._step = named(Choice(), "check_step", "Step to compare")
+        self._head = named(Choice(), "check_head", "Head to compare")
         self._both = HeatmapCanvas("Your values beside ours")
         self._both.setObjectName("check_heatmaps")
         self._difference = HeatmapCanvas("Your values minus ours")
@@ -37,7 +37,6 @@ class SideBySide(QWidget):
         column.setSpacing(0)
         column.addLayout(choices)
         for box in (self._step, self._head):
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
             choices.addWidget(box)
         choices.addWidget(self._readout, 1)
         choices.addWidget(inputs)
