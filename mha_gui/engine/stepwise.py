@@ -18,7 +18,8 @@ class Stepwise:
         self._ids, self._wanted, self._row = ids, wanted, earlier.graph.named[ids.name].size
         later = set(graph.leading_from([ids.name]))
         steps = [step for step in graph.leading_to([wanted.name]) if step in later and step is not ids]
-        after_pick = set(graph.leading_from([step.name for step in steps if is_pick(step)]))
+        self._picks = set(filter(is_pick, steps))
+        after_pick = set(graph.leading_from([step.name for step in self._picks]))
         self._caches: dict[Step, Values] = {}
         # With each operand that holds every row, the axis along which it is cut to the current one.
         self._plan: list[tuple[Step, list[tuple[Step, int | None]]]] = []
@@ -47,7 +48,7 @@ class Stepwise:
                 operands = [
                     values[each] if axis is None else values[each][_at(axis, row)] for each, axis in cuts
                 ]
-                result = operands[1] if is_pick(step) else step.operation.forward(*operands)
+                result = operands[1] if step in self._picks else step.operation.forward(*operands)
                 if (cache := self._caches.get(step)) is not None:
                     cache[_at(_token_axis(step), row)] = result
                     result = cache

@@ -47,18 +47,14 @@ class Checkpoint:
         self.config = _config(files.name, settings)
         self._check_memory(self._block_size(), "")
         limits.check_width(self.config.hidden_size, f"A layer of {self.name}")
-        self.reads_pictures, self.has_target = (self.config.model_type == name for name in ("vit", "t5"))
+        self._family = FAMILIES[self.config.model_type]
+        self.reads_pictures, self.has_target = self._family.reads_pictures, self._family.has_target
         self._vocabulary = None if self.reads_pictures else read_vocabulary(files)
         self._preprocessing = pictures.read_preprocessing(files, self.config) if self.reads_pictures else None
-        first_position = (
-            (self.config.pad_token_id or 0) + 1
-            if FAMILIES[self.config.model_type] is FAMILIES["roberta"]
-            else 0
-        )
         self.most_tokens = min(
             limits.MAX_TOKENS,
             math.isqrt(limits.MAX_WEIGHTS // self.config.num_attention_heads),
-            self.config.max_position_embeddings - first_position,
+            self.config.max_position_embeddings - self.config.first_position,
         )
 
     @property
@@ -76,7 +72,7 @@ class Checkpoint:
             words = self.vocabulary.every_label(self.config.vocab_size)
             found = {role: self.vocabulary.first_known(*tokens) for role, tokens in _SPECIAL.items()}
             special = {role: token for role, token in found.items() if token is not None}
-        return Parts(self.config, TensorFiles(self.files), words, special)
+        return Parts(self.config, TensorFiles(self.files, self._family.prefix), words, special)
 
     def reading(self, text: str | None, target: str | None = None, image: Path | None = None) -> Reading:
         if target and not self.has_target:
@@ -89,17 +85,17 @@ class Checkpoint:
             prompt = Prompt(patches=pictures.patch_rows(pixels, self._preprocessing, self.config))
             labels = (
                 "[CLS]",
-                *(f"{row},{column}" for row, column in np.ndindex(pictures.patch_grid(self.config))),
+                *(f"{row},{column}" for row, column in np.ndindex(self.config.patch_grid)),
             )
             return Reading("", "", image.absolute(), pixels, prompt, labels)
+        words = self.vocabulary
         if not isinstance(text, str) or not text.strip():
-            self.vocabulary  # noqa: B018 (a model of pictures says so instead)
             raise InputError("The text is empty. Type a sentence for the model to read.")
         if not (ids := self._ids(text, "text", special=True)):
             raise InputError(f"The tokenizer of {self.name} finds no tokens in this text.")
         start = (self.config.decoder_start_token_id or 0,) if self.has_target else ()
         prompt = Prompt(ids, (*start, *self._ids(target or "", "target", special=False)))
-        return Reading(text, target or "", None, None, prompt, self.vocabulary.labels(ids))
+        return Reading(text, target or "", None, None, prompt, words.labels(ids))
 
     def continued(self, reading: Reading, ids: Sequence[int]) -> Reading:
         """With these very tokens after its text, or after its target."""
@@ -116,11 +112,12 @@ class Checkpoint:
         return reading._replace(text=reading.text + added, prompt=Prompt(after), labels=words.labels(after))
 
     def stages(self, reading: Reading) -> Stages:
-        return FAMILIES[self.config.model_type](self.parts, reading.prompt)
+        return self._family.stages(self.parts, reading.prompt)
 
     def document(self, reading: Reading, progress: Progress = unwatched) -> tuple[Document, tuple[str, ...]]:
         """The whole model, and the path of the layer that ends each block."""
         tensors, config, count = self.parts.tensors, self.config, len(reading.labels)
+        # What the model will hold: its weights, the stream between its layers and one block's steps.
         unread = tensors.size - sum(array.size for array in tensors.held.values())
         streams = 6 * config.num_hidden_layers * config.hidden_size
         steps = count * (streams + 4 * self.parts.inner + 3 * config.num_attention_heads * count)
@@ -141,7 +138,9 @@ class Checkpoint:
         return PurePath(self.name).name or self.name
 
     def check_layer(self, layer: int) -> None:
+        """Each block of a decoder that follows an encoder has two attention layers."""
         count = self.config.num_hidden_layers
+        count += 2 * (self.config.num_decoder_layers or count) * self.has_target
         if isinstance(layer, bool | float) or layer not in range(count):
             raise InputError(f"layer is {layer!r}, but {self.name} has layers 0 to {count - 1}.")
 
@@ -166,6 +165,7 @@ class Checkpoint:
         return ids
 
     def _block_size(self) -> int:
+        """Roughly, the values that running one block holds."""
         width = self.config.hidden_size
         return width * (12 * width + 3 * (self.config.intermediate_size or 4 * width))
 

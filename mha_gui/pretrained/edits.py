@@ -53,10 +53,12 @@ def carried(original: Document, edited: Document, onto: Document, *, is_longer: 
         path, local = parted(name)
         if path and path not in onto.parts:  # the prediction, which this text does not ask for
             continue
-        if not _is_tied(name):
+        if not _is_tied(name) or (is_longer and local in ("context", "context_tokens")):
             changes[name] = value
-        elif is_longer and isinstance(value, np.ndarray) and local != "context":
+        elif is_longer and isinstance(value, np.ndarray):
             changes[name] = _lengthened(name, value, onto)
+        elif is_longer and isinstance(value, tuple):  # ids or labels
+            changes[name] = value + onto.values.get(name, ())[len(value) :]
     return onto.replace(**changes) if changes else onto
 
 

@@ -5,6 +5,7 @@ A family yields stages: the embeddings, each block in turn, and whatever makes t
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -133,7 +134,7 @@ def t5(p: Parts, prompt: Prompt) -> Stages:
         return residual(p.rms_norm(f"{h}.layer_norm"), p.attention(f"{h}.{name}", tokens, **keys))
 
     def feed_forward(h: str) -> LayerKeys:
-        names = ("wi_1", "wo", "wi_0") if config.hidden_act.startswith("gated-") else ("wi", "wo")
+        names = ("wi_1", "wo", "wi_0") if config.is_gated_act else ("wi", "wo")
         mlp = p.feed_forward(*(f"{h}.DenseReluDense.{name}" for name in names))
         return residual(p.rms_norm(f"{h}.layer_norm"), *mlp)
 
@@ -162,16 +163,12 @@ def t5(p: Parts, prompt: Prompt) -> Stages:
 def vit(p: Parts, prompt: Prompt) -> Stages:
     """The class token's row of x is zeros. Its vector and the patches' bias come with the positions."""
     assert prompt.patches is not None
-    get, projection, (rows, pixels) = (
-        p.tensors.get,
-        "embeddings.patch_embeddings.projection",
-        prompt.patches.shape,
-    )
-    starts = np.vstack(
-        [get("embeddings.cls_token", 1, 1, p.width)[0], *[get(f"{projection}.bias")] * (rows - 1)]
-    )
+    get, projection, rows = p.tensors.get, "embeddings.patch_embeddings.projection", len(prompt.patches)
+    kernels = get(f"{projection}.weight", p.width, 3, *p.config.patch_shape)
+    token, bias = get("embeddings.cls_token", 1, 1, p.width)[0], get(f"{projection}.bias", p.width)
+    starts = np.vstack([token, *[bias] * (rows - 1)])
     yield [
-        {"type": "dense", "w": get(f"{projection}.weight").reshape(-1, pixels).T},
+        {"type": "dense", "w": kernels.reshape(p.width, -1).T},
         {"type": "positions", "position_table": frozen(starts + get(_PLACES, 1, rows, p.width)[0])},
     ]
     for h in (f"encoder.layer.{i}" for i in p.blocks):
@@ -189,14 +186,21 @@ def vit(p: Parts, prompt: Prompt) -> Stages:
         yield [p.layer_norm("layernorm")]
 
 
-FAMILIES: dict[str, Callable[[Parts, Prompt], Stages]] = {
-    **dict.fromkeys(("gpt2", "gpt_bigcode"), gpt2),
-    "gpt_neox": neox,
-    **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3"), llama),
-    "gemma3_text": gemma3,
-    "bert": bert,
-    "distilbert": distilbert,
-    **dict.fromkeys(("roberta", "xlm-roberta", "camembert"), roberta),
-    "t5": t5,
-    "vit": vit,
+class Family(NamedTuple):
+    stages: Callable[[Parts, Prompt], Stages]
+    prefix: str  # a pattern for what a model with a task's head puts before its tensors' names
+    reads_pictures: bool = False
+    has_target: bool = False  # a second text, which its decoder reads
+
+
+FAMILIES = {
+    **dict.fromkeys(("gpt2", "gpt_bigcode"), Family(gpt2, "transformer")),
+    "gpt_neox": Family(neox, "gpt_neox"),
+    **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3"), Family(llama, "model")),
+    "gemma3_text": Family(gemma3, "model"),
+    "bert": Family(bert, "bert"),
+    "distilbert": Family(distilbert, "distilbert|transformer"),
+    **dict.fromkeys(("roberta", "xlm-roberta", "camembert"), Family(roberta, "roberta")),
+    "t5": Family(t5, "transformer", has_target=True),
+    "vit": Family(vit, "vit", reads_pictures=True),
 }

@@ -21,6 +21,8 @@ def generate(
 ) -> list[int]:
     if not model.can_generate:
         raise InputError(f"{model.name} does not predict a next token, so it cannot generate.")
+    if any(layer.type == "select" and layer.row != -1 for layer in model.document.parts.values()):
+        raise InputError("The model can only write on from its last token. Set the row that predicts to -1.")
     count = Whole(0, model.checkpoint.most_tokens)("count", count)
     if temperature:
         Real(positive=True)("temperature", temperature)

@@ -15,7 +15,7 @@ from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace, compute
 from mha_gui.engine.graph import Values
-from mha_gui.pretrained import circuits, edits, experiments, generating, pictures
+from mha_gui.pretrained import circuits, edits, experiments, generating
 from mha_gui.pretrained.checkpoint import Checkpoint, Reading, excerpt
 from mha_gui.pretrained.circuits import Attribution
 
@@ -42,7 +42,7 @@ class Model:
     block_ends: tuple[str, ...]
     pinned: tuple[Token, ...] = ()  # a token, and perhaps the one that it is set against
     notice: str = ""  # what opening a saved experiment found changed
-    _traces: list[Trace] = field(default_factory=list)  # one to reuse until it has run, and then its own
+    _traces: list[Trace] = field(default_factory=list)  # its parent's until it has run, and then its own
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, source: Reading, progress: Progress = unwatched) -> Self:
@@ -71,7 +71,7 @@ class Model:
     @property
     def patch_grid(self) -> tuple[int, int]:
         """A picture's rows and columns of patches, which follow the class token."""
-        return pictures.patch_grid(self.checkpoint.config)
+        return self.checkpoint.config.patch_grid
 
     @cached_property
     def blocks(self) -> tuple[Block, ...]:
@@ -93,7 +93,7 @@ class Model:
 
     def weights(self, layer: int) -> Values:
         """One layer's attention, (H, n, m). For a long text it is made anew each time, to save memory."""
-        step = self.document.graph.named[f"{self.blocks[layer].path}.weights"]
+        step = self.document.graph.named[f"{self._block(layer).path}.weights"]
         return frozen(self.run().run.block(step, step.whole, {}))
 
     @cached_property
@@ -124,7 +124,8 @@ class Model:
     @property
     def outcomes(self) -> tuple[str, ...]:
         """A label for each logit."""
-        return self._logits_axis() or ()
+        self._check_predicts()
+        return circuits.logits_step(self.original).axes[1].labels or ()
 
     def token_id(self, token: Token) -> int:
         labels = self.outcomes
@@ -154,19 +155,18 @@ class Model:
         """It holds no results either, so an undo history can keep many."""
         return replace(self, document=self.original, _traces=[])
 
-    def pinning(self, *tokens: Token) -> Self:
-        self._ids(tokens)
-        return replace(self, pinned=tokens, _traces=list(self._traces))
+    def pinning(self, token: Token | None = None, versus: Token | None = None) -> Self:
+        """With the tokens that a saved experiment is about; with none, it is about no token."""
+        if token is not None:
+            self._ids(token, versus)
+        pinned = () if token is None else (token,) if versus is None else (token, versus)
+        return replace(self, pinned=pinned, _traces=list(self._traces))
 
     def without(self, *heads: tuple[int, int]) -> Self:
         """Another model, in which these (layer, head) give zeros too."""
         changes: dict[str, Any] = {}
         for layer, head in heads:
-            if isinstance(layer, bool | float) or layer not in range(len(self.blocks)):
-                raise InputError(
-                    f"layer is {layer!r}, but {self.name} has layers 0 to {len(self.blocks) - 1}."
-                )
-            key = f"{self.blocks[layer].path}.disabled_heads"
+            key = f"{self._block(layer).path}.disabled_heads"
             changes[key] = [*changes.get(key, self.document.get(key)), head]
         return self.edited(self.document.replace(**changes))
 
@@ -187,12 +187,12 @@ class Model:
 
     def layer_document(self, layer: int) -> Document:
         """One attention layer with its input, as a document that needs no model."""
-        block = self.blocks[layer]
+        block = self._block(layer)
         return layer_alone(self.run(), block.path, self.checkpoint, self.source, block.label)
 
     def attribution(self, token: Token, versus: Token | None = None) -> Attribution:
         """`token`'s logit less that of `versus`, split exactly among the parts that write it."""
-        return circuits.attribution(self.run(), self._paths, self._ids((token, versus)))
+        return circuits.attribution(self.run(), self._paths, self._ids(token, versus))
 
     def ablations(
         self, token: Token, versus: Token | None = None, *, progress: Progress = unwatched
@@ -210,7 +210,7 @@ class Model:
         self, token: Token, versus: Token | None, other: str | None = None, progress: Progress = unwatched
     ) -> Iterator[Values]:
         """`ablations`, or with `other` `patches`, as the map fills in. What is still to come is NaN."""
-        ids, donor = self._ids((token, versus)), None
+        ids, donor = self._ids(token, versus), None
         if other is not None:
             is_picture = self.checkpoint.reads_pictures
             model = self.reading(image=other) if is_picture else self.reading(other, self.source.target)
@@ -223,7 +223,7 @@ class Model:
 
     def lens(self) -> Values:
         """(layers, vocabulary): the logits if the model stopped after each block. T5 has its decoder's."""
-        self._logits_axis()
+        self._check_predicts()
         decoder = [int(block.path.partition(".")[0]) for block in self.blocks if block.kind == "decoder"]
         return circuits.lens(
             self.run(), [end for end in self.block_ends if int(end) >= min(decoder, default=0)]
@@ -242,24 +242,28 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The model's name and revision, the text, the pinned tokens and the edits, but no weights."""
-        experiments.save(self, Path(path))
+        experiments.save(self, Path(path).expanduser())
 
     @property
     def _paths(self) -> list[str]:
         return [block.path for block in self.blocks]
 
+    def _block(self, layer: int) -> Block:
+        if isinstance(layer, bool | float) or layer not in range(len(self.blocks)):
+            raise InputError(f"layer is {layer!r}, but {self.name} has layers 0 to {len(self.blocks) - 1}.")
+        return self.blocks[layer]
+
     def _weights_of(self, kind: str) -> tuple[Values, ...]:
         return tuple(self.weights(layer) for layer, block in enumerate(self.blocks) if block.kind == kind)
 
-    def _logits_axis(self) -> tuple[str, ...] | None:
+    def _check_predicts(self) -> None:
         if not self.predicts:
             raise InputError(
                 f"{self.name} predicts nothing here: it has no language head, or the text has no mask token."
             )
-        return circuits.logits_step(self.original).axes[1].labels
 
-    def _ids(self, tokens: Sequence[Token | None]) -> list[int]:
-        return [self.token_id(token) for token in tokens if token is not None]
+    def _ids(self, token: Token, versus: Token | None) -> list[int]:
+        return [self.token_id(token)] + ([] if versus is None else [self.token_id(versus)])
 
     def _on(self, source: Reading, *, is_longer: bool) -> Self:
         fresh = self.of(self.checkpoint, source)

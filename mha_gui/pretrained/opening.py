@@ -34,6 +34,8 @@ def opened(
 
 def one_layer(checkpoint: Checkpoint, reading: Reading, layer: int, progress: Progress) -> Document:
     """A block at a time, so that a model larger than the memory opens too."""
+    if layer >= checkpoint.config.num_hidden_layers:  # a decoder's, which needs the whole encoder too
+        return Model.of(checkpoint, reading, progress).layer_document(layer)
     x = reading.prompt.patches
     for passed, stage in enumerate(checkpoint.stages(reading)):
         trace = compute(model_layers(stage, tokens=reading.labels, x=x))
@@ -48,14 +50,11 @@ def one_layer(checkpoint: Checkpoint, reading: Reading, layer: int, progress: Pr
 
 def reopened(saved: Experiment, may_download: Callable[[str], bool], progress: Progress) -> Model:
     """At the revision that it was saved with, or else at the cached one."""
-    choices = (
-        ModelFiles(saved.model, progress, revision, may_download) for revision in (saved.revision, None)
-    )
-    pinned, cached = choices
+    exact = ModelFiles(saved.model, progress, saved.revision, may_download)
+    cached = ModelFiles(saved.model, progress, None, may_download)
     image = None if saved.image is None else Path(saved.image)
-    checkpoint, reading = opened(
-        cached if cached.is_local and not pinned.is_local else pinned, saved.text, saved.target, image
-    )
+    files = cached if cached.is_local and not exact.is_local else exact
+    checkpoint, reading = opened(files, saved.text, saved.target, image)
     if saved.ids:
         labels = checkpoint.vocabulary.labels(saved.ids)
         reading = reading._replace(prompt=Prompt(saved.ids, saved.target_ids), labels=labels)

@@ -17,7 +17,7 @@ LayerKeys = dict[str, Any]
 
 _ACTIVATIONS = {
     **{name: name for name in ("gelu", "relu", "silu", "sigmoid", "tanh")},
-    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh", "gated-gelu"), "gelu_tanh"),
+    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh"), "gelu_tanh"),
     "swish": "silu",
 }
 
@@ -32,8 +32,7 @@ class Prompt:
 
 
 def activation_of(config: Config) -> str:
-    name = _ACTIVATIONS.get(config.hidden_act) or _ACTIVATIONS.get(config.hidden_act.removeprefix("gated-"))
-    if name is None:
+    if (name := _ACTIVATIONS.get(config.hidden_act)) is None:
         raise InputError(
             f"config.json has the activation {quoted(config.hidden_act)}, which is not implemented. "
             f"These are: {', '.join(_ACTIVATIONS)}."
@@ -112,6 +111,8 @@ class Parts:
         return {"type": "dense", "w": self._made[name], "b": bias, "activation": activation}
 
     def feed_forward(self, up: str, down: str, gate: str = "") -> tuple[LayerKeys, LayerKeys]:
+        if self.has(f"{up}.bias") and not self.config.mlp_bias:
+            raise InputError(f"The weights hold {up}.bias, but mlp_bias in config.json says there is none.")
         first = self.dense(up, self.width, self.inner, self.activation)
         if gate:
             opening = self.dense(gate, self.width, self.inner)

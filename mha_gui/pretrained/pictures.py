@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -39,8 +39,8 @@ def read_preprocessing(files: ModelFiles, config: Config) -> Preprocessing:
     settings = files.read(files.required("preprocessor_config.json"), partial(read_json, kind=Preprocessing))
     if settings.do_center_crop:
         raise InputError(f"{files.name} sets do_center_crop, which is not implemented.")
-    size = _pair(settings.size if isinstance(settings.size, int) else msgspec.structs.astuple(settings.size))
-    if settings.do_resize and size != _pair(config.image_size):
+    size = (settings.size,) * 2 if isinstance(settings.size, int) else msgspec.structs.astuple(settings.size)
+    if settings.do_resize and size != config.image_shape:
         raise InputError(
             f"The size in preprocessor_config.json of {files.name} is not its model's image_size."
         )
@@ -51,7 +51,7 @@ def read_pixels(path: Path, settings: Preprocessing, config: Config) -> NDArray[
     """(height, width, 3), at the model's size."""
     from PIL import Image, ImageOps
 
-    height, width = _pair(config.image_size)
+    height, width = config.image_shape
     try:
         with Image.open(path) as file:
             picture = ImageOps.exif_transpose(file).convert("RGB")
@@ -63,21 +63,11 @@ def read_pixels(path: Path, settings: Preprocessing, config: Config) -> NDArray[
     return frozen(np.array(picture.resize((width, height), settings.resample)))
 
 
-def patch_grid(config: Config) -> tuple[int, int]:
-    """The rows and columns of patches."""
-    (height, width), (down, across) = _pair(config.image_size), _pair(config.patch_size)
-    return height // down, width // across
-
-
 def patch_rows(pixels: NDArray[np.uint8], settings: Preprocessing, config: Config) -> Array:
     """A row of zeros for the class token, and then each patch's red, green and blue values in one row."""
     values = pixels * (settings.rescale_factor if settings.do_rescale else 1.0)
     if settings.do_normalize:
         values = (values - settings.image_mean) / settings.image_std
-    (rows, columns), (down, across) = patch_grid(config), _pair(config.patch_size)
+    (rows, columns), (down, across) = config.patch_grid, config.patch_shape
     patches = values[: rows * down, : columns * across].reshape(rows, down, columns, across, 3)
     return frozen(np.pad(patches.transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1), ((1, 0), (0, 0))))
-
-
-def _pair(size: Any) -> tuple[int, int]:
-    return (size, size) if isinstance(size, int) else (size[0], size[1])

@@ -59,10 +59,11 @@ class Config(msgspec.Struct, kw_only=True, frozen=True):
     head_dim: Count | None = None
     max_position_embeddings: Count = 2**31
     type_vocab_size: Index = 0
-    pad_token_id: Index | None = None
+    pad_token_id: Index | None = None  # only where positions depend on it
     eos_token_id: Index | list[Index] | None = None
     decoder_start_token_id: Index | None = None
     hidden_act: str = ""
+    is_gated_act: bool = False
     epsilon: Positive = 1e-6
     tie_word_embeddings: bool = True
     scale_decoder_outputs: bool | None = None
@@ -89,6 +90,25 @@ class Config(msgspec.Struct, kw_only=True, frozen=True):
     @property
     def d_k(self) -> int:
         return self.head_dim or self.hidden_size // self.num_attention_heads
+
+    @property
+    def first_position(self) -> int:
+        """RoBERTa counts positions on from its padding token's id."""
+        return 0 if self.pad_token_id is None else self.pad_token_id + 1
+
+    @property
+    def image_shape(self) -> tuple[int, int]:
+        return _pair(self.image_size)
+
+    @property
+    def patch_shape(self) -> tuple[int, int]:
+        return _pair(self.patch_size)
+
+    @property
+    def patch_grid(self) -> tuple[int, int]:
+        """The rows and columns of patches."""
+        (height, width), (down, across) = self.image_shape, self.patch_shape
+        return height // down, width // across
 
     @property
     def packing(self) -> str:
@@ -152,13 +172,27 @@ def read_config(settings: Mapping[str, Any]) -> Config:
             values[name] = _converted(key, settings.get(key, default), _HINTS[name])
     if "rope_theta" in defaults or "rotary_emb_base" in defaults:
         values |= _ropes({**defaults, **settings}, defaults)
+    if "feed_forward_proj" in defaults:
+        values |= _t5_activation(values["hidden_act"], settings)
     config = Config(model_type=str(model_type), **values)
     if not config.head_dim and config.hidden_size % config.num_attention_heads:
         raise InputError(
             f"config.json has {config.num_attention_heads} heads, "
             f"which does not divide its width of {config.hidden_size}."
         )
+    if 0 in config.patch_grid:
+        raise InputError("config.json has a patch_size that is larger than its image_size.")
     return config
+
+
+def _t5_activation(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A name such as gated-gelu says two things, and a setting for either one overrides it."""
+    function = "gelu_new" if name == "gated-gelu" else name.removeprefix("gated-")
+    is_gated = settings.get("is_gated_act", name.startswith("gated-"))
+    return {
+        "hidden_act": _converted("dense_act_fn", settings.get("dense_act_fn", function), str),
+        "is_gated_act": _converted("is_gated_act", is_gated, bool),
+    }
 
 
 def _ropes(settings: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Rope]:
@@ -194,6 +228,10 @@ def _rope(values: dict[str, Any], *, partial: bool = False) -> Rope:
     if rope.partial_rotary_factor != 1 and not partial:
         raise _unimplemented("partial_rotary_factor", rope.partial_rotary_factor)
     return rope
+
+
+def _pair(size: int | list[int]) -> tuple[int, int]:
+    return (size, size) if isinstance(size, int) else (size[0], size[1])
 
 
 def _converted(key: str, value: Any, kind: Any) -> Any:

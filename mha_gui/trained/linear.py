@@ -126,12 +126,7 @@ class Tensors:
         buckets = ("relative_attention_bias",) if config.relative_attention_num_buckets else ()
         fields = self.arrays(layer, (*norms, *buckets)) | options
         fields.pop("relative_attention_bias", None)
-        if missing := [key for key in ("w_o", *norms) if key not in fields]:
-            raise InputError(f"{layer} lacks {missing[0]}, which its config.json implies.")
-        if (width := len(fields["w_q"])) != config.hidden_size:
-            raise InputError(
-                f"{layer} has a width of {width}, but its config.json implies {config.hidden_size}."
-            )
+        _check_against(config, fields, layer, norms)
         if norms:
             fields |= {key: fields[key].astype(np.float32) + config.gain_offset for key in norms}
             fields["norm_epsilon"] = config.epsilon
@@ -142,6 +137,10 @@ class Tensors:
             if name not in self._names:
                 raise InputError(f"{layer} shares the position bias {name}, which is missing.")
             table = _floats(name, self._load(name))
+            if table.shape != (shape := (config.relative_attention_num_buckets or 0, options["num_heads"])):
+                raise InputError(
+                    f"{name} is {shape_text(table.shape)}, but its config.json implies {shape_text(shape)}."
+                )
             fields["score_bias"] = BucketBias(table, config.relative_attention_max_distance, not decoder)
         return repacked(fields, config.packing) if self.is_packed(layer) else fields
 
@@ -164,6 +163,18 @@ class Tensors:
         raise InputError(
             f"The layer holds {member}, which is no part of the attention that mha-gui computes. "
             "To see the layer without it, drop it."
+        )
+
+
+def _check_against(config: Config, fields: dict[str, Any], layer: str, norms: Collection[str]) -> None:
+    if missing := [key for key in ("w_o", *norms) if key not in fields]:
+        raise InputError(f"{layer} lacks {missing[0]}, which its config.json implies.")
+    if "b_q" in fields and not config.attention_bias:
+        raise InputError(f"{layer} holds b_q, but its config.json says that it has no biases.")
+    queries = config.head_dim * fields["num_heads"] if config.head_dim else config.hidden_size
+    if (shape := fields["w_q"].shape) != (implied := (config.hidden_size, queries)):
+        raise InputError(
+            f"w_q of {layer} is {shape_text(shape)}, but its config.json implies {shape_text(implied)}."
         )
 
 

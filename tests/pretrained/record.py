@@ -134,6 +134,8 @@ VARIANTS = [
         | {"rope_theta": 40.0, "rope_scaling": {"rope_type": "linear", "factor": 8.0}},
     ),
     ("roberta", {"model_type": "xlm-roberta"}),
+    ("flan-t5", {"dense_act_fn": "tanh"}),
+    ("flan-t5", {"dense_act_fn": None, "is_gated_act": None, "feed_forward_proj": "gated-silu"}),
 ]
 TEXTS = {
     "bert": "The cats ate [SEP] the 魚 and the [MASK]",

@@ -12,6 +12,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
 from mha_gui.document.document import Document
 from mha_gui.document.edits import with_values
+from mha_gui.document.opening import opened
 from mha_gui.document.trace import compute
 from mha_gui.engine import light
 from mha_gui.engine.run import evaluate
@@ -151,10 +152,13 @@ def test_edits_to_weights_carry_over_to_another_text_and_given_values_do_not():
     )
 
 
-@pytest.mark.parametrize("causal", [True, False])
-def test_generation_keeps_every_edit(causal):
+@pytest.mark.parametrize(
+    "edit", [{}, {"3.1.causal": False}, {"3.1.context": np.eye(3, 8)}, {"0.ids": [5] * 9}]
+)
+def test_generation_keeps_every_edit(edit):
     model = typed(tiny("qwen3").without((0, 1)), "1.1.v", 1, 0, 30.0)
-    model = model.edited(model.document.replace(**{"3.1.causal": causal}))
+    model = model.edited(model.document.replace(**edit))
+    assert_allclose(model.continued([]).logits, model.logits, atol=1e-5)
     tokens = model.generate(5)
     assert tokens == [plainly(model.continued(tokens[:count])).argmax() for count in range(5)]
     assert model.continued(tokens).run().step("1.1.v")[1, 0] == 30
@@ -171,7 +175,15 @@ def test_a_temperature_draws_from_the_softmax_and_the_end_token_stops(copied):
         model.generate(30)
 
 
+def test_generation_starts_from_the_last_token_or_not_at_all():
+    model = tiny("gpt2")
+    with pytest.raises(InputError, match="only write on from its last token"):
+        model.edited(model.document.replace(**{"7.row": 2})).generate(2)
+
+
 def test_a_token_must_be_one_token():
+    with pytest.raises(InputError, match="None is neither"):
+        tiny("gpt2").ablations(None)
     with pytest.raises(InputError, match=r"is 2 tokens to this model \(' cat', 's'\)"):
         tiny("gpt2").attribution(" cats")
     with pytest.raises(InputError, match="predicts nothing"):
@@ -191,6 +203,21 @@ def test_an_experiment_reopens_live(name, tmp_path):
     assert (again.pinned, again.text, again.tokens) == ((2, 1), model.text, model.tokens)
     assert_allclose(again.logits, model.logits, atol=1e-6)
     assert (tmp_path / "a.json").stat().st_size < 1000
+
+
+def test_an_experiment_from_format_2_always_reopens(hub):
+    """Never make this file again. Its head 1.0 is off, and its other edits cannot reach the prediction."""
+    model = load(DATA / "format-2-experiment.json", download=True)
+    assert (model.text, model.pinned, model.notice) == (CASES["gpt2"]["text"], (" cat", 3), "")
+    assert_allclose(model.logits, CASES["gpt2"]["logits_without_1_0"], atol=1e-4)
+    assert model.document.get("3.1.w_v")[1:3, :2].tolist() == [[0.5, -2], [4, 0.25]]
+    assert model.run().step("6.output")[0, 1] == 7
+    assert (model.document.get("5.1.window"), model.document.get("3.1.b_k")) == (30, None)
+
+
+def test_a_pinned_token_needs_no_second(tmp_path):
+    tiny("gpt2").pinning(" cat", None).save(tmp_path / "a.json")
+    assert load(tmp_path / "a.json").pinned == (" cat",)
 
 
 def test_changed_weights_are_pointed_out(copied, tmp_path):
@@ -239,10 +266,10 @@ def test_load_opens_documents_too():
     assert isinstance(load(DATA / "format-1.json"), Document)
 
 
-@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize("name", CASES)
 def test_every_layer_opens_alone(name):
     trace = tiny(name).run()
-    for path, layer in trace.document.parts.items():
+    for path in trace.document.parts:
         alone = trace.opened(path)
-        if not (layer.type == "residual" and layer.parallel):
-            assert_allclose(compute(alone.document).output, alone.output, atol=1e-5)
+        assert_allclose(compute(alone.document).output, alone.output, atol=1e-4)
+        assert opened(trace.document, path).graph.named["output"].shape == alone.output.shape

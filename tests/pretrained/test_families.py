@@ -148,6 +148,8 @@ def test_the_command_saves_a_layer_that_opens_without_the_model(copied, tmp_path
 def test_cross_attention_opens_alone_with_the_encoders_tokens():
     case = PLAIN["t5"]
     model = open_model(DATA / "models/t5", case["text"], case["target"])
+    first_row = compute(model_document(DATA / "models/t5", case["text"], 6)).weights[:, 0]
+    assert_allclose(first_row, np.array(case["cross_attentions"])[:, 0], atol=5e-5)
     document = model.layer_document(len(model.blocks) - 1)
     assert document.context_tokens == model.tokens
     assert_allclose(compute(document).weights, case["cross_attentions"], atol=5e-5)

@@ -43,6 +43,14 @@ def refused(message):
         ("gemma3", {"use_bidirectional_attention": True}, "use_bidirectional_attention"),
         ("qwen2", {"layer_types": ["chunked_attention"]}, "layer_types"),
         ("t5", {"is_causal": False}, "is_causal"),
+        ("llama", {"attention_bias": False}, "config.json says that it has no biases"),
+        ("vit", {"qkv_bias": False}, "config.json says that it has no biases"),
+        ("llama", {"mlp_bias": False}, "mlp_bias"),
+        ("llama", {"head_dim": 2}, "its config.json implies 8 x 8"),
+        ("t5", {"relative_attention_num_buckets": 4}, "its config.json implies 4 x 2"),
+        ("vit", {"patch_size": 3}, "its config.json implies 8 x 3 x 3 x 3"),
+        ("vit", {"patch_size": 7}, "patch_size"),
+        ("gpt2", {"activation_function": "gated-silu"}, "activation 'gated-silu'"),
         ("vit", {}, "reads pictures, not text"),
         ("llama", {"rope_parameters": {"rope_type": "yarn"}}, "rope_type to 'yarn'"),
         ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
@@ -50,8 +58,9 @@ def refused(message):
     ],
 )
 def test_a_config_that_we_would_compute_wrongly_is_refused_by_name(copied, name, settings, message):
+    given = {"image": DATA / "models/noise.png"} if name == "vit" and settings else {"text": "the cat"}
     with refused(message):
-        open_model(copied(name, **settings), "the cat").run()
+        open_model(copied(name, **settings), **given).run()
 
 
 @pytest.mark.parametrize(

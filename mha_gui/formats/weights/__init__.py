@@ -2,8 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,14 +11,15 @@ import msgspec
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, counted, quoted
-from mha_gui.formats import account, archives
+from mha_gui.formats import archives
 from mha_gui.formats.extras import needing
 from mha_gui.formats.weights import keras
-from mha_gui.trained import linear, settling
+from mha_gui.formats.weights.assumptions import open_questions, settled
+from mha_gui.formats.weights.stored import stored_tensors
+from mha_gui.trained import linear
 from mha_gui.trained.config import Config, read_config
 from mha_gui.trained.linear import Tensors
 from mha_gui.trained.packing import PACKINGS
-from mha_gui.trained.settling import open_questions
 
 __all__ = [
     "PACKINGS",
@@ -56,14 +57,6 @@ def read_layer(path: Path, layer: str | None) -> dict[str, Any]:
     with _opened(path) as weights:
         name = chosen_layer(weights.names(), layer)
         return {"title": f"{path.name}: {name}" if name else path.name, **weights.fields(name)}
-
-
-def settled(values: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's completed keys, ready for `Document.create`. What had to be assumed is noted."""
-    fields, assumed = settling.settled(values)
-    if assumed:
-        account.note(assumed)
-    return fields
 
 
 def chosen_layer(names: list[str], wanted: str | None) -> str:
@@ -120,38 +113,29 @@ def _opened(path: Path) -> Iterator[Weights]:
     if suffix == ".npz":
         yield Tensors(_npz_names(path), lambda name: archives.npz_arrays(path, [name])[name])
     elif suffix == ".safetensors":
-        with _safetensors(path) as tensors:
-            yield tensors
+        yield _safetensors(path)
     else:
         with keras.opened(path) as file:
             yield file
 
 
-@contextmanager
-def _safetensors(path: Path) -> Iterator[Tensors]:
+def _safetensors(path: Path) -> Tensors:
     with needing("layers", "Reading .safetensors"):
-        import ml_dtypes  # noqa: F401 (it teaches NumPy bfloat16)
-        from safetensors import SafetensorError, safe_open
+        from safetensors import SafetensorError
 
     def load(name: str) -> Any:
-        stored = files[name].get_slice(name)
-        shape = stored.get_shape()
+        shape = stored[name].shape
         limits.check_width(max(min(shape, default=0), max(shape, default=0) // 3), name)
-        if stored.get_dtype() not in ("F64", "F32", "F16", "BF16", "BOOL", "U8", "I64"):
-            raise InputError(f"{name} holds {stored.get_dtype()} values. Save the weights as floats.")
-        return files[name].get_tensor(name)
+        return stored[name].read()
 
     # A layer may lie across two shards.
     shard = re.fullmatch(r"(\w+)-\d+(-of-\d+\.safetensors)", path.name)
+    parts = sorted(path.parent.glob(f"{shard[1]}-*{shard[2]}")) if shard else [path]
     try:
-        with ExitStack() as stack:
-            files: dict[str, Any] = {}
-            for part in sorted(path.parent.glob(f"{shard[1]}-*{shard[2]}")) if shard else [path]:
-                file = stack.enter_context(safe_open(part, "numpy"))
-                files |= dict.fromkeys(file.keys(), file)
-            yield Tensors(files, load, _config_beside(path))
+        stored = {name: tensor for part in parts for name, tensor in stored_tensors(part).items()}
     except SafetensorError as error:
         raise InputError(f"This is not a whole .safetensors file; it may be cut short ({error}).") from error
+    return Tensors(stored, load, _config_beside(path))
 
 
 def _config_beside(path: Path) -> Config | None:

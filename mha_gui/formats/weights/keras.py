@@ -14,6 +14,7 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError
 from mha_gui.formats.extras import needing
+from mha_gui.formats.weights.stored import from_bfloat16
 from mha_gui.trained import keras_layers
 from mha_gui.trained.keras_layers import PARTS
 
@@ -22,7 +23,8 @@ class KerasFile:
     def __init__(self, weights: Any, configs: Mapping[str, Any]) -> None:
         self._weights, self._configs = weights, configs
         self._paths: dict[str, list[str]] = {}  # for each layer, the groups that hold its parts
-        self._all = paths = list[str]()
+        paths: list[str] = []
+        self._every_path = paths
         weights.visit(paths.append)
         for path in paths:
             if found := re.fullmatch(r"(.*?_?)query_dense/vars", path):
@@ -46,7 +48,7 @@ class KerasFile:
         entry = self._configs.get(layer, {})
         options = keras_layers.options({"use_gate": "gate" in paths, **entry.get("config", {})})
         root = paths[0].removesuffix("query_dense/vars").removesuffix("_")
-        for path in self._all:
+        for path in self._every_path:
             is_other = path.startswith(root) and path.rpartition("/")[0] not in paths
             if is_other and getattr(self._weights[path], "dtype", np.dtype(int)).kind in "fV":
                 raise InputError(
@@ -105,8 +107,4 @@ def _noted(entry: dict[str, Any], configs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _array(dataset: Any) -> Any:
-    if dataset.attrs.get("dtype") != "bfloat16":
-        return dataset[()]
-    with needing("layers", "Reading bfloat16 weights"):
-        import ml_dtypes
-    return dataset[()].view(ml_dtypes.bfloat16)
+    return from_bfloat16(dataset[()]) if dataset.attrs.get("dtype") == "bfloat16" else dataset[()]

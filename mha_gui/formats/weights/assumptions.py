@@ -5,6 +5,7 @@ from typing import Any
 
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.document import keys
+from mha_gui.formats import account
 from mha_gui.trained.buckets import BucketBias
 from mha_gui.trained.packing import repacked
 
@@ -23,8 +24,8 @@ def open_questions(values: Mapping[str, Any]) -> list[str]:
     return [key for key in _ASSUMPTIONS if key in values.get("unrecorded", ()) and key not in values]
 
 
-def settled(values: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
-    """The keys for `Document.create`, and a sentence on what was assumed, if anything was."""
+def settled(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys for `Document.create`. What had to be assumed is noted."""
     fields = {key: value for key, value in values.items() if key not in ("unrecorded", "packing")}
     if "packing" in values and "packing" not in values.get("unrecorded", ()):
         raise InputError(
@@ -35,5 +36,6 @@ def settled(values: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
     if isinstance(bias := fields.get("score_bias"), BucketBias) and fields.get("x") is not None:
         queries, sources = (len(keys.convert("x", fields.get(key, fields["x"]))) for key in ("x", "context"))
         fields["score_bias"] = bias.scores(queries, sources, fields.get("query_offset") or 0)
-    assumed = listed([_ASSUMPTIONS[key] for key in open_questions(values)])
-    return fields, assumed and f"Assumed, as the file does not record it: {assumed}."
+    if assumed := [_ASSUMPTIONS[key] for key in open_questions(values)]:
+        account.note(f"Assumed, as the file does not record it: {listed(assumed)}.")
+    return fields
