@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from mha_gui.basics.arrays import refuse_where
 from mha_gui.basics.errors import InputError, counted, quoted, shape_text
@@ -34,7 +34,7 @@ class Examples(ABC):
     graph: Graph  # for the longest one
 
     @abstractmethod
-    def batches(self, numbers: Numbers) -> Iterator[Batch]: ...
+    def batches(self, numbers: Numbers, dtype: DTypeLike = np.float64) -> Iterator[Batch]: ...
 
     def _pieces(self, numbers: Numbers) -> Iterator[Numbers]:
         size = max(1, _CELLS_AT_ONCE // self._cells)
@@ -85,8 +85,9 @@ def differ_only_in_example(one: Document, other: Document) -> bool:
 def words_of(sequence: str) -> tuple[list[str], int]:
     """Its words, and how many at its start are not to be predicted."""
     words = sequence.split()
-    prompt = words.index(PROMPT_END) if PROMPT_END in words else 0
-    return [word for word in words if word != PROMPT_END], max(prompt, 1)
+    if PROMPT_END not in words:
+        return words, 1
+    return [word for word in words if word != PROMPT_END], max(words.index(PROMPT_END), 1)
 
 
 def _without_given(document: Document) -> Document:
@@ -113,9 +114,10 @@ class _Answered(Examples):
             sizes = f"{shape_text(self._answers.shape[1:])}, but the output is {shape_text(shape)}"
             raise InputError(f"Each answer is {sizes}.", "answers")
 
-    def batches(self, numbers: Numbers) -> Iterator[Batch]:
+    def batches(self, numbers: Numbers, dtype: DTypeLike = np.float64) -> Iterator[Batch]:
         for piece in self._pieces(numbers):
-            yield Batch(piece, self.graph, {"x": self._inputs[piece]}, Target(self._answers[piece]))
+            x, answers = self._inputs[piece].astype(dtype), self._answers[piece].astype(dtype)
+            yield Batch(piece, self.graph, {"x": x}, Target(answers))
 
 
 class _Sequences(Examples):
@@ -157,7 +159,7 @@ class _Sequences(Examples):
     def _of_length(self, length: int) -> Document:
         return self._document.refit(tokens=self._vocabulary[:1] * int(length))
 
-    def batches(self, numbers: Numbers) -> Iterator[Batch]:
+    def batches(self, numbers: Numbers, dtype: DTypeLike = np.float64) -> Iterator[Batch]:
         lengths = self._lengths[numbers]
         groups = [numbers] if self._may_pad else [numbers[lengths == each] for each in np.unique(lengths)]
         for piece in (piece for group in groups for piece in self._pieces(group)):
@@ -165,6 +167,6 @@ class _Sequences(Examples):
             if length not in self._graphs:
                 self._graphs[length] = self._of_length(length).graph
             ids, scored = self._ids[piece, : length + 1], self._scored[piece, 1 : length + 1, None]
-            values = np.zeros((len(piece), length, len(self._vocabulary)))
+            values = np.zeros((len(piece), length, len(self._vocabulary)), dtype)
             np.put_along_axis(values, ids[:, 1:, None], scored, axis=-1)
             yield Batch(piece, self._graphs[length], {"0.ids": ids[:, :-1]}, Target(values, scored))

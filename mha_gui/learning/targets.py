@@ -61,9 +61,9 @@ def sigmoid_cross_entropy(sums: Array, result: Array, target: Target) -> Miss:
 def softmax_cross_entropy(sums: Array, result: Array, target: Target) -> Miss:
     places = np.nonzero(target.values)
     logs = np.log(result[places])
-    if logs.min(initial=0) < -700:
+    if logs.min(initial=0) < np.log(np.finfo(result.dtype).tiny):
         logs = (sums - np.logaddexp.reduce(sums, axis=-1, keepdims=True))[places]
-    shares = target.values @ np.ones((result.shape[-1], 1))
+    shares = target.values @ np.ones((result.shape[-1], 1), result.dtype)
     return Miss(-float(target.values[places] @ logs), target.rows, result * shares - target.values)
 
 

@@ -1,6 +1,7 @@
 """The loss and its gradient, as functions of one flat vector of the trained inputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.engine.backward import Backward
+from mha_gui.engine.graph import Graph
 from mha_gui.engine.run import Run, evaluate
 from mha_gui.learning.examples import Numbers, examples_of
 from mha_gui.learning.fitting.optimizers import Point
@@ -45,6 +47,7 @@ class Objective:
         self._steps = [document.inputs[name] for name in names]
         self._spans = list(pairwise(accumulate((step.size for step in self._steps), initial=0)))
         self._backward = cache(partial(Backward, wanted=names))
+        self._in_float32 = cache(_in_float32)
         self.start = self.flat({step.name: document.get(step.key) for step in self._steps})
 
     def flat(self, arrays: Mapping[str, Array]) -> Array:
@@ -58,9 +61,10 @@ class Objective:
         arrays = self.arrays(values)
         return document.replace(**{step.key: arrays[step.name] for step in self._steps})
 
-    def point(self, values: Array, numbers: Numbers) -> Point:
+    def point(self, values: Array, numbers: Numbers, *, roughly: bool = False) -> Point:
+        """`roughly` computes examples in float32, which halves the time."""
         total, terms, gradient, gap = 0.0, 0, np.zeros_like(values), 0.0
-        for run, targets, _ in self._runs(values, numbers):
+        for run, targets, _ in self._runs(values, numbers, roughly):
             misses = self._loss.misses(run, targets)
             total += sum(miss.total for miss in misses.values())
             terms += sum(miss.terms for miss in misses.values())
@@ -87,14 +91,25 @@ class Objective:
                     mistaken += piece[(counted & ~correct).any(axis=-1)].tolist() if len(piece) else []
         return Score(total / terms, right, rows, tuple(mistaken))
 
-    def _runs(self, values: Array, numbers: Numbers) -> Iterator[tuple[Run, Mapping[str, Target], Numbers]]:
-        document, arrays, targets = self.document, self.arrays(values), self._loss.targets
+    def _runs(
+        self, values: Array, numbers: Numbers, roughly: bool = False
+    ) -> Iterator[tuple[Run, Mapping[str, Target], Numbers]]:
+        document, targets = self.document, self._loss.targets
         if self.examples is not None:
-            for batch in self.examples.batches(numbers):
+            dtype = np.float32 if roughly else np.float64
+            arrays = self.arrays(values.astype(dtype, copy=False))
+            for batch in self.examples.batches(numbers, dtype):
                 self.progress(0, "Training")
-                run = Run(batch.graph, evaluate(batch.graph, arrays | batch.inputs))
-                yield run, {"output": batch.target}, batch.numbers
+                graph = self._in_float32(batch.graph) if roughly else batch.graph
+                yield Run(graph, evaluate(graph, arrays | batch.inputs)), {"output": batch.target}, batch.numbers
         elif document.multiply_adds < _QUICK:
-            yield Run(document.graph, evaluate(document.graph, arrays, wanted=targets)), targets, numbers
+            held = evaluate(document.graph, self.arrays(values), wanted=targets)
+            yield Run(document.graph, held), targets, numbers
         else:
             yield compute(self.laid_over(document, values), progress=self.progress).run, targets, numbers
+
+
+def _in_float32(graph: Graph) -> Graph:
+    light = copy(graph)
+    light.dtype = np.dtype(np.float32)
+    return light

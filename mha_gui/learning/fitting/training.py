@@ -142,7 +142,8 @@ class Training:
     def _evaluate(self, values: Array) -> Point | None:
         if not peak(values) <= _LARGEST_VALUE:
             return None
-        point = self._objective.point(values, next(self._batches))
+        # The choice of a batch disturbs its gradient far more than float32 does.
+        point = self._objective.point(values, next(self._batches), roughly=bool(self.settings.batch))
         return point if point.loss < 1e200 and math.isfinite(point.gradient.sum()) else None
 
     def _begin_descent(self) -> None:
