@@ -15,7 +15,6 @@ from mha_gui.learning.agreement import agreement
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import afresh
 from mha_gui.learning.fitting.training import MAX_STEPS, Outcome, Training
-from mha_gui.learning.painting import has_target
 
 _SECONDS_BETWEEN_REPORTS = 2
 _COUNTS = ("batch", "held_out", "seed")
@@ -73,13 +72,13 @@ def run(arguments: argparse.Namespace) -> int:
         settings = settings.changed(steps=arguments.steps)
     if document.training or settings.steps:
         document = settings.kept_in(document)
-    training = Training(
-        afresh(document, settings) if arguments.reset else document, arguments.train, settings
-    )
+    if arguments.reset:
+        document = afresh(document, settings, arguments.train)
+    training = Training(document, arguments.train, settings, most_steps=arguments.steps or MAX_STEPS)
     if settings.steps:
         print(f"At the start: {training.measure()}.")
     reported = time.monotonic()
-    while training.outcome is None and training.steps < (settings.steps or arguments.steps or MAX_STEPS):
+    while training.outcome is None:
         training.step()
         if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS and sys.stderr.isatty():
             reported = time.monotonic()
@@ -87,11 +86,8 @@ def run(arguments: argparse.Namespace) -> int:
     best = training.best()
     if arguments.save:
         documents.save(best, arguments.save)
-    if training.outcome:
-        print(training.message)
-    else:
-        print(f"Not reached in {counted(training.steps, 'step')}: {training.measure()}.")
-    if has_target(best) and (found := agreement(compute(best))):
+    print(training.message)
+    if found := agreement(compute(best)):
         print(
             f"Within {10.0**-best.decimals:g} of the target: {found.cells_met:,} of "
             f"{counted(found.cells, 'value')}. The largest gap is {found.largest_gap:.3g}."

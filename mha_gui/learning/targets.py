@@ -6,8 +6,10 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask
 from mha_gui.document.document import Document
-from mha_gui.engine.graph import Step
+from mha_gui.engine.graph import Operation, Step
 from mha_gui.engine.operations import ACTIVATIONS
+
+_ACTIVATION_NAMES: dict[Operation | None, str] = {operation: name for name, operation in ACTIVATIONS.items()}
 
 
 class Target(NamedTuple):
@@ -69,7 +71,7 @@ def softmax_cross_entropy(sums: Array, result: Array, target: Target) -> Miss:
 
 def activation_of(step: Step) -> str:
     """The name of the activation that a step applies, or nothing."""
-    return next((name for name, operation in ACTIVATIONS.items() if step.operation == operation), "")
+    return _ACTIVATION_NAMES.get(step.operation, "")
 
 
 def gives_probabilities(step: Step) -> bool:

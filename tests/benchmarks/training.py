@@ -2,7 +2,9 @@
 
 import statistics
 import time
+from functools import partial
 from importlib.util import find_spec
+from timeit import timeit
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from mha_gui.formats.presets import presets
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import parameters
 from mha_gui.learning.fitting.training import Outcome, Training
-from tests.benchmarks.timing import medians, print_header, print_row
+from tests.benchmarks.timing import print_header, print_row
 from tests.benchmarks.windows import benchmark_window
 from tests.examples import plain_document, varied_document
 
@@ -33,36 +35,36 @@ def reachable_targets():
 
 
 def steps_to_reach(document, method):
-    training = Training(document, settings=Settings.of(document, optimizer=method))
-    while training.outcome is None and training.steps < MOST_STEPS:
+    training = Training(document, settings=Settings.of(document, optimizer=method), most_steps=MOST_STEPS)
+    while training.outcome is None:
         training.step()
     return training.steps if training.outcome is Outcome.REACHED else None
 
 
 def compare_with_pytorch():
-    """From a loaded document to its last step. Only ours also checks the examples and scores the result."""
+    """The same steps on both sides, without reading the examples before or scoring them after."""
     import torch
 
     from tests.learning import references
 
-    print_header("Preset", "Steps", "fit", "Eager PyTorch, float64", "Ratio", "float32", "Ratio")
+    print_header("Preset", "Steps", "fit", "Eager PyTorch, float32", "Ratio", "float64", "Ratio")
     for title, reference in (
         ("Handwritten digits", references.digits),
         ("Continuing a repeated sequence", references.repeats),
     ):
         document = next(preset for preset in presets() if preset.title == title).load()
         steps = document.training["steps"]
-        theirs = [reference(document, steps, dtype) for dtype in (torch.float64, torch.float32)]
-        ours, *others = medians(lambda document=document: fit(document), *theirs, rounds=3, repeats=1)
+        theirs = [partial(reference, dtype=dtype) for dtype in (torch.float32, torch.float64)]
+        rounds = [[timeit(begin(document, steps), number=1) for begin in (fit, *theirs)] for _ in range(5)]
+        ours, *others = 1000 * np.median(rounds, axis=0)
         cells = (text for time in others for text in (f"{time:.0f} ms", f"{ours / time:.2f}"))
         print_row(title, f"{steps:,}", f"{ours:.0f} ms", *cells)
     print()
 
 
-def fit(document):
-    training = Training(document)
-    while training.outcome is None:
-        training.step()
+def fit(document, steps):
+    training = Training(document, settings=Settings.of(document, steps=steps + 1))  # the last would score
+    return lambda: [training.step() for _ in range(steps)]
 
 
 def play(document):

@@ -40,11 +40,15 @@ def digits(document, steps, dtype=torch.float64):
     w = _leaves(document, dtype)
     images, answers = torch.tensor(document.examples, dtype=dtype), torch.tensor(document.answers).long()
 
+    held_out, size = document.training["held_out"], document.training.get("batch", len(images))
+
     def loss_of(batch):
         hidden = torch.addmm(w["0.b"], images[batch], w["0.w"]).relu()
         return functional.cross_entropy(torch.addmm(w["1.b"], hidden, w["1.w"]), answers[batch])
 
-    return _descent(w, torch.optim.SGD(w.values(), 0.1), loss_of, _batches(1797, 360, w, 32, steps))
+    return _descent(
+        w, torch.optim.SGD(w.values(), 0.1), loss_of, _batches(len(images), held_out, w, size, steps)
+    )
 
 
 def repeats(document, steps, dtype=torch.float64):

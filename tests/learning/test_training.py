@@ -10,7 +10,7 @@ from mha_gui.learning.agreement import agreement
 from mha_gui.learning.fitting.optimizers import METHODS
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import parameters
-from mha_gui.learning.fitting.training import MAX_STEPS, Outcome, Training
+from mha_gui.learning.fitting.training import Outcome, Training
 from mha_gui.learning.loss import Loss
 from mha_gui.learning.painting import painted, painted_keys, target_weights
 from tests.examples import plain_document, varied_document
@@ -29,7 +29,7 @@ def begun(document, trained=None, optimizer=None, rate=None):
 
 def finished(document, *settings):
     training = begun(document, *settings)
-    while training.outcome is None and training.steps < MAX_STEPS:
+    while training.outcome is None:
         training.step()
     return training
 

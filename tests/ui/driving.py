@@ -90,6 +90,14 @@ def command(window, name):
     QApplication.processEvents()
 
 
+def tick(window, button, name):
+    """Choose an item of a button's menu."""
+    menu = find(window, button).menu()
+    menu.popup(window.pos())
+    action = next(each for each in menu.actions() if each.text() == name)
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+
+
 def on_dialog(*answers):
     """Call each function on the next modal dialog that opens, in turn."""
     timer = QTimer(QApplication.instance(), interval=10)

@@ -8,11 +8,25 @@ from PySide6.QtWidgets import QApplication, QProgressBar
 from mha_gui.basics.cells import Cell
 from mha_gui.formats import documents
 from mha_gui.formats.presets import EXERCISES, presets
-from mha_gui.learning.exercises import Shortfall
+from mha_gui.learning.agreement import Gap
 from mha_gui.learning.painting import painted
+from mha_gui.ui.learn.exercises.course import was_solved
 from mha_gui.ui.state.preferences import preferences
 from tests.examples import plain_document
-from tests.ui.driving import LEFT, click_heatmap, command, find, press, settled, table, type_into, type_text
+from tests.ui.driving import (
+    LEFT,
+    choosing,
+    click_heatmap,
+    command,
+    find,
+    on_dialog,
+    press,
+    settled,
+    table,
+    tick,
+    type_into,
+    type_text,
+)
 
 COURSE = [preset for preset in presets() if preset.group == EXERCISES]
 
@@ -121,7 +135,7 @@ def test_a_teacher_writes_one_and_a_student_opens_it(open_window, tmp_path, kind
     ],
 )
 def test_the_demand_names_only_the_bounds_that_can_be_passed(step, actual, wanted, said):
-    assert Shortfall(1, Cell(step, 0, 0, 0), actual, wanted).demand(1) == said
+    assert Gap(Cell(step, 0, 0, 0), actual, wanted).demand(1) == said
 
 
 def test_the_bar_counts_when_several_values_are_wanted(window):
@@ -208,3 +222,59 @@ def test_very_long_texts_show_their_start_and_stay_whole(open_window):
     assert "20,000 characters" in window.notice.text()
     document = window.session.document
     assert (document.title, document.description, document.hint) == ("", text, text)
+
+
+def test_values_that_are_met_at_the_start_count_as_progress(window):
+    assert find(begin(window, 9), "goal_status").text().startswith("2 of 4 met")
+    assert progress(window) == 50
+
+
+def test_the_goal_panel_leaves_with_the_exercise(window):
+    begin(window, 1)
+    click(window, "exercise_goal")
+    assert find(window, "goal").isVisible()
+    command(window, "Three words")
+    assert not find(settled(window), "goal").isVisible()
+
+
+def test_neither_typing_nor_training_moves_a_locked_input(window, qtbot):
+    start = begin(window, 3).session.document
+    type_into(table(window, "w_k"), 0, 0, "9")
+    assert "w_k is locked" in window.notice.text()
+    press("Escape")
+    command(window, "Train the Weights")
+    click(window, "train_play")
+    qtbot.waitUntil(lambda: progress(window) == 100, timeout=30_000)
+    assert np.array_equal(window.session.document.w_k, start.w_k)
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_solving_says_why_asks_for_no_save_and_is_remembered_if_it_was_by_hand(window, by_hand):
+    why = find(begin(window, 9), "explanation_of_solution")
+    assert not why.isVisible()
+    if by_hand:
+        type_into(table(window, "b"), 0, 0, "-0.2")
+    else:
+        click(window, "exercise_solution")
+    assert progress(window) == 100
+    assert why.isVisible()
+    assert "straight line" in why.text()
+    assert (window.session.unsaved, was_solved(COURSE[8])) == ([], by_hand)
+
+
+def test_a_copy_is_handed_out_with_its_locks_and_without_the_answer(open_window, tmp_path):
+    teacher = open_window(plain_document())
+    command(teacher, "Write Your Own")
+    click(open_goal_tab(teacher), "exercise_record")
+    click(teacher, "exercise_hand_out")
+    assert "still hold an answer" in teacher.notice.text()
+    type_into(table(teacher, "w_q"), 0, 0, "9")
+    tick(teacher, "exercise_locks", "w_k")
+    on_dialog(choosing(tmp_path / "task.json"))
+    click(teacher, "exercise_hand_out")
+    assert teacher.session.document.solution
+
+    student = open_window(documents.load(tmp_path / "task.json"), path=tmp_path / "task.json")
+    assert (student.session.document.locked, bool(student.session.document.solution)) == (("w_k",), False)
+    assert progress(student) < 100
+    assert not find(student, "exercise_solution").isVisible()

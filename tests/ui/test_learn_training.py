@@ -1,24 +1,31 @@
+import re
 import threading
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialogButtonBox
 
 from mha_gui.document.trace import compute
 from mha_gui.formats.presets import EXERCISES, presets
+from mha_gui.learning.fitting.start import parameters
 from mha_gui.learning.painting import painted
+from mha_gui.ui.exporting.exportable import chosen_exportable
 from tests.examples import assert_same_document, plain_document
 from tests.ui.driving import (
     LEFT,
+    click_cell,
     click_heatmap,
     command,
     find,
     heatmap_point,
+    on_dialog,
     press,
     settled,
     shown,
     table,
+    tick,
     type_into,
     type_text,
 )
@@ -42,13 +49,6 @@ def training(open_window):
 
 def click(window, name):
     QTest.mouseClick(find(window, name), LEFT)
-
-
-def tick(window, button, name):
-    menu = find(window, button).menu()
-    menu.popup(window.pos())
-    action = next(each for each in menu.actions() if each.text() == name)
-    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
 
 
 def status(window):
@@ -211,3 +211,81 @@ def test_play_pressed_while_computing_ends_when_the_run_is_left(training, qtbot,
     settled(window)
     qtbot.wait(60)
     assert (session.document is left, find(window, "train_play").text()) == (True, "Play")
+
+
+def opened_preset(window, title):
+    command(window, title)
+    return settled(window)
+
+
+def test_a_preset_brings_its_settings_and_play_gives_its_published_result(window, qtbot):
+    opened_preset(window, "XOR with a hidden layer")
+    assert find(window, "optimizer").currentText() == "Gradient descent"
+    play_to_the_end(window, qtbot)
+    assert "5,000 steps: loss 0.0009" in status(window)
+    assert "matches the published result" in status(window)
+    assert find(window, "accuracy_curve").line.yData[[0, -1]].tolist() == [0.5, 1]
+    assert not find(opened_preset(window, "Three words"), "train_play").isVisible()
+
+
+def test_a_run_keeps_its_settings_in_the_document_and_undo_brings_back_the_old_ones(window):
+    rate = find(opened_preset(window, "XOR with a hidden layer"), "learning_rate")
+    rate.setFocus()
+    press("Ctrl+A")
+    type_text("2")
+    type_into(table(window, "w"), 0, 0, "1")
+    click(window, "train_step")
+    assert (settled(window).session.document.training["learning_rate"], rate.text()) == (2, "2")
+    press("Ctrl+Z")
+    assert (window.session.document.training["learning_rate"], rate.text()) == (0.5, "0.5")
+
+
+def test_a_mistaken_example_is_chosen_by_a_click(training, qtbot):
+    softmax = next(each for each in presets() if each.title == "Softmax").load()
+    window = training(softmax.replace(expected_output=None, examples=np.eye(3), answers=[0, 1, 0]))
+    mistakes = find(window, "mistakes")
+    qtbot.waitUntil(lambda: mistakes.count() == 1)
+    QTest.mouseClick(mistakes.viewport(), LEFT, pos=mistakes.visualItemRect(mistakes.item(0)).center())
+    assert shown(table(window, "x")).tolist() == [[0, 0, 1]]
+    play_to_the_end(window, qtbot)
+    qtbot.waitUntil(lambda: find(window, "mistakes_count").text() == "Wrong on 0 of 3")
+
+
+def test_the_language_model_learns_typed_sentences(window, qtbot):
+    def answer(dialog):
+        find(dialog, "sentences_text").setFocus()
+        QTest.keySequence(find(dialog, "sentences_text"), "Ctrl+A")
+        QTest.keyClicks(find(dialog, "sentences_text"), "Roses are red. Violets are blue.")
+        QTest.mouseClick(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok), LEFT)
+
+    on_dialog(answer)
+    click(opened_preset(window, "A tiny language model"), "sentences")
+    play_to_the_end(window, qtbot)
+    document = window.session.document
+    assert document.tokens == ("roses", "are", "red")
+    guesses = [document.get("0.vocabulary")[row] for row in window.session.trace.output.argmax(axis=1)]
+    assert guesses == ["are", "red", "."]
+    assert "published" not in status(window)
+
+
+@pytest.mark.parametrize(
+    "title", ["XOR with a hidden layer", "Finding a vertical line", "A tiny language model"]
+)
+def test_every_layer_shows_a_gradient_that_nudging_confirms(window, title):
+    command(opened_preset(window, title), "Gradients")
+    session, chooser, seen = window.session, find(window, "gradient_of"), set()
+    for path in session.document.parts:
+        session.open_layer(path)
+        gradients = table(settled(window), "gradient")
+        click_cell(gradients, 0, 0)
+        *_, ours, nudged, _ = re.sub("<.*?>", " ", find(settled(window), "gradient_check").text()).split()
+        assert float(ours) == pytest.approx(float(nudged), rel=1e-4, abs=1e-7)
+        seen.add(session.document.layer_of(chooser.currentData()).path)
+    assert seen >= {session.document.layer_of(name).path for name in parameters(session.document)}
+
+
+@pytest.mark.parametrize("name", ["loss_curve", "accuracy_curve"])
+def test_a_clicked_curve_is_the_figure_to_export(window, name):
+    plot = find(opened_preset(window, "XOR with a hidden layer"), name)
+    QTest.mouseClick(plot.viewport(), LEFT)
+    assert chosen_exportable(window) is plot

@@ -101,7 +101,11 @@ class Objective:
             for batch in self.examples.batches(numbers, dtype):
                 self.progress(0, "Training")
                 graph = self._in_float32(batch.graph) if roughly else batch.graph
-                yield Run(graph, evaluate(graph, arrays | batch.inputs)), {"output": batch.target}, batch.numbers
+                yield (
+                    Run(graph, evaluate(graph, arrays | batch.inputs)),
+                    {"output": batch.target},
+                    batch.numbers,
+                )
         elif document.multiply_adds < _QUICK:
             held = evaluate(document.graph, self.arrays(values), wanted=targets)
             yield Run(document.graph, held), targets, numbers

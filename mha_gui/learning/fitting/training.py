@@ -51,8 +51,8 @@ def _score_text(score: Score) -> str:
 class Training:
     """One run. Call `step` until `outcome` is set; `message` says what last happened.
 
-    With `steps` among the settings, it takes just that many. Otherwise it stops at the target and, without
-    a learning rate, finds its own step lengths and starts afresh when it is stuck.
+    With `steps` among the settings, it takes just that many. Otherwise it stops at the target or after
+    `most_steps` and, without a learning rate, finds its own step lengths and starts afresh when it is stuck.
     """
 
     def __init__(
@@ -61,8 +61,9 @@ class Training:
         trained: Sequence[str] | None = None,
         settings: Settings | None = None,
         progress: Progress = unwatched,
+        most_steps: int = MAX_STEPS,
     ) -> None:
-        self._document = document
+        self._document, self._most_steps = document, most_steps
         self.settings = settings = settings or Settings.of(document)
         self._objective = Objective(document, checked_names(document, trained), settings.loss)
         self._objective.progress = progress
@@ -161,6 +162,8 @@ class Training:
             self._end_risen()
         elif self.steps == self.settings.steps:
             self._finish()
+        elif self.steps == self._most_steps and not self.settings.steps:
+            self._end(Outcome.STUCK, f"Not reached in {counted(self.steps, 'step')}: {self.measure()}.")
 
     def _finish(self) -> None:
         found = self.measure()

@@ -73,20 +73,19 @@ class GradientPanel(Follower):
                 self._input.clear()
                 for name in names:
                     self._input.addItem(f"Gradient of {name}", name)
-                self._input.setCurrentIndex(
-                    self._input.findData(chosen if chosen in names else self._first_of_layer(names))
-                )
+                self._input.setCurrentIndex(max(0, self._input.findData(chosen)))
+                if chosen not in names:
+                    self._choose_in_layer()
 
-    def _first_of_layer(self, names: tuple[str, ...]) -> str:
-        """The open layer's first matrix."""
+    def _choose_in_layer(self) -> None:
+        """The open layer's first matrix, if it has any."""
         steps = self.session.layer.part.steps.values()
-        return next((step.name for step in steps if step.name in names and step.name != "context"), "x")
+        places = (self._input.findData(step.name) for step in steps if step.name != "context")
+        self._input.setCurrentIndex(next((at for at in places if at >= 0), self._input.currentIndex()))
 
     def _follow_layer(self) -> None:
         if self.isVisible():
-            self._input.setCurrentIndex(
-                self._input.findData(self._first_of_layer(trainable(self.session.document)))
-            )
+            self._choose_in_layer()
 
     def _show(self, found: tuple[Trace, str, Grid]) -> None:
         self._trace, loss, grid = found

@@ -1,7 +1,9 @@
 """A small, still plot that follows the theme and the text size."""
 
+from collections.abc import Mapping
+
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QSize
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtWidgets import QGraphicsScene
 
 from mha_gui.ui.exporting.exportable import Exportable
@@ -14,7 +16,9 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
 
     _is_styled = False
 
-    def __init__(self, name: str, spoken_name: str, across: str, up: str) -> None:
+    def __init__(
+        self, name: str, spoken_name: str, across: str, up: str, legend_offset: tuple[int, int] = (-1, 1)
+    ) -> None:
         super().__init__(enableMenu=False)
         named(self, name, spoken_name)
         self._titles = {"bottom": across, "left": up}
@@ -25,6 +29,15 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
         self.plotItem.setContentsMargins(2, 8, 10, 2)
+        self._legend = self.plotItem.addLegend(offset=legend_offset, verSpacing=-6)
+        self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+
+    def show_legend(self, items: Mapping[str, pg.GraphicsObject]) -> None:
+        self._legend.clear()
+        self._legend.setLabelTextColor(theme_of(self).ink)
+        self._legend.setLabelTextSize(f"{self.font().pointSize()}pt")
+        for name, item in items.items():
+            self._legend.addItem(item, name)
 
     def restyle(self) -> None:
         self._is_styled = True

@@ -31,8 +31,6 @@ class _RankedWeights(Plot):
     def __init__(self) -> None:
         super().__init__("scaling_plot", "Mean weight of each key", "keys, from the most attended", "weight")
         ranks = np.arange(1, scaling.KEYS + 1)
-        self._legend = self.plotItem.addLegend(offset=(-4, 4), verSpacing=-4)
-        self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.bars = {
             name: pg.BarGraphItem(x=ranks + shift, height=0 * ranks, width=0.38, pen=pg.mkPen(None))
             for name, shift in (("unscaled", -0.2), ("scaled", 0.2))
@@ -47,12 +45,9 @@ class _RankedWeights(Plot):
     def restyle(self) -> None:
         super().restyle()
         theme = theme_of(self)
-        self._legend.clear()
-        self._legend.setLabelTextColor(theme.ink)
-        self._legend.setLabelTextSize(f"{self.font().pointSize()}pt")
-        for (name, bars), colour in zip(self.bars.items(), (theme.lit, theme.selected), strict=True):
-            bars.setOpts(brush=colour)
-            self._legend.addItem(bars, name)
+        self.bars["unscaled"].setOpts(brush=theme.lit)
+        self.bars["scaled"].setOpts(brush=theme.selected)
+        self.show_legend(self.bars)
 
 
 class ScalingPanel(QWidget):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTabWidg
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
 from mha_gui.formats import documents
+from mha_gui.learning.agreement import agreement
 from mha_gui.learning.exercises import layer_of, without_solution
 from mha_gui.learning.painting import has_target, without_target
 from mha_gui.ui.learn.parts import Follower, InputMenu
@@ -194,6 +195,9 @@ class ExerciseEditor(Follower):
     def _save_copy(self) -> None:
         session = self.session
         session.settle()
+        if not session.busy and (found := agreement(session.trace)) and found.met:
+            session.refused.emit("The tables still hold an answer. Edit them to where students start.")
+            return
         suggestion = last_folder() / f"{file_stem(session.sheet)}-for-students.json"
         if path := ask_save_path(self, "Hand Out", suggestion, {".json": "JSON document (*.json)"}):
             copy = without_solution(session.document)

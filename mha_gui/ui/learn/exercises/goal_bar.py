@@ -1,20 +1,16 @@
 """The bar that shows how near an exercise is to its goal, and offers the hint and the solution."""
 
-from functools import partial
 from weakref import WeakKeyDictionary, WeakSet
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout
 
 from mha_gui.basics.numbers import rounded_text
-from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
-from mha_gui.document.trace import Trace
 from mha_gui.explaining.naming import cell_name
 from mha_gui.formats.presets import Preset
 from mha_gui.learning import exercises
 from mha_gui.learning.agreement import Agreement, agreement
-from mha_gui.learning.exercises import Shortfall
 from mha_gui.ui.learn.exercises.course import course, remember_solved
 from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.shell.preset_chooser import load_preset
@@ -33,7 +29,7 @@ class GoalBar(Follower):
         super().__init__(session)
         self._course = course()
         self._opened: WeakKeyDictionary[Sheet, Document] = WeakKeyDictionary()
-        self._first_shortfall: WeakKeyDictionary[Sheet, float] = WeakKeyDictionary()
+        self._first_excess: WeakKeyDictionary[Sheet, float] = WeakKeyDictionary()
         self._shown_solution: WeakSet[Sheet] = WeakSet()
         self._solved: Document | None = None
         self._worker = Worker(self)
@@ -72,7 +68,7 @@ class GoalBar(Follower):
         self._hint_button.toggled.connect(self.refresh)
         self._solution.clicked.connect(self._solve)
         self._next.clicked.connect(self._go_on)
-        session.sheet_changed.connect(self._begin)
+        session.sheet_changed.connect(self._hide_hint)
         session.history_changed.connect(self._conclude)
 
     @property
@@ -81,7 +77,7 @@ class GoalBar(Follower):
         origin = self.session.sheet.origin
         return self._course.index(origin) + 1 if isinstance(origin, Preset) and origin in self._course else 0
 
-    def _begin(self) -> None:
+    def _hide_hint(self) -> None:
         self._hint_button.setChecked(False)
 
     def refresh(self) -> None:
@@ -98,12 +94,12 @@ class GoalBar(Follower):
         self._next.setVisible(0 < number < len(self._course))
         self._worker.cancel()
         if not session.busy:
-            self._worker.start(partial(_measured, session.trace), self._show, self.patience)
+            trace = session.trace
+            self._worker.start(lambda _: agreement(trace), self._show, self.patience)
         if session.busy or self._worker.busy:
             self._say("…", self._progress.value())
 
-    def _show(self, measured: tuple[Agreement | None, Shortfall | None]) -> None:
-        found, missing = measured
+    def _show(self, found: Agreement | None) -> None:
         document = self.session.document
         if found is None:
             return
@@ -112,17 +108,17 @@ class GoalBar(Follower):
             self._say("A value typed over a result does not count. Delete it, and change the inputs.", 0)
         elif not found.comparable:
             self._say("The sizes no longer match the goal’s. Undo brings them back.", 0)
-        elif missing is None:
+        elif found.met or (gap := found.furthest) is None:
             self._say(f"✓ Solved: every value is within {10.0**-document.decimals:g} of the goal.", 100)
             self._solved = document
         else:
-            first = self._first_shortfall.setdefault(self.session.sheet, missing.total)
+            first = self._first_excess.setdefault(self.session.sheet, found.excess)
             count = f"{found.cells_met:,} of {found.cells:,} met · " if found.cells > 1 else ""
-            actual = rounded_text(missing.actual, document.decimals + 2)
-            share = max(1 - missing.total / first, found.cells_met / found.cells)
+            actual = rounded_text(gap.actual, document.decimals + 2)
+            share = max(1 - found.excess / first, found.cells_met / found.cells)
             self._say(
-                f"{count}{cell_name(document, missing.furthest)} is {actual}; "
-                f"it should be {missing.demand(document.decimals)}.",
+                f"{count}{cell_name(document, gap.cell)} is {actual}; "
+                f"it should be {gap.demand(document.decimals)}.",
                 min(99, max(min(found.cells_met, 1), round(100 * share))),
             )
         self._conclude()
@@ -156,8 +152,3 @@ class GoalBar(Follower):
 
     def _go_on(self) -> None:
         load_preset(self.session, self._course[self._number])
-
-
-def _measured(trace: Trace, progress: Progress) -> tuple[Agreement | None, Shortfall | None]:
-    found = agreement(trace)
-    return found, exercises.shortfall(trace) if found and found.comparable else None

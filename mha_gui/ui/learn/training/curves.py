@@ -16,13 +16,13 @@ _MOST_POINTS = 200
 
 
 class _Curves(Plot):
-    def __init__(self, name: str, height: Callable[[Score], float]) -> None:
-        super().__init__(f"{name}_curve", f"The {name} at each step", "", name)
-        self._height = height
+    def __init__(self, name: str, height: Callable[[Score], float], legend_offset: tuple[int, int]) -> None:
+        super().__init__(f"{name}_curve", f"The {name} at each step", "", name, legend_offset)
+        self._height, self._has_held_out = height, False
         self.line, self.held_out = pg.PlotCurveItem(antialias=True), pg.PlotCurveItem(antialias=True)
         self.plotItem.addItem(self.line)
         self.plotItem.addItem(self.held_out)
-        self.setToolTip("Across are the steps. A dashed line is for the held-out examples")
+        self.setToolTip(self.accessibleName())
         self.restyle()
         self.show_run([], None)
 
@@ -31,6 +31,7 @@ class _Curves(Plot):
         self.setMinimumHeight(5 * self.fontMetrics().height())
         self.line.setPen(theme_of(self).selected, width=1)  # Qt is many times slower with a wider one
         self.held_out.setPen(theme_of(self).accent(2), width=1, style=Qt.PenStyle.DashLine)
+        self.show_legend({"held out": self.held_out} if self._has_held_out else {})
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
         """The ticks, from the bottom of the plot to its top."""
@@ -45,6 +46,9 @@ class _Curves(Plot):
         held_out = [self._height(each.held_out) for each in shown if each.held_out]
         self.line.setData(steps, studied)
         self.held_out.setData(steps[: len(held_out)], held_out)
+        if self._has_held_out != bool(held_out):
+            self._has_held_out = bool(held_out)
+            self.restyle()
         last = planned_steps or 10 * 2 ** math.ceil(math.log2(max([10, *steps]) / 10))
         ticks = self._scale(studied + held_out)
         if self.plotItem.viewRange() != (ranges := [[0, last], [min(ticks), max(ticks)]]):
@@ -57,7 +61,7 @@ class LossCurves(_Curves):
     """On a logarithmic scale."""
 
     def __init__(self) -> None:
-        super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))))
+        super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))), (-1, 1))
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
         low, high = (math.floor(min(heights)), math.floor(max(heights)) + 1) if heights else (-2, 0)
@@ -70,7 +74,7 @@ class LossCurves(_Curves):
 
 class AccuracyCurves(_Curves):
     def __init__(self) -> None:
-        super().__init__("accuracy", lambda score: score.accuracy or 0)
+        super().__init__("accuracy", lambda score: score.accuracy or 0, (-1, -1))
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
         return {-0.03: "", 0: "0%", 0.5: "50%", 1: "100%", 1.03: ""}  # a line at either end stays in sight

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout
 
@@ -29,8 +29,6 @@ _JUDGING_INTERVAL = 300  # ms; judging after every frame of a run would slow it
 
 
 class ExampleChooser(Follower):
-    sentences_changed = Signal()
-
     def __init__(self, session: Session, settings: Callable[[], Settings]) -> None:
         super().__init__(session)
         self._settings = settings
@@ -43,6 +41,7 @@ class ExampleChooser(Follower):
         self._sentences.setToolTip("Type or paste the text to learn from")
         self._verdict = named(Readout(""), "mistakes_count", "How many it gets wrong")
         self._mistakes = named(QListWidget(), "mistakes", "Examples that it gets wrong")
+        self._mistakes.setToolTip(f"Up to {_MOST_SHOWN} of the examples that it gets wrong")
         self._mistakes.setViewMode(QListWidget.ViewMode.IconMode)
         self._mistakes.setMovement(QListWidget.Movement.Static)
         self._mistakes.setWrapping(False)
@@ -137,8 +136,7 @@ class ExampleChooser(Follower):
     def _edit_sentences(self) -> None:
         self.session.settle()
         dialog = SentencesDialog(self.session, self)
-        if dialog.exec():
-            self.sentences_changed.emit()
+        dialog.exec()
         dialog.deleteLater()
 
 
@@ -160,5 +158,4 @@ def _mistakes(document: Document, settings: Settings, progress: Progress) -> tup
     if not score.rows:
         return "Only a last sigmoid or softmax is right or wrong.", []
     wrong, where = len(score.mistaken), " held out" * (numbers is held_out)
-    shown = f"; the first {_MOST_SHOWN}:" if wrong > _MOST_SHOWN else ":" if wrong else "."
-    return f"Wrong on {wrong:,} of {len(numbers):,}{where}{shown}", list(score.mistaken)
+    return f"Wrong on {wrong:,} of {len(numbers):,}{where}", list(score.mistaken)

@@ -50,7 +50,6 @@ class TrainingPanel(Follower):
         self._form.edited.connect(self._examples.rejudge)
         self._form.edited.connect(self._report)
         self._form.entered.connect(self.run.play)
-        self._examples.sentences_changed.connect(self._form.show_held_out)
         reset.clicked.connect(self._reset)
         step.clicked.connect(self.run.step)
         self._play.clicked.connect(self._play_or_pause)

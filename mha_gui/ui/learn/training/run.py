@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from mha_gui.basics.errors import InputError, counted
+from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
 from mha_gui.learning.examples import differ_only_in_example
-from mha_gui.learning.fitting.training import MAX_STEPS, Measurement, Outcome, Training
+from mha_gui.learning.fitting.training import Measurement, Outcome, Training
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.session import Session, is_instant
 
@@ -109,8 +109,6 @@ class Run(QObject):
         self.message, self.outcome = training.message, training.outcome
         self.planned_steps = training.settings.steps
         self._session.preview("Train", frame.document)
-        if training.outcome is None and training.steps >= (self.planned_steps or MAX_STEPS):
-            self.message, self.outcome = f"Not reached in {counted(training.steps, 'step')}.", Outcome.STUCK
         if self.outcome is not None:
             self.stop()
         elif self.playing:

@@ -1,6 +1,6 @@
-"""The controls for how a run trains. They start from the document's own settings."""
+"""The controls for how a run trains. They follow the document's own settings."""
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
@@ -17,7 +17,7 @@ from mha_gui.learning.examples import example_count
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import parameters, unlocked
 from mha_gui.learning.loss import trainable
-from mha_gui.ui.learn.parts import InputMenu, LeavesUndo
+from mha_gui.ui.learn.parts import Follower, InputMenu, LeavesUndo
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
@@ -31,20 +31,19 @@ _BLANKS = {
 }
 
 
-class SettingsForm(QWidget):
+class SettingsForm(Follower):
     edited = Signal()
     entered = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+        super().__init__(session)
         self._choices = {"optimizer": _choice("optimizer", OPTIMIZERS), "loss": _choice("loss", LOSSES)}
         self._fields = {key: self._field(key, blank) for key, blank in _BLANKS.items()}
         self._labels = {key: plain_label(key.replace("_", " ").removeprefix("learning ")) for key in _BLANKS}
         self._flipped: set[str] = set()  # inputs whose tick is not the usual one
         self._trained = InputMenu("trained", "Inputs to Train", self._ticks, self._flip)
-        self._more = named(QToolButton(), "training_more", "More settings")
-        self._more.setText("More")
+        self._more = named(QToolButton(arrowType=Qt.ArrowType.DownArrow), "training_more", "All settings")
+        self._more.setToolTip("The loss, the steps, the seed, and which inputs to train")
         self._more.setCheckable(True)
         self._rest = QWidget(visible=False)
         self._lay_out()
@@ -89,21 +88,28 @@ class SettingsForm(QWidget):
             layout.setSpacing(5)
 
     def _load(self) -> None:
-        document = self._session.document
-        self._own = Settings.of(document)
         self._flipped.clear()
-        for key, choice in self._choices.items():
-            with QSignalBlocker(choice):
-                choice.setCurrentIndex(choice.findData(getattr(self._own, key)))
-        for key, field in self._fields.items():
-            field.setText(exact_text(value) if (value := getattr(self._own, key)) else "")
-        for key in ("batch", "held_out"):
-            self._fields[key].setVisible(example_count(document) > 0)
-            self._labels[key].setVisible(example_count(document) > 0)
+        self._own = Settings.of(self.session.document)
+        self._show([*self._choices, *self._fields])
 
-    def show_held_out(self) -> None:
-        """After other sentences have changed it."""
-        self._fields["held_out"].setText(str(self._session.document.training.get("held_out") or ""))
+    def refresh(self) -> None:
+        """What was typed stays, unless an edit or an undo changes that very setting."""
+        old, self._own = self._own, Settings.of(self.session.document)
+        self._show(
+            [key for key in (*self._choices, *self._fields) if getattr(old, key) != getattr(self._own, key)]
+        )
+
+    def _show(self, keys: list[str]) -> None:
+        for key in keys:
+            value = getattr(self._own, key)
+            if choice := self._choices.get(key):
+                with QSignalBlocker(choice):
+                    choice.setCurrentIndex(choice.findData(value))
+            else:
+                self._fields[key].setText(exact_text(value) if value else "")
+        for key in ("batch", "held_out"):
+            for widget in (self._fields[key], self._labels[key]):
+                widget.setVisible(example_count(self.session.document) > 0)
 
     @property
     def loss(self) -> str:
@@ -125,7 +131,7 @@ class SettingsForm(QWidget):
         return [name for name, tick in self._ticks().items() if tick]
 
     def _ticks(self) -> dict[str, bool | None]:
-        document = self._session.document
+        document = self.session.document
         usual, free = parameters(document), unlocked(document)
         return {
             name: (name in usual) != (name in self._flipped) if name in free else None
