@@ -80,11 +80,9 @@ class Backward:
 
 def _summed_to(gradient: Values, shape: tuple[int, ...]) -> Values:
     """Undo broadcasting."""
+    if (extra := gradient.ndim - len(shape)) > 0:
+        gradient = np.asarray(gradient.sum(axis=tuple(range(extra))))
     if gradient.shape == shape:
         return gradient
-    if (extra := gradient.ndim - len(shape)) > 0:
-        gradient = gradient.sum(axis=tuple(range(extra)))
-        if gradient.shape == shape:
-            return gradient
     stretched = tuple(axis for axis in range(-gradient.ndim, 0) if shape[axis] == 1 < gradient.shape[axis])
     return np.broadcast_to(gradient.sum(axis=stretched, keepdims=True) if stretched else gradient, shape)

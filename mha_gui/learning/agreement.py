@@ -63,7 +63,7 @@ def agreement(trace: Trace) -> Agreement | None:
         cells, missed = int((~np.isnan(expected)).sum()), int((gaps > tolerance).sum())
         at, furthest = divmod(int(gaps.argmax()), gaps.shape[1]), found.furthest
         if gaps[at] > found.largest_gap:
-            furthest = Gap(Cell(step, *at, head), float(actual[at]), float(expected[at]))
+            furthest = Gap(Cell(step, at[0], at[1], head), float(actual[at]), float(expected[at]))
         found = Agreement(True, found.cells + cells, found.cells_met + cells - missed, excess, furthest)
     return found
 

@@ -1,5 +1,6 @@
 """Which documents are exercises, their locks and their solution."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from mha_gui.learning.painting import has_target
 
 _NOTES = (
     *("title", "description", "hint", "explanation", "locked"),
-    *("expected_output", "expected_weights", "decimals"),
+    *("expected_output", "expected_weights", "decimals", "solution"),
 )
 
 
@@ -56,14 +57,18 @@ def layer_of(document: Document) -> dict[str, Any]:
 
 def only_attempted(document: Document, opened: Document) -> bool:
     """Whether the exercise itself, with its words and its goal, is still the one that was opened."""
-    attempt = opened.replace(**{key: document.get(key) for key in _NOTES})
-    return not Patch(opened, attempt) and document.solution is opened.solution
+    return not Patch(opened, _with_notes(opened, document, _NOTES))
+
+
+def _with_notes(document: Document, source: Document, keys: Iterable[str]) -> Document:
+    return document.replace(
+        **{key: source.get(key) for key in keys if source.get(key) is not document.get(key)}
+    )
 
 
 def solved(document: Document, opened: Document) -> Document:
     """Its solution, laid over the inputs it was opened with, so that failed attempts do not spoil it."""
-    notes = {key: document.get(key) for key in (*_NOTES, "training", "solution")}
-    answer = opened.refit(**document.solution or {}).replace(**notes)
+    answer = _with_notes(opened.refit(**document.solution or {}), document, (*_NOTES, "training"))
     if answer.x is not None and answer.num_queries == document.num_queries:
         return answer.replace(tokens=document.tokens)
     return answer

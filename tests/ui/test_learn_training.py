@@ -218,9 +218,10 @@ def opened_preset(window, title):
     return settled(window)
 
 
-def test_a_preset_brings_its_settings_and_play_gives_its_published_result(window, qtbot):
+def test_a_preset_brings_its_settings_and_play_gives_its_published_result(window, qtbot, monkeypatch):
     opened_preset(window, "XOR with a hidden layer")
     assert find(window, "optimizer").currentText() == "Gradient descent"
+    monkeypatch.setattr("mha_gui.ui.learn.training.run._FIRST_STEPS_PER_SECOND", 10**5)
     play_to_the_end(window, qtbot)
     assert "5,000 steps: loss 0.0009" in status(window)
     assert "matches the published result" in status(window)

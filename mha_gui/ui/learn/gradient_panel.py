@@ -106,7 +106,8 @@ class GradientPanel(Follower):
         cell = self.session.selection
         if not self.isVisible():
             return
-        if cell and (index := self._input.findData(cell.step)) not in (-1, self._input.currentIndex()):
+        index = self._input.findData(cell.step) if cell and self.session.layer.local(cell) else -1
+        if index not in (-1, self._input.currentIndex()):
             self._input.setCurrentIndex(index)
         elif cell and cell.step == self.table.step and cell.head != self.table.head:
             self.refresh()

@@ -23,7 +23,7 @@ from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
 
 _BLANKS = {
-    "learning_rate": "automatic",
+    "learning_rate": "auto",
     "steps": "as needed",
     "seed": "0",
     "batch": "all",
@@ -67,12 +67,9 @@ class SettingsForm(Follower):
 
     def _lay_out(self) -> None:
         first = QHBoxLayout()
-        for widget in (
-            self._choices["optimizer"],
-            self._labels["learning_rate"],
-            self._fields["learning_rate"],
-        ):
-            first.addWidget(widget)
+        first.addWidget(self._choices["optimizer"], 3)
+        first.addWidget(self._labels["learning_rate"])
+        first.addWidget(self._fields["learning_rate"], 1)
         first.addWidget(self._more)
         grid = QGridLayout(self._rest)
         grid.addWidget(self._choices["loss"], 0, 0, 1, 2)
