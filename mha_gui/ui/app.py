@@ -21,6 +21,7 @@ from mha_gui.ui.importing import commands as importing
 from mha_gui.ui.learn import commands as learn
 from mha_gui.ui.models import commands as models
 from mha_gui.ui.network import commands as network
+from mha_gui.ui.pictures import commands as pictures
 from mha_gui.ui.shell.appearance import Appearance
 from mha_gui.ui.shell.faults import faults_reported_to
 from mha_gui.ui.shell.window import MainWindow
@@ -30,7 +31,7 @@ from mha_gui.ui.state.locations import remember
 if TYPE_CHECKING:
     from mha_gui.pretrained.model import Model
 
-_COMMANDS = (file, edit, view, flow, help, network, importing, exporting, checking, models, learn)
+_COMMANDS = (file, edit, view, flow, help, network, pictures, importing, exporting, checking, models, learn)
 _windows: list[MainWindow] = []  # a script that drops what `show` returned must not lose the window
 
 

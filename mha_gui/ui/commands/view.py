@@ -93,9 +93,14 @@ class _ViewCommands(QObject):
             window.formula.text,
             *window.inputs.tables(),
             *filter(None, [window.stage.widget(1)]),
-            window.attention.view,
+            window.picture,
         ]
-        panes += [window.results.table, window.strip.text, window.panels.tabs]
+        panes += [
+            window.results.table,
+            *window.findChildren(QWidget, "next_token"),
+            window.strip.text,
+            window.panels.tabs,
+        ]
         panes = [pane for pane in panes if pane.isVisible()]
         focused = window.current_table() or window.focusWidget()
         place = panes.index(focused) + direction if focused in panes else 0

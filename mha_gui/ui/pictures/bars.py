@@ -66,6 +66,11 @@ class Bars(Exportable, QWidget):
         kept = sorted(self._bars, key=lambda bar: (bar.number != self._marked, -bar.probability))[:room]
         return [bar for bar in self._bars if bar in kept]
 
+    @property
+    def current(self) -> Bar | None:
+        """The one that the pointer or the arrow keys last reached."""
+        return shown[min(self._cursor, len(shown) - 1)] if (shown := self.shown) else None
+
     def row_box(self, row: int) -> QRectF:
         pitch = min(2.0 * self.fontMetrics().height(), self.height() / max(1, len(self.shown)))
         return QRectF(0, row * pitch, self.width(), pitch)
@@ -127,9 +132,8 @@ class Bars(Exportable, QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self._move_to(self._cursor + (1 if event.key() == Qt.Key.Key_Down else -1))
-        elif event.key() in _CHOOSING and self.shown:
-            self._move_to(self._cursor)
-            self.chosen.emit(self.shown[self._cursor].number)
+        elif event.key() in _CHOOSING and (bar := self.current):
+            self.chosen.emit(bar.number)
         else:
             event.ignore()
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QStackedWidget, QVBoxLayout, QWidget
 
 from mha_gui.learning.exercises import is_exercise
 from mha_gui.ui.commands.menus import Menus
@@ -72,16 +72,19 @@ class MainWindow(QMainWindow):
         session.document_changed.connect(self.notice.clear_problem)
         session.selection_changed.connect(self.notice.hide)
         session.document_changed.connect(self._mark_modified)
-        session.document_changed.connect(self._follow_layer)
         session.history_changed.connect(self._describe)
         QApplication.instance().focusChanged.connect(self._note_focus)  # type: ignore[union-attr]
         self._describe()
         self._restore_layout()
-        self._follow_layer()
         self.inputs.tables()[0].setFocus()
 
     def _lay_out(self) -> None:
-        self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.attention: 65, self.results: 35})
+        self.upper = QStackedWidget()
+        """The attention pane, or the picture of another kind of layer."""
+        self.upper.addWidget(self.attention)
+        self.under = Splitter(Qt.Orientation.Horizontal, "under", {self.results: 1})
+        """The results, and beside them the next token of a document that predicts one."""
+        self._rows = Splitter(Qt.Orientation.Vertical, "rows", {self.upper: 65, self.under: 35})
         self.stage = Stage(self._rows, self.inputs)
         self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self.stage: 55})
         self.panels = Panels(self.stage)
@@ -103,6 +106,12 @@ class MainWindow(QMainWindow):
         column.addWidget(self._sides, 1)
         column.addWidget(_rule())
         column.addWidget(self.strip)
+
+    @property
+    def picture(self) -> QWidget:
+        """The part of the upper pane that takes the keyboard."""
+        pane = self.upper.currentWidget() or self.attention
+        return self.attention.view if pane is self.attention else pane.focusProxy() or pane
 
     def current_table(self) -> MatrixTable | None:
         """The table that has the keyboard, or had it when a menu took it."""
@@ -141,18 +150,15 @@ class MainWindow(QMainWindow):
         """For a projector: the heatmaps take the room of every table."""
         only = self.inputs.isVisible()
         self.inputs.setVisible(not only)
-        self.results.setVisible(not only)
+        self.under.setVisible(not only)
         if only:
-            self.attention.view.setFocus()
+            self.picture.setFocus()
 
     def reset_layout(self) -> None:
         self.inputs.show()
-        self.results.show()
+        self.under.show()
         self._rows.reset()
         self._columns.reset()
-
-    def _follow_layer(self) -> None:
-        self.attention.setVisible(self.session.layer.part.type == "attention")
 
     def _end_walk(self) -> None:
         self.attention.show_step("weights")

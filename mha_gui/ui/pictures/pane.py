@@ -1,0 +1,215 @@
+"""The pane that pictures the open layer, unless that is attention."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from mha_gui.basics.cells import Cell
+from mha_gui.layers.layer import Layer
+from mha_gui.ui.exporting.exportable import Exportable
+from mha_gui.ui.learn.parts import Follower
+from mha_gui.ui.pictures.bars import MOST_BARS, Bars, likeliest
+from mha_gui.ui.pictures.drawing_pad import DrawingPad
+from mha_gui.ui.pictures.maps import NeuronImages, NeuronSurfaces, Rows, Window
+from mha_gui.ui.pictures.neurons import Neurons, drawn_layers
+from mha_gui.ui.pictures.plots import Curve, Surface
+from mha_gui.ui.pictures.scene import Part, Scene
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
+from mha_gui.ui.widgets.theme import theme_of
+from mha_gui.ui.widgets.veil import paint_veil
+
+_PART_WIDTH = 240  # the least, in pixels
+_MOST_TOGETHER = 3
+
+
+class Probabilities(Part, Bars):
+    """One row of the open softmax, or else of the last."""
+
+    def __init__(self, session: Session) -> None:
+        Bars.__init__(self, "", "")
+        Part.__init__(self, session)
+        self.chosen.connect(self._select)
+
+    def show_scene(self, scene: Scene) -> None:
+        step = scene.output if _is_softmax(scene.layer) else scene.result
+        self._cell, cell = Cell(step.name, scene.row_of(step), 0), self.selected_in(step)
+        bars = likeliest(scene.line(step), step.axes[1].labels)
+        after = f" for {token_text(scene.row_name(step))}" * (step.shape[0] > 1)
+        self.caption = f"The likeliest{after} is {token_text(bars[0].label)}."
+        self.show_bars(sorted(bars) if step.shape[1] <= MOST_BARS else bars, cell.column if cell else None)
+
+    def _select(self, column: int) -> None:
+        self.session.select(self._cell._replace(column=column))
+
+
+class Offer(NamedTuple):
+    name: str
+    title: str
+    make: type[Part]
+
+
+def offers_for(scene: Scene) -> list[Offer]:
+    """The pictures that a layer has, the most telling first."""
+    layer, rows = scene.layer, Offer("rows", "Rows", Rows)
+    if layer.type == "convolution":
+        return [Offer("window", "Kernel's window", Window), rows._replace(title="Output")]
+    if layer.type != "dense":
+        return [rows]
+    is_image, has_neurons = scene.image_shape is not None, bool(drawn_layers(scene))
+    has_curve = layer.activation != "softmax" and (has_neurons or layer.activation != "none")
+    has_bars = _is_softmax(layer) or (is_image and _is_softmax(scene.last))
+    possible = [
+        (is_image, Offer("image", "Image", DrawingPad)),
+        (has_neurons, Offer("neurons", "Neurons", Neurons)),
+        (scene.has_plane, Offer("surface", "Decision surface", Surface)),
+        (has_bars, Offer("probabilities", "Probabilities", Probabilities)),
+        (has_curve, Offer("curve", "Activation", Curve)),
+        (not has_neurons and not is_image, rows),
+        (
+            scene.has_plane and scene.output.shape[1] > 1,
+            Offer("surfaces", "Each neuron's surface", NeuronSurfaces),
+        ),
+        (is_image and layer.x.name == "x", Offer("weights", "Each neuron's weights", NeuronImages)),
+    ]
+    return [offer for applies, offer in possible if applies]
+
+
+class PicturePane(Follower):
+    """Its overview has as many of the layer's pictures as fit. Its list shows any one of them alone."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self._heading = heading("")
+        self.views = named(QComboBox(), "picture_view", "Picture of the layer")
+        self.views.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.caption = named(Readout(""), "picture_caption", "About the picture")
+        self.caption.colour = "quiet"
+        self.shown: list[Part] = []
+        self._parts: dict[str, Part] = {}
+        self._offers: list[Offer] = []
+        self._scene: Scene | None = None
+        self._row: int | None = None  # the last one that was selected
+        self._sheet = _Sheet()
+        self._veil = _Veil(self._sheet, visible=False)
+        self._strip = QHBoxLayout(self._sheet)
+        self._strip.setContentsMargins(0, 0, 0, 0)
+        top = QHBoxLayout()
+        top.addWidget(self._heading)
+        top.addWidget(self.views)
+        top.addStretch()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 6, 10, 2)
+        column.setSpacing(4)
+        column.addLayout(top)
+        column.addWidget(self._sheet, 1)
+        column.addWidget(self.caption)
+        self.views.currentIndexChanged.connect(self.refresh)
+        session.selection_changed.connect(self.refresh_if_seen)
+        session.lit_changed.connect(self._follow_lights)
+        session.sheet_changed.connect(self._start_afresh)
+
+    def refresh(self) -> None:
+        session, scene = self.session, self._scene
+        path = session.layer.path_in(session.trace.document)
+        if scene is None or scene.trace is not session.trace or scene.layer.path != path:
+            scene = self._scene = Scene(session.trace, path)
+        self._veil.cover(session.busy)
+        if scene.layer.type == "attention":  # the pane is about to be hidden, or the trace to be replaced
+            return
+        scene.row = self._chosen_row(scene)
+        self._heading.setText(scene.layer.type.capitalize())
+        self._offer(offers_for(scene))
+        alone = self.views.currentIndex() - 1
+        room = min(max(2, self.width() // _PART_WIDTH), _MOST_TOGETHER)
+        parts = [self._part(offer) for offer in (self._offers[:room] if alone < 0 else [self._offers[alone]])]
+        for part in parts:
+            part.show_scene(scene)
+        if parts != self.shown:
+            self._arrange(parts)
+        captions = [part.caption for part in parts][: 1 if isinstance(parts[0], Window) else None]
+        self.caption.setText(*("  ".join(captions[:count]) for count in range(len(captions), 0, -1)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh_if_seen()
+
+    def _chosen_row(self, scene: Scene) -> int:
+        cell = self.session.selection
+        step = scene.document.graph.named.get(cell.step) if cell else None
+        if cell and step and len(step.axes) == 2 and step.axes[0].is_tokens:
+            self._row = cell.row
+        last = scene.layer.x.shape[0] - 1
+        return last if self._row is None else min(self._row, last)
+
+    def _offer(self, offers: list[Offer]) -> None:
+        if offers != self._offers:
+            self._offers, chosen = offers, self.views.currentText()
+            with QSignalBlocker(self.views):
+                self.views.clear()
+                self.views.addItems(["Overview", *(offer.title for offer in offers)])
+                self.views.setCurrentIndex(max(0, self.views.findText(chosen)))
+        self.views.setVisible(len(offers) > 1)
+
+    def _part(self, offer: Offer) -> Part:
+        if offer.name not in self._parts:
+            widget = self._parts.setdefault(offer.name, offer.make(self.session)).widget
+            named(widget, f"picture_{offer.name}", offer.title)
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        return self._parts[offer.name]
+
+    def _arrange(self, parts: list[Part]) -> None:
+        """A picture that is out of sight is deleted, so that it holds on to no trace."""
+        for name, part in list(self._parts.items()):
+            self._strip.removeWidget(part.widget)
+            if part not in parts:
+                part.widget.hide()
+                part.widget.setObjectName("")
+                self._parts.pop(name).widget.deleteLater()
+        previous: QWidget = self.views
+        for part in parts:
+            self._strip.addWidget(part.widget, 1)
+            part.widget.show()
+            self.setTabOrder(previous, previous := part.widget)
+        self.shown = parts
+        self.setFocusProxy(parts[0].widget)
+
+    def _follow_lights(self) -> None:
+        for part in self.shown if self.isVisible() else ():
+            part.follow_lights()
+
+    def _start_afresh(self) -> None:
+        self._row = self._scene = None
+        with QSignalBlocker(self.views):
+            self.views.setCurrentIndex(0)
+        self.refresh_if_seen()
+
+
+class _Sheet(Exportable, QWidget):
+    """The pictures side by side, as one figure."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        named(self, "pictures", "The layer's pictures")
+
+
+class _Veil(QWidget):
+    def cover(self, is_stale: bool) -> None:
+        sheet = self.parentWidget()
+        assert isinstance(sheet, _Sheet)
+        sheet.stale = is_stale
+        self.setVisible(is_stale)
+        if is_stale:
+            self.setGeometry(sheet.rect())
+            self.raise_()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_veil(painter, self.rect(), theme_of(self))
+
+
+def _is_softmax(layer: Layer) -> bool:
+    return layer.type == "dense" and layer.activation == "softmax" and layer.w_gate is None

@@ -1,0 +1,169 @@
+"""A dense layer's activation with its values on it, and the output over a plane of two inputs."""
+
+from html import escape
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
+
+from mha_gui.basics.cells import Cell
+from mha_gui.engine.graph import Values
+from mha_gui.engine.operations import ACTIVATIONS
+from mha_gui.ui.heatmaps.scales import ColourScale
+from mha_gui.ui.learn.plot import Plot
+from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.digits import telling_text
+from mha_gui.ui.widgets.keys import ARROWS
+from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.theme import faded, theme_of
+
+_MOST_POINTS = 400
+
+
+class _Points(Part, Plot):
+    """A plot with points that stand for cells. A click or the arrow keys select one, and it is ringed."""
+
+    def __init__(self, session: Session) -> None:
+        Plot.__init__(self, "", "", "", "")
+        Part.__init__(self, session)
+        self.points, self._ring = pg.ScatterPlotItem(), pg.ScatterPlotItem([0], [0], brush=None)
+        self._cells: list[Cell] = []
+        self._places = np.empty((0, 2))
+        self._scene: Scene | None = None
+        self._frame: object = None
+        self.plotItem.disableAutoRange()
+        for item in (self.points, self._ring):
+            item.setZValue(1)
+            self.addItem(item)
+
+    def frame(self, across: str, up: str, area: QRectF) -> None:
+        if (across, up, area) != self._frame:
+            self._frame = across, up, area
+            self.plotItem.setRange(area, padding=0)
+            if (titles := {"bottom": escape(across), "left": escape(up)}) != self._titles:
+                self._titles = titles
+                Plot.restyle(self)
+
+    def offer(self, cells: list[Cell], places: Values, ringed: Cell | None) -> None:
+        self._cells, self._places = cells, places
+        self._ring.setVisible(ringed in cells)
+        if ringed in cells:
+            self._ring.setPos(*places[cells.index(ringed)])
+
+    def restyle(self) -> None:
+        super().restyle()
+        self._ring.setPen(pg.mkPen(theme_of(self).lit, width=2))
+        self._ring.setSize(1.2 * self.fontMetrics().height())
+        if self._scene is not None:
+            self.show_scene(self._scene)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        view = self.plotItem.vb
+        at = view.mapSceneToView(self.mapToScene(event.position().toPoint()))
+        distances = np.hypot(*((self._places - (at.x(), at.y())) / view.viewPixelSize()).T)
+        if len(distances) and distances.min() < self.fontMetrics().height():
+            self.session.select(self._cells[distances.argmin()])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (move := ARROWS.get(Qt.Key(event.key()))) and self._cells:
+            cell = self.session.selection
+            place = self._cells.index(cell) + sum(move) if cell in self._cells else 0
+            self.session.select(self._cells[place % len(self._cells)])
+        else:
+            event.ignore()
+
+
+class Curve(_Points):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.curve = pg.PlotCurveItem()
+        self.addItem(self.curve)
+        self.restyle()
+
+    def show_scene(self, scene: Scene) -> None:
+        self._scene, layer, theme = scene, scene.layer, theme_of(self)
+        is_gated = layer.w_gate is not None
+        source = scene.trace.find(layer.prefix + ("gate" if is_gated else "sums"))
+        target = source if is_gated else scene.output
+        rows, columns = source.whole[0], range(min(source.shape[1], _MOST_POINTS))
+        if source.size > _MOST_POINTS:
+            rows = rows[scene.row_of(source) :][:1]
+        sums = scene.trace.run.block(source, (rows, columns)).ravel()
+        results = scene.trace.run.block(
+            layer.steps["opened"] if is_gated else target, (rows, columns)
+        ).ravel()
+        reach = min(max(3.0, reach_of(sums)), 1e100)
+        xs = np.linspace(-1.1 * reach, 1.1 * reach, 241)
+        with np.errstate(all="ignore"):
+            ys = ACTIVATIONS[layer.activation].forward(xs)
+        low, high = float(ys.min()), float(ys.max())
+        area = QRectF(xs[0], low - 0.1 * (high - low), xs[-1] - xs[0], 1.2 * (high - low))
+        self.frame("gate" if is_gated else "sum", layer.activation.replace("none", "no activation"), area)
+        self.curve.setData(xs, ys, pen=pg.mkPen(theme.quiet), antialias=True)
+        places = np.clip(np.column_stack([sums, results]), -1e100, 1e100)
+        size = 0.55 * self.fontMetrics().height()
+        self.points.setData(pos=places, pen=None, brush=faded(theme.selected, 0.7), size=size)
+        cells = [Cell(target.name, row, column) for row in rows for column in columns]
+        cell = self.selected_in(source, target)
+        self.offer(cells, places, cell := cell and cell._replace(step=target.name))
+        self.caption = "Each point is one neuron's sum, and what the activation makes of it."
+        if cell in cells:
+            before, after = (telling_text(value, 4) for value in places[cells.index(cell)])
+            self.caption = f"{layer.activation.replace('none', 'No activation')}: {before} → {after}"
+
+
+class Surface(_Points):
+    """Samples have the colour of their target, if they have one, so a wrong one stands out."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.image = pg.ImageItem(axisOrder="row-major")
+        self.addItem(self.image)
+        self._samples: object = None
+        self.restyle()
+
+    def show_scene(self, scene: Scene) -> None:
+        self._scene, plane, result, theme = scene, scene.plane, scene.result, theme_of(self)
+        cell = self.selected_in(result)
+        column = cell.column if cell else result.shape[1] - 1
+        values, targets = plane.surface(result, column), _targets(scene, column)[:_MOST_POINTS]
+        middle, reach = (0.5, 0.5) if gives_shares(scene.last) else (0.0, reach_of(values, targets))
+        # Kept short of the ramp's ends, so that the samples show on it.
+        shades = ColourScale("diverging", 2.6 * reach).shades(values[::-1] - middle)
+        self.image.setImage(theme.diverging[shades], autoLevels=False)
+        area = QRectF(plane.across[0], plane.up[-1], np.ptp(plane.across), np.ptp(plane.up))
+        half = np.array([area.width(), area.height()]) / (
+            2 * len(plane.up) - 2
+        )  # a pixel's middle is its point
+        self.image.setRect(area.adjusted(*-half, *half))
+        across, up = scene.document.columns or ("input 0", "input 1")
+        self.frame(across, up, area)
+        places = np.clip(scene.samples[:_MOST_POINTS], -1e100, 1e100)
+        fills = ColourScale("diverging", 1.25 * reach).shades(targets - middle)
+        size = (0.8 if len(places) < 30 else 0.45) * self.fontMetrics().height()
+        if (samples := (places.tobytes(), fills.tobytes(), theme, size)) != self._samples:
+            self._samples = samples
+            brushes = {shade: pg.mkBrush(QColor(*theme.diverging[shade].tolist())) for shade in set(fills)}
+            self.points.setData(pos=places, brush=[brushes[each] for each in fills], pen=theme.ink, size=size)
+        cells = [Cell(result.name, row, column) for row in range(min(result.shape[0], _MOST_POINTS))]
+        self.offer(cells, places[: len(cells)], Cell(result.name, scene.row, column))
+        name = (result.axes[1].labels or [f"Output {i}" for i in range(result.shape[1])])[column]
+        name = token_text(name) if result.shape[1] > 1 else "The output"
+        self.caption = f"{name}, from orange ({middle - reach:g}) to blue ({middle + reach:g})."
+        if scene.document.expected_output is not None or len(places) > len(cells):
+            self.caption += " Dots show their targets."
+
+
+def _targets(scene: Scene, column: int) -> Values:
+    """One for each sample. A row of x that has none shows its output."""
+    document, own = scene.document, scene.trace.output[:, column]
+    if (wanted := document.expected_output) is not None:
+        own = np.where(np.isnan(wanted[:, column]), own, wanted[:, column])
+    count, answers, width = len(scene.samples) - len(own), document.answers, scene.result.shape[1]
+    if np.shape(answers) == (count,):
+        return np.concatenate([own, answers == column if width > 1 else answers])
+    return np.concatenate(
+        [own, answers[:, column] if np.shape(answers) == (count, width) else [np.nan] * count]
+    )
