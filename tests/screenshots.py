@@ -3,14 +3,17 @@
 import io
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
-from PySide6.QtCore import QBuffer
+from PySide6.QtCore import QBuffer, QPoint, Qt
+from PySide6.QtTest import QTest
 
+from mha_gui.basics.cells import Cell
 from mha_gui.formats.presets import presets
 from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.state.preferences import preferences
 from tests.benchmarks.windows import benchmark_window
-from tests.ui.driving import click_cell, click_heatmap, press, settled, table, type_text
+from tests.ui.driving import LEFT, click_cell, click_heatmap, find, press, settled, table, type_text
 
 ASSETS = Path(__file__).parent.parent / "assets"
 
@@ -39,16 +42,50 @@ def edit_frames(window):
     yield grabbed(window), 2600
 
 
+def flow_frames(window):
+    """A query is swept from one key to another, and then the clicker walks to the output."""
+    load(window, "Three words")
+    press("Ctrl+L")
+    view = find(settled(window), "flow_view")
+    yield grabbed(window), 1600
+    start = view.box_of(Cell("w_q", 2, 0)).center().toPoint()
+    QTest.mousePress(view, LEFT, Qt.KeyboardModifier.ControlModifier, start)
+    yield grabbed(window), 700
+    for pixels in (*range(-25, -201, -25), *range(-150, 1, 50)):
+        QTest.mouseMove(view, start + QPoint(pixels, 0))
+        yield grabbed(window), 900 if pixels == -200 else 160
+    press("Escape")
+    QTest.mouseRelease(view, LEFT)
+    press("PgDown")
+    for _ in range(8):
+        press("PgDown")
+        yield grabbed(window), 1500
+    window.walk.end()
+    press("Ctrl+L")
+
+
+def load(window, title):
+    load_preset(window.session, next(each for each in presets() if each.title.startswith(title)))
+    window.notice.hide()
+
+
+def animate(timed_frames, name):
+    """One palette for all frames, so that each stores only what changed."""
+    frames, durations = zip(*timed_frames, strict=True)
+    together = Image.fromarray(np.vstack(frames[::3]))
+    palette = together.quantize(255, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(ASSETS / name, save_all=True, append_images=rest, duration=durations, loop=0)
+
+
 def main():
     with benchmark_window() as window:
         window.resize(1280, 720)
-        frames, durations = zip(*edit_frames(window), strict=True)
-        palette = frames[-1].quantize(255, Image.Quantize.MAXCOVERAGE)
-        first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-        first.save(ASSETS / "edit.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+        animate(edit_frames(window), "edit.gif")
+        animate(flow_frames(window), "flow.gif")
 
         preferences().set("appearance", "dark")
-        load_preset(window.session, next(each for each in presets() if each.title.startswith("Grouped")))
+        load(window, "Grouped")
         window.show_variants()
         window.notice.hide()
         click_cell(table(settled(window), "output"), 1, 2)

@@ -9,13 +9,10 @@ from mha_gui.engine.expressions import Expression
 from mha_gui.explaining.lookup import note_of
 from mha_gui.explaining.notation import Symbol, equations
 from mha_gui.explaining.walk import Thread
-from mha_gui.ui.explaining.boxes import Box, paragraphs, row
 from mha_gui.ui.explaining.linked_text import LinkedText
-from mha_gui.ui.explaining.typesetter import SERIF, Typesetter
+from mha_gui.ui.explaining.typesetter import equations_box
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import named
-
-_SCALES = (1.4, 1.25, 1.1)  # of the window's font: the first at which it fits on one line, or the last
 
 
 class FormulaBar(QWidget):
@@ -42,7 +39,7 @@ class FormulaBar(QWidget):
             line.addWidget(button)
         self.text.followed.connect(self._go_to)
         self.text.reshaped.connect(self._typeset)
-        session.document_changed.connect(self._refresh)
+        session.form_changed.connect(self._refresh)
         session.selection_changed.connect(self._light)
         self._refresh()
 
@@ -52,15 +49,8 @@ class FormulaBar(QWidget):
             self._typeset()
 
     def _typeset(self) -> None:
-        room, em = self.text.room, self.text.modest_size
-        for scale in _SCALES:
-            setter, boxes = Typesetter(SERIF, scale * em, room=room), []
-            for name, formula in self._equations:
-                pieces = [*setter.set(name), setter.text(" = "), *setter.set(formula)]
-                boxes += [Box(1.6 * setter.size, text="; "), row(pieces)]
-            if row(boxes[1:]).width <= room:
-                break
-        box = paragraphs([boxes[1:]], room, 2)
+        em = self.text.modest_size
+        box = equations_box(self._equations, em, self.text.room)
         self.text.show_box(box)
         self.text.setFixedHeight(max(math.ceil(box.height) + 8, round(2.6 * em)))
 

@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from PySide6.QtGui import QFont, QFontInfo, QPainterPath
 
 from mha_gui.engine.expressions import Call, Expression, Number
 from mha_gui.explaining.arithmetic import Found, Rest
 from mha_gui.explaining.notation import PRIME, Part, Symbol
-from mha_gui.ui.explaining.boxes import Box, face_of, placed, polyline, row
+from mha_gui.ui.explaining.boxes import Box, face_of, paragraphs, placed, polyline, row
 from mha_gui.ui.widgets.digits import telling_text
 
 SERIF = ("Times New Roman", "serif")
@@ -16,6 +17,7 @@ _JOINTS = {"+": " + ", "-": " − ", "×": " × ", "/": " / "}
 _NAMES = {"sqrt": "√", "negative": "−", "log2": "log₂", "maximum": "max"}
 _LETTER = re.compile(rf"(.* )?([^\W\d_]{PRIME}?)(?:_(\w+))?")  # such as x, w_q or Rotated Q_0
 _SMALLEST = 9
+_EQUATION_SCALES = (1.4, 1.25, 1.1)  # of the font: the first at which they fit on one line, or the last
 
 
 def size_of(font: QFont) -> int:
@@ -170,6 +172,17 @@ class Typesetter:
         return placed(
             [(0, 0, sign), (hook + 1, 0, under)], f"√({under.text})" if is_compound else f"√{under.text}"
         )
+
+
+def equations_box(equations: Sequence[tuple[Symbol, Expression]], em: float, room: float) -> Box:
+    for scale in _EQUATION_SCALES:
+        setter, boxes = Typesetter(SERIF, scale * em, room=room), []
+        for name, formula in equations:
+            pieces = [*setter.set(name), setter.text(" = "), *setter.set(formula)]
+            boxes += [Box(1.6 * setter.size, text="; "), row(pieces)]
+        if row(boxes[1:]).width <= room:
+            break
+    return paragraphs([boxes[1:]], room, 2)
 
 
 def _on_the_line(node: Expression) -> Expression:

@@ -12,8 +12,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from mha_gui.basics.cells import Cell, Region
 from mha_gui.basics.errors import InputError
@@ -24,10 +24,12 @@ from mha_gui.explaining.arithmetic import arithmetic
 from mha_gui.explaining.feeds import feeds
 from mha_gui.explaining.lookup import value_of
 from mha_gui.explaining.naming import cell_name
+from mha_gui.explaining.notation import equations
 from mha_gui.formats.exports.outline import UNTITLED, layers_in_order, setting_sentences
 from mha_gui.formats.files import writing
+from mha_gui.layers.layer import Layer
 from mha_gui.ui.explaining.boxes import row
-from mha_gui.ui.explaining.typesetter import Typesetter
+from mha_gui.ui.explaining.typesetter import Typesetter, equations_box
 from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.flow.figure import figure_of, page_layout
 from mha_gui.ui.flow.plan import plan_of
@@ -69,8 +71,13 @@ def page_html(trace: Trace, theme: Theme, progress: Progress = unwatched) -> str
         if own:
             parts += [f"<h2>Layer {layer.path}: {layer.type}</h2>"] * bool(layer.path)
             parts += [f'<p class="quiet">{escape(each)}</p>' for each in setting_sentences(layer)]
+            parts.append(f"<div>{_drawing(_formula(layer, theme), f'formula{done}')}</div>")
         for picture in own:
-            parts.append(_drawing(picture.figure, len(pictures)) if has_maps else _image(picture.figure))
+            parts.append(
+                _drawing(picture.figure, f"figure{len(pictures)}", 'tabindex="0"')
+                if has_maps
+                else _image(picture.figure)
+            )
             pictures += [picture] * has_maps
     regions = dict.fromkeys(region for picture in pictures for _, region, _ in picture.tiles)
     data = {
@@ -85,6 +92,15 @@ def page_html(trace: Trace, theme: Theme, progress: Progress = unwatched) -> str
         hidden="" if pictures else "hidden",
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c"),
     )
+
+
+def _formula(layer: Layer, theme: Theme) -> Figure:
+    box = equations_box(equations(layer), 15, 1100)
+
+    def paint(painter: QPainter, _: Progress) -> None:
+        box.paint(painter, 0, 2, theme)
+
+    return Figure(box.text, QRect(0, 0, round(box.width) + 4, round(box.height) + 4), theme, paint)
 
 
 def _flow(trace: Trace, theme: Theme, path: str) -> _Picture:
@@ -102,13 +118,13 @@ def _heatmaps(trace: Trace, theme: Theme, path: str) -> _Picture:
     return _Picture(figure, [(box, region, False) for box, region in zip(moved, regions, strict=True)])
 
 
-def _drawing(figure: Figure, number: int) -> str:
+def _drawing(figure: Figure, name: str, attributes: str = "") -> str:
     """Qt gives the gradients of every drawing the same names, and titles that would show as tooltips."""
     inside = figure.content(".svg").decode().partition("</desc>")[2]
-    inside = re.sub(r'( id="|="url\(#)', rf"\g<1>figure{number}-", inside)
+    inside = re.sub(r'( id="|="url\(#)', rf"\g<1>{name}-", inside)
     width, height = figure.bounds.width(), figure.bounds.height()
     return (
-        f'<svg width="{width}" viewBox="0 0 {width} {height}" tabindex="0" role="img" '
+        f'<svg width="{width}" viewBox="0 0 {width} {height}" {attributes} role="img" '
         f'aria-label="{escape(figure.title)}">{inside}'
     )
 

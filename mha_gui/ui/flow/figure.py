@@ -9,7 +9,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Progress
 from mha_gui.document.trace import Trace
 from mha_gui.ui.exporting.figure import Figure, figure_font
-from mha_gui.ui.flow.layout import Layout, Lettering, fitted
+from mha_gui.ui.flow.layout import Layout, Lettering, fitted, laid_out
 from mha_gui.ui.flow.painting import digit_size, grid_for, paint_flow
 from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
 from mha_gui.ui.tables.grid import Grid
@@ -33,7 +33,8 @@ def page_layout(plan: Plan) -> Layout:
     for page in _PAGES:
         layout = fitted(plan, lettering, page)
         if all(digit_size(tile, layout) >= _COMFORTABLE_DIGITS for tile in layout.tiles):
-            break
+            width, height = layout.unit
+            return laid_out(plan, lettering, (width, min(height, 0.55 * width)))
     return layout
 
 

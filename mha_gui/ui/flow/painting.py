@@ -85,6 +85,7 @@ def paint_flow(
         _paint_tile(painter, tile, layout, grids.get(tile.matrix), theme, decimals, area)
     if marks:
         _paint_marks(painter, tiles, marks, theme)
+        _name_selected_row(painter, layout, marks.selected, theme)
     painter.restore()
 
 
@@ -233,6 +234,19 @@ def _paint_marks(painter: QPainter, tiles: list[Tile], marks: Marks, theme: Them
         painter.setPen(QPen(colour, width, j=Qt.PenJoinStyle.MiterJoin))
         for box in boxes:
             painter.drawRect(box)
+
+
+def _name_selected_row(painter: QPainter, layout: Layout, cell: Cell, theme: Theme) -> None:
+    """Where rows are too thin for labels, the selected token still has its own."""
+    own = (tile.matrix.rows.labels for tile in layout.tiles_with(cell) if not tile.matrix.is_transposed)
+    if not (labels := next(own, None)):
+        return
+    label = layout.lettering.small.text(token_text(labels[cell.row])[:12], "selected")
+    for tile in layout.tiles:
+        height = tile.cell_size[1]
+        if tile.names_rows and height < _SMALLEST_DIGITS and tile.matrix.rows.labels == labels:
+            y = tile.box.top() + (cell.row + 0.5) * height + 0.4 * label.ascent
+            label.paint(painter, tile.box.left() - 5 - label.width, y, theme)
 
 
 def _between(source: QRectF, cell: QRectF) -> QRectF:
