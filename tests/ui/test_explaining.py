@@ -3,8 +3,9 @@ from PySide6.QtTest import QTest
 
 from mha_gui.basics.cells import Cell, Region
 from mha_gui.document.document import Document
-from tests.examples import cases
-from tests.ui.driving import LEFT, click_cell, click_heatmap, command, find, press, table
+from mha_gui.ui.state.preferences import preferences
+from tests.examples import cases, plain_document
+from tests.ui.driving import LEFT, click_cell, click_heatmap, command, find, press, settled, table, type_into
 
 
 @pytest.fixture
@@ -67,6 +68,38 @@ def test_the_explanation_follows_edits_and_survives_its_cell_vanishing(window):
     click_heatmap(window.attention.canvas, 0, 2, 2)
     find(window, "tokens").setValue(2)
     assert "Select one" in arithmetic(window)
+
+
+def test_the_trail_shows_and_leads_back(window):
+    click_cell(table(window, "output"), 0, 0)
+    click_link(window, 2)
+    click_link(window, 0)
+    trail = find(window, "explanation").toPlainText().splitlines()[1]
+    assert trail.startswith("output[cat, 0] › weight[cat → fish] › ")
+    click_link(window, -2)
+    assert window.session.selection == Cell("output", 0, 0)
+
+
+def test_enter_explains_the_edit_and_not_the_next_cell(window):
+    type_into(table(window, "w_q"), 2, 0, "-3")
+    assert arithmetic(window).startswith("w_q[2, 0] from 1 to −3.")
+    assert "from 2 to −2" in arithmetic(window)
+    press("Up")
+    assert arithmetic(window).startswith("w_q[2, 0] = −3 feeds")
+
+
+@pytest.mark.parametrize("text_size", [100, 175])
+def test_long_arithmetic_is_neither_clipped_nor_covered(open_window, text_size):
+    window = open_window(plain_document(6, 8, 2))
+    preferences().set("text_size", text_size)
+    click_heatmap(settled(window).attention.canvas, 1, 2, 3)
+    window.session.complain("A message")
+    text = find(settled(window), "explanation")
+    assert "e^" in text.toPlainText()
+    assert text.box.width <= text.width()
+    assert text.box.height <= text.height()
+    assert window.notice.isVisible()
+    assert window.notice.geometry().bottom() <= window.strip.mapTo(window, text.pos()).y()
 
 
 def test_labels_stay_text(open_window):

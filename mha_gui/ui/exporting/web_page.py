@@ -71,6 +71,7 @@ def page_html(trace: Trace, theme: Theme, progress: Progress = unwatched) -> str
         if own:
             parts += [f"<h2>Layer {layer.path}: {layer.type}</h2>"] * bool(layer.path)
             parts += [f'<p class="quiet">{escape(each)}</p>' for each in setting_sentences(layer)]
+        if has_flow:
             parts.append(f"<div>{_drawing(_formula(layer, theme), f'formula{done}')}</div>")
         for picture in own:
             parts.append(
