@@ -1,6 +1,6 @@
 """A message that floats over the window, beside its cause, without moving anything."""
 
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractItemView, QLabel, QWidget
 
@@ -15,6 +15,7 @@ class Notice(QLabel):
         super().__init__(window, textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=10)
         self.setObjectName("notice")
         self._clear_of = clear_of
+        clear_of.installEventFilter(self)
         self.is_problem = False
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
@@ -63,6 +64,13 @@ class Notice(QLabel):
             place = widget.visualRect(widget.currentIndex()).intersected(viewport.rect()) or viewport.rect()
             widget = viewport
         return place.translated(widget.mapTo(self.window(), QPoint()))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """What it stays above may grow while it shows."""
+        if event.type() == QEvent.Type.Move and self.isVisible():
+            floor = self._clear_of.mapTo(self.window(), QPoint()).y() - _MARGIN // 2
+            self.move(self.x(), min(self.y(), floor - self.height()))
+        return False
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
