@@ -8,7 +8,7 @@ import numpy as np
 from mha_gui.basics.arrays import frozen
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.engine.graph import Box, Graph, Step, Values
-from mha_gui.engine.operations import LookUp
+from mha_gui.engine.operations import LookUp, Product
 from mha_gui.engine.reuse import is_twin
 from mha_gui.engine.run import Run, source_of
 
@@ -57,7 +57,9 @@ def _kept(graph: Graph) -> Collection[Step]:
     if sum(step.size for step in steps if step.operands) <= _MOST_HELD:
         return set(steps)
     readers = Counter(operand for step in steps for operand in step.operands)
-    return {step for step in steps if readers[step] != 1 or not step.operands or step.shape[-2] == 1}
+    stream = {step for step in steps if readers[step] != 1 or not step.operands or step.shape[-2] == 1}
+    # Keys and values too, since every token that is generated reads them.
+    return stream | {step.operands[1] for step in steps if isinstance(step.operation, Product)}
 
 
 def _finish(run: Run, wanted: Step, kept: Collection[Step], progress: Progress) -> None:
