@@ -227,10 +227,10 @@ def rounded(tensor):
 
 
 def main():
-    shutil.rmtree(FOLDER, ignore_errors=True)
     with torch.no_grad():
         for name, recipe in MODELS.items():
-            make(name, *recipe)
+            if not (FOLDER / name).exists():  # a saved experiment knows gpt2's weights by their checksum
+                make(name, *recipe)
         cases = [record(*case) for case in [*((name, {}) for name in MODELS), *VARIANTS]]
     lines = [json.dumps(case, separators=",:") for case in cases]
     (FOLDER / "recorded.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
