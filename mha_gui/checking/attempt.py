@@ -184,13 +184,18 @@ class Steps:
         self.attempt, self._graph = attempt, attempt.document.graph
         self._replaced = (attempt if attempt.split is split_heads else _regrouped(attempt)).replaced
         self._held: dict[str, Array] = {}
+        self._reached: dict[frozenset[str], set[str]] = {}  # the steps that depend on some others
         if (base := attempt.base) is not None:
             old = base.attempt.replaced
             changed = [name for name, forward in self._replaced.items() if forward is not old.get(name)]
-            base["output"]
-            self._held = dict(base._held)
-            for step in self._graph.leading_from(changed):
-                self._held.pop(step.name, None)
+            self._held = base._untouched_by(frozenset(changed))
+
+    def _untouched_by(self, changed: frozenset[str]) -> dict[str, Array]:
+        if changed not in self._reached:
+            self["output"]
+            self._reached[changed] = {step.name for step in self._graph.leading_from(changed)}
+        reached = self._reached[changed]
+        return {name: values for name, values in self._held.items() if name not in reached}
 
     def __getitem__(self, name: str) -> Array:
         name = self._graph.named[name].name

@@ -89,7 +89,8 @@ class Diagnosis:
     def narrow_type(self) -> str:
         """The 16-bit type that the code ran in, wholly or in part, if it did."""
         last = (self.fits[0].comparisons if self.fits and self.fits[0].comparisons else self.comparisons)[-1]
-        return last.narrow_type or last.given.precision.arithmetic.replace("float32", "")
+        arithmetic = last.given.precision.arithmetic
+        return last.narrow_type or ("" if arithmetic == "float32" else arithmetic)
 
     @property
     def headline(self) -> str:

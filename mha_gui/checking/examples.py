@@ -62,14 +62,13 @@ def suite_examples(options: Mapping[str, Any], max_tokens: int | None) -> Iterat
     ]
     random, refusals = np.random.RandomState(0), []
     for (tokens, heads, d_k), is_large in sizes:
-        shapes = _shapes(min(tokens, max_tokens or tokens), heads, min(d_k, 256), options)
-        arrays = {name: random.uniform(-1, 1, shape) for name, shape in shapes[0].items()}
+        shapes, num_heads = _shapes(min(tokens, max_tokens or tokens), heads, min(d_k, 256), options)
+        arrays = {name: random.uniform(-1, 1, shape) for name, shape in shapes.items()}
         for name, array in arrays.items():
             array *= 5 if is_large else 1 if name == "x" else (12 / len(array)) ** 0.5
         try:
-            example = Document.create(
-                **{name: a.round(2) for name, a in arrays.items()}, **options | shapes[1]
-            )
+            rounded = {name: array.round(2) for name, array in arrays.items()}
+            example = Document.create(**rounded, **options | {"num_heads": num_heads})
         except InputError as error:
             refusals.append(error)
         else:
@@ -80,7 +79,7 @@ def suite_examples(options: Mapping[str, Any], max_tokens: int | None) -> Iterat
 
 def _shapes(
     tokens: int, heads: int, d_k: int, options: Mapping[str, Any]
-) -> tuple[dict[str, tuple[int, int]], dict[str, int]]:
+) -> tuple[dict[str, tuple[int, int]], int]:
     """Of x and the weights, with the number of heads: as near to those asked for as the options allow."""
     arrays = {name: value for name, value in options.items() if isinstance(value, np.ndarray)}
     kv_heads = options.get("num_kv_heads")
@@ -95,7 +94,7 @@ def _shapes(
     width = len(arrays["b_o"]) if "b_o" in arrays else heads * d_k
     source = arrays["context"].shape[1] if "context" in arrays else width
     shapes = {"x": (tokens, width), "w_q": (width, heads * d_k), "w_o": (heads * d_k, width)}
-    return shapes | dict.fromkeys(("w_k", "w_v"), (source, kv_heads * d_k)), {"num_heads": heads}
+    return shapes | dict.fromkeys(("w_k", "w_v"), (source, kv_heads * d_k)), heads
 
 
 def _random_examples(right: Attempt, seed: int) -> Iterator[Document]:

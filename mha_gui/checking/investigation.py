@@ -72,7 +72,7 @@ def _as_explained(bench: Bench, comparisons: list[Comparison], explanation: Tria
 
 
 def _recovered(bench: Bench, comparisons: list[Comparison]) -> list[recovery.Recovered]:
-    if any(each.step[0] in "qkv" and not each.agrees for each in comparisons):
+    if any(each.is_q_k_or_v and not each.agrees for each in comparisons):
         return []
     heads = recovery.heads_from(bench.right, comparisons)
     weights = recovery.weights_from(bench.right, comparisons, heads)

@@ -75,7 +75,7 @@ def on_difference(bench: Bench, first: Comparison, recovered: Sequence[Recovered
         elif kind := bench.rounding.might_be_narrow(right, first):
             yield f"The gaps are as small as {kind} leaves. If you use it, add dtype={kind} or give atol."
         blocked = _along(np.asarray(~right.allowed().any(axis=-1)), -1)
-        if first.step[0] not in "qkv" and blocked[_along(first.differing, -2)].all():
+        if not first.is_q_k_or_v and blocked[_along(first.differing, -2)].all():
             yield (
                 "Only fully blocked queries differ. Here they weigh all zeros; "
                 "code that blocks with a finite number such as -1e9 lets them attend to every key."
@@ -87,7 +87,11 @@ def on_difference(bench: Bench, first: Comparison, recovered: Sequence[Recovered
                 yield from _on_heads(each)
             elif each.step == "weights" and recovered[-1] is each:
                 yield from _on_weights(each, is_given=first.step == "weights")
-        if len(bench.given) == 1 and first.step[0] not in "qkv" and all(e.step != "mask" for e in recovered):
+        if (
+            len(bench.given) == 1
+            and not first.is_q_k_or_v
+            and "mask" not in (each.step for each in recovered)
+        ):
             yield "Give earlier steps too (Q = ..., scores = ...) to find the first one that differs."
 
 
@@ -108,6 +112,7 @@ def on_mask(mask: Recovered) -> Iterator[str]:
 
 
 def _along(differing: Mask, axis: int) -> Mask:
+    """For each place on the axis, whether any of its cells differs."""
     return np.asarray(np.moveaxis(differing, axis, 0).reshape(differing.shape[axis], -1).any(axis=1))
 
 
@@ -169,9 +174,9 @@ def _on_relation(first: Comparison) -> Iterator[str]:
     elif ours.shape[-1] > 2 and gives(factors * ours, factors):
         yield f"Each row is a multiple of ours, from {factors.min():.4g} to {factors.max():.4g} times."
     else:
-        for axis, noun in ((-2, "rows"), (-1, "columns")):
-            pair = (
-                np.take_along_axis(a, a.sum(-3 - axis, keepdims=True).argsort(axis), axis)
+        for axis, across, noun in ((-2, -1, "rows"), (-1, -2, "columns")):
+            pair = (  # each sorted by its sums
+                np.take_along_axis(a, a.sum(across, keepdims=True).argsort(axis), axis)
                 for a in (theirs, ours)
             )
             if np.abs(np.subtract(*pair)).max() <= first.tolerance.max():

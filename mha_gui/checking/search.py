@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.comparing.comparison import Comparison, all_agree, total_distance
 from mha_gui.checking.mistakes import MISTAKES, Mistake, applicable
 from mha_gui.checking.recovery import dropouts
@@ -14,8 +15,10 @@ from mha_gui.checking.trials import Bench, Trial
 _MOST_EXPLANATIONS = 6
 _CHANCE_OF_A_FLUKE = 0.01
 _FEWEST_LEADS = 3  # the mistakes most like the result, each of which is tried with every other
-_WORK_FOR_LEADS = 4e8  # in multiply-adds: small documents afford more leads
+# Work is counted in multiply-adds. Small documents afford more leads.
+_WORK_FOR_LEADS = 4e8
 _WORK_OF_A_CALL = 2e6
+_WORK_OF_A_WEIGHT = 300  # with its scale, mask and softmax
 _ORDER = {mistake: place for place, mistake in enumerate(MISTAKES.values())}
 
 
@@ -65,11 +68,8 @@ class Search:
         leads = list(dict.fromkeys(each.mistakes[0] for each in likeliest if each.mistakes[0] in plain))
         if self._has_nan:
             leads = [each for each in plain if each.gives_nan]
-        right = self._bench.right
-        affordable = (
-            _WORK_FOR_LEADS / (_WORK_OF_A_CALL + right.items * right.document.multiply_adds) / len(plain)
-        )
-        groups = [[(lead, other) for other in plain] for lead in leads[: max(_FEWEST_LEADS, int(affordable))]]
+        affordable = int(_WORK_FOR_LEADS / _work(self._bench.right) / len(plain))
+        groups = [[(lead, other) for other in plain] for lead in leads[: max(_FEWEST_LEADS, affordable)]]
         if not self._has_nan:
             groups.append([pair for pair in itertools.combinations(plain, 2) if _disguise_each_other(*pair)])
             groups.append([(lead, each) for lead in leads[:1] for each in self._mistakes if each.parameter])
@@ -82,6 +82,7 @@ class Search:
         return rounds
 
     def _trials(self, sets: Sequence[tuple[Mistake, ...]], start: float, end: float) -> list[Trial]:
+        """The progress shown goes from `start` to `end`."""
         trials: list[Trial] = []
         for position, mistakes in enumerate(sets):
             self._bench.fraction = start + (end - start) * position / len(sets)
@@ -89,6 +90,7 @@ class Search:
         return trials
 
     def _fitting(self, trials: list[Trial], simpler: list[Comparison]) -> list[Trial]:
+        """Those that give the user's numbers, and beat the `simpler` explanation by more than chance."""
         bench = self._bench
         found: dict[tuple[Mistake, ...], Trial] = {}
         best = min(map(_rank, trials), default=math.inf) + 1e-14
@@ -112,12 +114,13 @@ class Search:
         return list(self._settled(list(found.values())))
 
     def _settled(self, found: list[Trial]) -> Iterator[Trial]:
-        """A number is only known if a larger one would not fit too."""
+        """Without the names of a fill or a scale that these numbers do not pin down."""
         if not found:
             return
         first, other_scale = found[0], MISTAKES["other_scale"]
         if MISTAKES["mask_fill_too_small"] in first.mistakes and self._fits_too(first, 30):
             return  # -1e9 would give the same, so the fill is not the cause
+        # The mistakes that only change the factor on the scores share their right formula.
         scale = next((each for each in first.mistakes if each.right == other_scale.right), None)
         if scale and self._bench.fits(first.attempt.after("scaled", np.multiply, 1.5)):
             # The softmax is saturated: these numbers cannot tell a known scale from an unknown one.
@@ -131,7 +134,14 @@ class Search:
         return any(map(self._bench.fits, self._bench.ways(trial.mistakes, times * trial.number)))
 
 
+def _work(right: Attempt) -> float:
+    document = right.document
+    weights = document.num_heads * document.num_queries * document.num_keys
+    return _WORK_OF_A_CALL + right.items * (document.multiply_adds + _WORK_OF_A_WEIGHT * weights)
+
+
 def _disguise_each_other(first: Mistake, second: Mistake) -> bool:
+    """Whether neither alone resembles what they give together, so that neither would be a lead."""
     return (first.scrambles and second.scrambles) or {first.family, second.family} == {"mask", "reach"}
 
 

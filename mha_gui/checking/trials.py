@@ -29,6 +29,8 @@ class Trial(NamedTuple):
 
 
 class Bench:
+    """The user's arrays, to run attempts against. `fraction` is the progress that each run reports."""
+
     def __init__(self, right: Attempt, given: Sequence[Submitted], progress: Progress) -> None:
         self.right, self.given, self._progress = right, given, progress
         self.fraction = 0.0
@@ -36,7 +38,7 @@ class Bench:
         self.against_right = self.compared(right)
 
     def compared(self, attempt: Attempt) -> list[Comparison]:
-        self._progress(self.fraction, "Comparing")
+        self._progress(self.fraction, "Trying known mistakes")
         steps = Steps(attempt)
         return [compare(each, steps) for each in self.given]
 
@@ -66,12 +68,10 @@ class Bench:
         best = self._best(mistakes, parameter.usual(self.right))
         if parameter.choices is None:
             return [self._refined(trial, way) for way, trial in enumerate(best)]
-        nearest, unexplained = (
-            min((each.distance for each in best), default=0),
-            total_distance(self.against_right),
-        )
+        nearest = min((each.distance for each in best), default=0)
+        comes_near = nearest < 0.8 * total_distance(self.against_right)
         # At large sizes, only a usual tile that comes near is worth a look at all the others.
-        if len(mistakes) == 1 and (nearest < 0.8 * unexplained or self.right.document.num_keys <= 16):
+        if len(mistakes) == 1 and (comes_near or self.right.document.num_keys <= 16):
             return self._best(mistakes, [*parameter.usual(self.right), *parameter.choices(self.right)])
         return best
 

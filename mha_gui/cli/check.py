@@ -12,6 +12,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
 from mha_gui.cli.inputs import accounted, add_document_arguments, document_from
+from mha_gui.cli.outputs import progress_line
 from mha_gui.formats import documents
 from mha_gui.formats.files import reading
 from mha_gui.formats.results import Result, read_result, read_result_file
@@ -51,7 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.result is None:
         return 0
     result = accounted(arguments, _reader(arguments.result))
-    diagnosis = diagnose(document, *result, atol=arguments.atol, rtol=arguments.rtol)
+    with progress_line() as progress:
+        diagnosis = diagnose(document, *result, progress, atol=arguments.atol, rtol=arguments.rtol)
     if arguments.json:
         print(msgspec.json.encode(diagnosis.as_dict()).decode())
     else:

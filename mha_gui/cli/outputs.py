@@ -1,10 +1,32 @@
-"""Where a command may write, judged before it does any work."""
+"""Where a command may write, judged before it does any work, and how it shows its progress."""
 
 import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mha_gui.basics.errors import InputError
+from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.formats import documents
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def progress_line() -> Iterator[Progress]:
+    """One line of a terminal, which is wiped at the end. A file or a pipe gets nothing."""
+
+    def show(text: str) -> None:
+        print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+
+    if not sys.stderr.isatty():
+        yield unwatched
+        return
+    try:
+        yield lambda fraction, activity: show(f"{fraction:4.0%}  {activity}")
+    finally:
+        show("")
 
 
 def check_output(arguments: argparse.Namespace, name: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mha_gui import multi_head_attention
 from mha_gui.checking.investigation import diagnose
-from tests.checking.handwritten import arguments, run
+from tests.checking.switchable import arguments, run
 from tests.examples import plain_document
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from mha_gui.cli import main
 from mha_gui.formats import documents
-from tests.checking.handwritten import run
+from tests.checking.switchable import run
 from tests.examples import plain_document
 
 DOCUMENT = plain_document(4, 12, causal=True)
@@ -122,3 +122,11 @@ def test_a_printed_pair_of_output_and_weights(check, bugs):
         _, report = check("mine.txt", "--json", text=str((steps["output"], weights)))
         assert (report["match"], report["mistakes"]) == (not bugs, bugs)
         assert [step["step"] for step in report["steps"]] == names
+
+
+def test_progress_goes_only_to_a_terminal_and_is_wiped(check, monkeypatch):
+    text = str(run(DOCUMENT, "no_scale")["output"].tolist())
+    assert "\r" not in check("mine.txt", text=text)[1]
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    printed = check("mine.txt")[1]
+    assert "%  Trying known mistakes" in printed and printed.endswith("\r\x1b[K")

@@ -8,7 +8,7 @@ from mha_gui import assert_attention, check
 from mha_gui.checking.mistakes import MISTAKES
 from tests.checking.corpus import PRECISIONS, PROGRAMS, SIZES, Program, flash
 from tests.checking.corpus.__main__ import outcome
-from tests.checking.handwritten import BUGS
+from tests.checking.switchable import BUGS
 
 SIZE = SIZES[1]
 

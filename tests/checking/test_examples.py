@@ -10,7 +10,7 @@ from mha_gui.checking.attempt import Attempt
 from mha_gui.checking.blind_spots import blind_spots
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
-from tests.checking.handwritten import attention, bugs_of, run
+from tests.checking.switchable import attention, bugs_of, run
 from tests.examples import plain_document, varied_document
 
 

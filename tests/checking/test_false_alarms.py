@@ -8,7 +8,7 @@ from mha_gui.checking.comparing.precision import precision_of
 from mha_gui.checking.investigation import diagnose
 from mha_gui.checking.mistakes import MISTAKES
 from mha_gui.document.document import Document
-from tests.checking.handwritten import run
+from tests.checking.switchable import run
 from tests.examples import plain_document, varied_document
 
 

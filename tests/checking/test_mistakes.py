@@ -9,7 +9,7 @@ from mha_gui.basics.progress import Cancelled
 from mha_gui.checking.api import check
 from mha_gui.checking.investigation import diagnose
 from mha_gui.checking.mistakes import MISTAKES
-from tests.checking.handwritten import BUGS, bugs_of, run
+from tests.checking.switchable import BUGS, bugs_of, run
 from tests.examples import cases, plain_document, varied_document
 
 FINITE = [name for name, mistake in MISTAKES.items() if name in BUGS and not mistake.gives_nan]

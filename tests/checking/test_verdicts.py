@@ -9,7 +9,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
 from mha_gui.document.document import Document
-from tests.checking.handwritten import arguments, attention, run
+from tests.checking.switchable import arguments, attention, run
 from tests.examples import cases, plain_document
 
 WEIGHTS = ("w_q", "w_k", "w_v", "w_o")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from mha_gui.document.document import Document
 from mha_gui.formats.pasted import read_fields
-from tests.checking.handwritten import run
+from tests.checking.switchable import run
 from tests.examples import plain_document, varied_document
 from tests.ui.driving import LEFT, choosing, click_heatmap, find, on_dialog, press, settled, table, type_into
 

@@ -29,6 +29,11 @@ class Comparison:
         return self.reading.step
 
     @property
+    def is_q_k_or_v(self) -> bool:
+        """Before or after the norm and RoPE."""
+        return self.step.partition("_")[0] in ("q", "k", "v")
+
+    @property
     def same_shape(self) -> bool:
         return self.theirs.shape == self.ours.shape
 
@@ -84,6 +89,8 @@ def compare_as(given: Submitted, reading: Reading, steps: Steps) -> Comparison:
 def compare(given: Submitted, steps: Steps) -> Comparison:
     """By the reading that comes nearest. If no shape agrees, by the one nearest in shape."""
     options = [compare_as(given, _nearest_head(given, reading, steps), steps) for reading in given.readings]
+    if len(options) == 1:
+        return options[0]
     shape = given.values.shape
     return min(
         options,

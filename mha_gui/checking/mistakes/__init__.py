@@ -24,5 +24,5 @@ def applicable(right: Attempt) -> list[Mistake]:
     return [
         each
         for each in MISTAKES.values()
-        if right.computes(*each.needs, *_BUILT_ON.get(each.step, "qkv")) and each.applies(right)
+        if right.computes(*each.needs, *_BUILT_ON.get(each.step, ("q", "k", "v"))) and each.applies(right)
     ]

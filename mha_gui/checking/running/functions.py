@@ -19,7 +19,7 @@ from mha_gui.document.keys import WEIGHTS
 def first_failure(
     function: Callable[..., Any], examples: Iterable[tuple[Document, bool]], **tolerance: Any
 ) -> AssertionError | None:
-    """If the first failure has no name, a later example that gives it one speaks for it."""
+    """The first example that fails; or, if its mistake has no name, a longer one that names it."""
     failed: Diagnosis | None = None
     narrow_type = ""
     for example, is_large in examples:

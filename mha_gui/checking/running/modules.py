@@ -1,4 +1,4 @@
-"""Checking a live layer. How it packs its weights, and how it wants its mask, are its own business."""
+"""Checking a live layer. No packing of its weights, and no style of mask that it wants, is a mistake."""
 
 import dataclasses
 from collections.abc import Iterator

@@ -62,7 +62,7 @@ class CheckPanel(QWidget):
             ("Copy Inputs", "Copy this document as NumPy code, to run your own code on", self._copy_inputs),
         ):
             sources.addWidget(_button(text, tip, run))
-        self._bar = named(QProgressBar(textVisible=False), "check_progress", "Checking")
+        self._bar = named(QProgressBar(), "check_progress", "Checking")
         self._verdict = Verdict()
         self._pictures = SideBySide(self, stage.toggle_inputs)
         self._details = named(plain_label(wrap=True), "check_details")
@@ -86,7 +86,6 @@ class CheckPanel(QWidget):
         session.layer_changed.connect(self._check)
 
     def _lay_out(self, sources: QHBoxLayout) -> None:
-        self._bar.setFixedHeight(4)
         policy = self._bar.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self._bar.setSizePolicy(policy)
@@ -126,7 +125,7 @@ class CheckPanel(QWidget):
         self._worker.start(
             partial(_answer, document, self._session.layer.path, self._box.reader()), self._show, patience
         )
-        self._bar.setValue(0)
+        self._show_progress(0, "Checking")
         self._mark_stale(self._worker.busy)
 
     def _mark_stale(self, stale: bool) -> None:
@@ -141,6 +140,7 @@ class CheckPanel(QWidget):
 
     def _show_progress(self, fraction: float, activity: str) -> None:
         self._bar.setValue(round(100 * fraction))
+        self._bar.setFormat(activity)
 
     def _show_failure(self, message: str) -> None:
         self._verdict.say(message, False)

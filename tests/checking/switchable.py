@@ -1,4 +1,4 @@
-"""Attention as people write it by hand, with a switch for each mistake. Its arithmetic is its own."""
+"""Plain NumPy attention with a switch for each classic mistake. It shares no arithmetic with the checker."""
 
 import math
 
