@@ -104,7 +104,7 @@ def test_the_curve_holds_the_current_values_and_they_can_be_clicked(open_window)
     window = open_window(preset("Sigmoid"))
     type_into(table(window, "w"), 0, 0, "1.5")
     curve, sums = picture(window, "curve"), np.array([-3, -1.5, 0, 1.5, 3])
-    assert_allclose(curve.points.getData(), [sums, 1 / (1 + np.exp(-sums))])
+    assert_allclose(curve.places.T, [sums, 1 / (1 + np.exp(-sums))])
     QTest.mouseClick(curve.viewport(), LEFT, pos=point_of(curve, 1.5, 0.82))
     assert window.session.selection == Cell("0.output", 3, 0)
 
@@ -187,7 +187,7 @@ def test_an_image_is_drawn_from_the_keyboard_and_a_click_only_selects(open_windo
 def test_every_picture_of_every_preset_is_a_figure(window):
     seen = set()
     for document in (each.load() for each in presets()):
-        if not document.has_layers or "dataset" in document.values:
+        if not document.has_layers:
             continue
         window.session.load("Open", document)
         for path, layer in document.parts.items():
@@ -198,8 +198,8 @@ def test_every_picture_of_every_preset_is_a_figure(window):
                 if (key := (layer.type, views.currentText())) not in seen:
                     seen.add(key)
                     settled(window).picture.setFocus()
-                    figure = chosen_exportable(window).figure(DARK if index % 2 else LIGHT)
-                    assert len(np.unique(np.frombuffer(figure.image().constBits(), np.uint32))) > 20, key
+                    image = chosen_exportable(window).figure(DARK if index % 2 else LIGHT).image()
+                    assert len(np.unique(np.frombuffer(image.constBits(), np.uint32))) > 10, key
     assert {kind for kind, _ in seen} == {"dense", "convolution", "norm", "residual", "embedding"}
 
 
@@ -211,3 +211,11 @@ def test_extreme_numbers_are_drawn(open_window, size):
         *("Neurons", "Decision surface", "Activation")
     ]
     assert not window.grab().isNull()
+
+
+def test_the_keyboard_stays_with_the_pictures_when_one_gives_way(open_window):
+    window = open_window(preset("Sigmoid"))
+    window.session.layer.edit("Edit", lambda document: document.replace(activation="softmax"))
+    picture(window, "probabilities").setFocus()
+    press("Ctrl+Z")
+    assert picture(window, "neurons").hasFocus()

@@ -139,7 +139,7 @@ def test_a_sentence_becomes_rows_and_unknown_words_are_named(open_window):
     assert "zebra" in find(window, "sentence_problem").text()
     press("Ctrl+Z")
     assert text_of(window) == "c a"
-    assert not find(window, "sentence_problem").isVisible()
+    assert find(window, "sentence_problem").text() == ""
     type_text(" b")
     press("Escape")
     assert text_of(window) == "c a"

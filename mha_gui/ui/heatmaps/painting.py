@@ -93,7 +93,7 @@ def paint_overlay(painter: QPainter, picture: Picture, layout: Layout, theme: Th
         painter.drawLines(lines)
         painter.translate(-box.topLeft())
         if (cached := min(picture.cached, view.right()) - view.left()) > 0:
-            painter.fillRect(QRectF(box.left(), box.bottom(), cached * layout.cell_width, 4), theme.good)
+            painter.fillRect(QRectF(box.left(), box.bottom() + 2, cached * layout.cell_width, 3), theme.good)
         if panel.is_off:
             painter.fillRect(box, faded(theme.paper, 0.5))
     painter.save()

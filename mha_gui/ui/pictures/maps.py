@@ -1,18 +1,26 @@
 """The pictures that are heatmaps: rows before and after a layer, a kernel's window, and each neuron's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from mha_gui.basics.cells import Cell
+from mha_gui.basics.progress import Progress
 from mha_gui.engine.graph import Axis, Step, Values
+from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
+from mha_gui.ui.heatmaps.figure import heatmap_figure, roomy_layout
+from mha_gui.ui.heatmaps.layout import all_cells
+from mha_gui.ui.heatmaps.painting import paint_outline
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
 from mha_gui.ui.heatmaps.scales import ColourScale
 from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.theme import Theme
 
 MOST_NEURONS = 64
 _MOST_ROWS, _MOST_COLUMNS = 512, 1024
@@ -95,6 +103,17 @@ class Window(Rows):
 
     def follow_lights(self) -> None:
         pass
+
+    def figure(self, theme: Theme) -> Figure:
+        assert self.picture is not None
+        plain, window = heatmap_figure(self.picture, theme), self.outlines[0]
+        layout = roomy_layout(self.picture, all_cells(self.picture), QFontMetrics(figure_font()))
+
+        def paint(painter: QPainter, progress: Progress) -> None:
+            plain.paint(painter, progress)
+            paint_outline(painter, layout.box_of(*window).toRect(), theme.lit, layout, theme)
+
+        return replace(plain, paint=paint)
 
     def pick(self, spot: Spot) -> None:
         corner = self._within(spot.row - self._size[0] // 2, spot.column - self._size[1] // 2)

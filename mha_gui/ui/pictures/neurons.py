@@ -111,7 +111,7 @@ class Neurons(Part, Exportable, QWidget):
             if mark := self._mark_of(edge.cell):
                 painter.setPen(QPen(mark, width + 3))
                 painter.drawLine(edge.line)
-            colour = colours[edge.weight > 0] if edge.weight else theme.rule
+            colour = colours[edge.weight > 0] if edge.weight else faded(theme.quiet, 0.7)
             painter.setPen(QPen(colour if is_open or mark else faded(colour, 0.5), width))
             painter.drawLine(edge.line)
         has_room = len(edges) <= min(_MOST_LABELLED, edges[0].line.dx() / painter.fontMetrics().height())

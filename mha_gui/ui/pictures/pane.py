@@ -3,23 +3,21 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtGui import QHideEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell
 from mha_gui.layers.layer import Layer
-from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.pictures.bars import MOST_BARS, Bars, likeliest
 from mha_gui.ui.pictures.drawing_pad import DrawingPad
+from mha_gui.ui.pictures.gallery import Gallery
 from mha_gui.ui.pictures.maps import NeuronImages, NeuronSurfaces, Rows, Window
 from mha_gui.ui.pictures.neurons import Neurons, drawn_layers
 from mha_gui.ui.pictures.plots import Curve, Surface
 from mha_gui.ui.pictures.scene import Part, Scene
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
-from mha_gui.ui.widgets.theme import theme_of
-from mha_gui.ui.widgets.veil import paint_veil
 
 _PART_WIDTH = 240  # the least, in pixels
 _MOST_TOGETHER = 3
@@ -37,8 +35,8 @@ class Probabilities(Part, Bars):
         step = scene.output if _is_softmax(scene.layer) else scene.result
         self._cell, cell = Cell(step.name, scene.row_of(step), 0), self.selected_in(step)
         bars = likeliest(scene.line(step), step.axes[1].labels)
-        after = f" for {token_text(scene.row_name(step))}" * (step.shape[0] > 1)
-        self.caption = f"The likeliest{after} is {token_text(bars[0].label)}."
+        after = f" for “{token_text(scene.row_name(step))}”" * (step.shape[0] > 1)
+        self.caption = f"The likeliest{after} is “{token_text(bars[0].label)}”."
         self.show_bars(sorted(bars) if step.shape[1] <= MOST_BARS else bars, cell.column if cell else None)
 
     def _select(self, column: int) -> None:
@@ -94,10 +92,7 @@ class PicturePane(Follower):
         self._offers: list[Offer] = []
         self._scene: Scene | None = None
         self._row: int | None = None  # the last one that was selected
-        self._sheet = _Sheet()
-        self._veil = _Veil(self._sheet, visible=False)
-        self._strip = QHBoxLayout(self._sheet)
-        self._strip.setContentsMargins(0, 0, 0, 0)
+        self._gallery = Gallery()
         top = QHBoxLayout()
         top.addWidget(self._heading)
         top.addWidget(self.views)
@@ -106,7 +101,7 @@ class PicturePane(Follower):
         column.setContentsMargins(10, 6, 10, 2)
         column.setSpacing(4)
         column.addLayout(top)
-        column.addWidget(self._sheet, 1)
+        column.addWidget(self._gallery, 1)
         column.addWidget(self.caption)
         self.views.currentIndexChanged.connect(self.refresh)
         session.selection_changed.connect(self.refresh_if_seen)
@@ -118,7 +113,7 @@ class PicturePane(Follower):
         path = session.layer.path_in(session.trace.document)
         if scene is None or scene.trace is not session.trace or scene.layer.path != path:
             scene = self._scene = Scene(session.trace, path)
-        self._veil.cover(session.busy)
+        self._gallery.set_stale(session.busy)
         if scene.layer.type == "attention":  # the pane is about to be hidden, or the trace to be replaced
             return
         scene.row = self._chosen_row(scene)
@@ -136,6 +131,10 @@ class PicturePane(Follower):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh_if_seen()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._scene = None
+        self._arrange([])
 
     def _chosen_row(self, scene: Scene) -> int:
         cell = self.session.selection
@@ -163,19 +162,21 @@ class PicturePane(Follower):
 
     def _arrange(self, parts: list[Part]) -> None:
         """A picture that is out of sight is deleted, so that it holds on to no trace."""
-        for name, part in list(self._parts.items()):
-            self._strip.removeWidget(part.widget)
-            if part not in parts:
-                part.widget.hide()
-                part.widget.setObjectName("")
-                self._parts.pop(name).widget.deleteLater()
+        gone = [part.widget for part in self.shown if part not in parts]
+        self.shown, self._parts = parts, {name: each for name, each in self._parts.items() if each in parts}
         previous: QWidget = self.views
         for part in parts:
-            self._strip.addWidget(part.widget, 1)
+            self._gallery.row.removeWidget(part.widget)
+            self._gallery.row.addWidget(part.widget, 1)
             part.widget.show()
             self.setTabOrder(previous, previous := part.widget)
-        self.shown = parts
-        self.setFocusProxy(parts[0].widget)
+        self.setFocusProxy(parts[0].widget if parts else self.views)
+        if parts and any(widget.hasFocus() for widget in gone):
+            self.setFocus()  # or a table would get the keyboard, and select its own cell
+        for widget in gone:
+            widget.hide()
+            widget.setObjectName("")
+            widget.deleteLater()
 
     def _follow_lights(self) -> None:
         for part in self.shown if self.isVisible() else ():
@@ -186,29 +187,6 @@ class PicturePane(Follower):
         with QSignalBlocker(self.views):
             self.views.setCurrentIndex(0)
         self.refresh_if_seen()
-
-
-class _Sheet(Exportable, QWidget):
-    """The pictures side by side, as one figure."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        named(self, "pictures", "The layer's pictures")
-
-
-class _Veil(QWidget):
-    def cover(self, is_stale: bool) -> None:
-        sheet = self.parentWidget()
-        assert isinstance(sheet, _Sheet)
-        sheet.stale = is_stale
-        self.setVisible(is_stale)
-        if is_stale:
-            self.setGeometry(sheet.rect())
-            self.raise_()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            paint_veil(painter, self.rect(), theme_of(self))
 
 
 def _is_softmax(layer: Layer) -> bool:

@@ -4,8 +4,8 @@ from html import escape
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from mha_gui.basics.cells import Cell
 from mha_gui.engine.graph import Values
@@ -28,15 +28,13 @@ class _Points(Part, Plot):
     def __init__(self, session: Session) -> None:
         Plot.__init__(self, "", "", "", "")
         Part.__init__(self, session)
-        self.points, self._ring = pg.ScatterPlotItem(), pg.ScatterPlotItem([0], [0], brush=None)
         self._cells: list[Cell] = []
-        self._places = np.empty((0, 2))
+        self.places = np.empty((0, 2))  # the first ones stand for the cells
+        self._fills: list[QColor] | None = None
+        self._ringed: int | None = None
         self._scene: Scene | None = None
         self._frame: object = None
         self.plotItem.disableAutoRange()
-        for item in (self.points, self._ring):
-            item.setZValue(1)
-            self.addItem(item)
 
     def frame(self, across: str, up: str, area: QRectF) -> None:
         if (across, up, area) != self._frame:
@@ -46,25 +44,45 @@ class _Points(Part, Plot):
                 self._titles = titles
                 Plot.restyle(self)
 
-    def offer(self, cells: list[Cell], places: Values, ringed: Cell | None) -> None:
-        self._cells, self._places = cells, places
-        self._ring.setVisible(ringed in cells)
-        if ringed in cells:
-            self._ring.setPos(*places[cells.index(ringed)])
+    def show_points(
+        self, places: Values, cells: list[Cell], ringed: Cell | None, fills: list[QColor] | None = None
+    ) -> None:
+        self.places, self._cells, self._fills = np.clip(places.astype(float), -1e100, 1e100), cells, fills
+        self._ringed = cells.index(ringed) if ringed in cells else None
+        self.viewport().update()
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        """A ScatterPlotItem copies its dots from one pixmap, which a figure cannot record."""
+        theme, line, points = theme_of(self), self.fontMetrics().height(), self._on_screen()
+        radius = (0.36 if len(points) < 12 else 0.2) * line
+        painter.setPen(Qt.PenStyle.NoPen if self._fills is None else theme.ink)
+        painter.setBrush(faded(theme.selected, 0.7))
+        for place, point in enumerate(points):
+            if self._fills is not None:
+                painter.setBrush(self._fills[place])
+            painter.drawEllipse(point, radius, radius)
+        if self._ringed is not None:
+            painter.setPen(QPen(theme.lit, 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(points[self._ringed], radius + 4, radius + 4)
+
+    def _on_screen(self) -> list[QPointF]:
+        shown, area = self.plotItem.vb.viewRect(), self.plotItem.vb.sceneBoundingRect()
+        shares = (self.places - (shown.x(), shown.y())) / (shown.width(), shown.height())
+        across, up = np.clip(shares, -9, 9).T
+        xs, ys = area.left() + across * area.width(), area.bottom() - up * area.height()
+        return list(map(QPointF, xs.tolist(), ys.tolist()))
 
     def restyle(self) -> None:
         super().restyle()
-        self._ring.setPen(pg.mkPen(theme_of(self).lit, width=2))
-        self._ring.setSize(1.2 * self.fontMetrics().height())
         if self._scene is not None:
             self.show_scene(self._scene)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        view = self.plotItem.vb
-        at = view.mapSceneToView(self.mapToScene(event.position().toPoint()))
-        distances = np.hypot(*((self._places - (at.x(), at.y())) / view.viewPixelSize()).T)
-        if len(distances) and distances.min() < self.fontMetrics().height():
-            self.session.select(self._cells[distances.argmin()])
+        points = self._on_screen()[: len(self._cells)]
+        distances = [QLineF(point, event.position()).length() for point in points]
+        if min(distances, default=np.inf) < self.fontMetrics().height():
+            self.session.select(self._cells[np.argmin(distances)])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if (move := ARROWS.get(Qt.Key(event.key()))) and self._cells:
@@ -102,12 +120,10 @@ class Curve(_Points):
         area = QRectF(xs[0], low - 0.1 * (high - low), xs[-1] - xs[0], 1.2 * (high - low))
         self.frame("gate" if is_gated else "sum", layer.activation.replace("none", "no activation"), area)
         self.curve.setData(xs, ys, pen=pg.mkPen(theme.quiet), antialias=True)
-        places = np.clip(np.column_stack([sums, results]), -1e100, 1e100)
-        size = 0.55 * self.fontMetrics().height()
-        self.points.setData(pos=places, pen=None, brush=faded(theme.selected, 0.7), size=size)
+        places = np.column_stack([sums, results])
         cells = [Cell(target.name, row, column) for row in rows for column in columns]
         cell = self.selected_in(source, target)
-        self.offer(cells, places, cell := cell and cell._replace(step=target.name))
+        self.show_points(places, cells, cell := cell and cell._replace(step=target.name))
         self.caption = "Each point is one neuron's sum, and what the activation makes of it."
         if cell in cells:
             before, after = (telling_text(value, 4) for value in places[cells.index(cell)])
@@ -121,7 +137,6 @@ class Surface(_Points):
         super().__init__(session)
         self.image = pg.ImageItem(axisOrder="row-major")
         self.addItem(self.image)
-        self._samples: object = None
         self.restyle()
 
     def show_scene(self, scene: Scene) -> None:
@@ -140,15 +155,11 @@ class Surface(_Points):
         self.image.setRect(area.adjusted(*-half, *half))
         across, up = scene.document.columns or ("input 0", "input 1")
         self.frame(across, up, area)
-        places = np.clip(scene.samples[:_MOST_POINTS], -1e100, 1e100)
-        fills = ColourScale("diverging", 1.25 * reach).shades(targets - middle)
-        size = (0.8 if len(places) < 30 else 0.45) * self.fontMetrics().height()
-        if (samples := (places.tobytes(), fills.tobytes(), theme, size)) != self._samples:
-            self._samples = samples
-            brushes = {shade: pg.mkBrush(QColor(*theme.diverging[shade].tolist())) for shade in set(fills)}
-            self.points.setData(pos=places, brush=[brushes[each] for each in fills], pen=theme.ink, size=size)
+        places = scene.samples[:_MOST_POINTS]
+        colours = theme.diverging[ColourScale("diverging", 1.25 * reach).shades(targets - middle)]
         cells = [Cell(result.name, row, column) for row in range(min(result.shape[0], _MOST_POINTS))]
-        self.offer(cells, places[: len(cells)], Cell(result.name, scene.row, column))
+        fills = [QColor(*colour) for colour in colours.tolist()]
+        self.show_points(places, cells, Cell(result.name, scene.row, column), fills)
         name = (result.axes[1].labels or [f"Output {i}" for i in range(result.shape[1])])[column]
         name = token_text(name) if result.shape[1] > 1 else "The output"
         self.caption = f"{name}, from orange ({middle - reach:g}) to blue ({middle + reach:g})."

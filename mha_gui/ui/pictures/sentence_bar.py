@@ -11,7 +11,7 @@ from mha_gui.basics.errors import InputError, listed, quoted
 from mha_gui.ui.learn.parts import Follower, LeavesUndo
 from mha_gui.ui.pictures.writing_controls import WritingControls
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.widgets.labels import Readout, named, plain_label
+from mha_gui.ui.widgets.labels import Readout, named, plain_label, tooltip
 
 _PIECE = re.compile(r"\w+(?:['-]\w+)*|\S")
 
@@ -44,10 +44,9 @@ class SentenceBar(Follower):
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 0, 12, 4)
         row.addWidget(plain_label("text"))
-        row.addWidget(self.box, 1)
-        row.addWidget(self.problem, 1)
+        row.addWidget(self.box, 3)
+        row.addWidget(self.problem, 2)
         row.addWidget(self.controls)
-        self.problem.hide()
         self.box.textEdited.connect(self._preview)
         self.box.editingFinished.connect(self._finish)
         session.settling.connect(self._finish)
@@ -76,7 +75,7 @@ class SentenceBar(Follower):
         vocabulary = set(document.get("0.vocabulary"))
         words = words_in(text, vocabulary)
         unknown = [quoted(word) for word in dict.fromkeys(words) if word not in vocabulary]
-        problem = f"Left out, as it does not know {listed(unknown[:10], 'or')}." if unknown else ""
+        problem = f"It does not know {listed(unknown[:10], 'or')}." if unknown else ""
         if known := tuple(word for word in words if word in vocabulary):
             try:
                 session.preview("Edit Text", document.refit(tokens=known))
@@ -84,7 +83,6 @@ class SentenceBar(Follower):
                 problem = str(error)
         else:
             session.cancel_preview()
-            problem = f"It does not know {listed(unknown[:10], 'or')}." if unknown else ""
         self._tokens = session.document.tokens if known else None
         self._say(problem)
 
@@ -96,4 +94,4 @@ class SentenceBar(Follower):
 
     def _say(self, problem: str) -> None:
         self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+        self.problem.setToolTip(tooltip(problem))
