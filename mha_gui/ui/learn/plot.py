@@ -28,7 +28,6 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
         self.setAntialiasing(True)
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
-        self.plotItem.setContentsMargins(2, 8, 10, 2)
         self._legend = self.plotItem.addLegend(offset=legend_offset, verSpacing=-6)
         self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
 
@@ -43,6 +42,7 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
         self._is_styled = True
         theme, line = theme_of(self), self.fontMetrics().height()
         self.setBackground(theme.paper)
+        self.plotItem.setContentsMargins(2, line / 2, 1.5 * line, 2)  # for half of each last tick's label
         self.setMinimumHeight(6 * line)
         for side, title in self._titles.items():
             axis = self.plotItem.getAxis(side)

@@ -28,7 +28,7 @@ class _Curves(Plot):
 
     def restyle(self) -> None:
         super().restyle()
-        self.setMinimumHeight(5 * self.fontMetrics().height())
+        self.setMinimumHeight(4 * self.fontMetrics().height())
         self.line.setPen(theme_of(self).selected, width=1)  # Qt is many times slower with a wider one
         self.held_out.setPen(theme_of(self).accent(2), width=1, style=Qt.PenStyle.DashLine)
         self.show_legend({"held out": self.held_out} if self._has_held_out else {})
@@ -61,7 +61,7 @@ class LossCurves(_Curves):
     """On a logarithmic scale."""
 
     def __init__(self) -> None:
-        super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))), (-1, 1))
+        super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))), (1, -1))
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
         low, high = (math.floor(min(heights)), math.floor(max(heights)) + 1) if heights else (-2, 0)

@@ -14,6 +14,7 @@ from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.target_view import Role, TargetView
 from mha_gui.ui.learn.training.curves import AccuracyCurves, LossCurves
 from mha_gui.ui.learn.training.example_chooser import ExampleChooser
+from mha_gui.ui.learn.training.mistakes import Mistakes
 from mha_gui.ui.learn.training.run import Begin, Run
 from mha_gui.ui.learn.training.settings_form import SettingsForm
 from mha_gui.ui.state.session import Session
@@ -27,6 +28,7 @@ class TrainingPanel(Follower):
         self._form = SettingsForm(session)
         self._target = TargetView(session, "training_target", Role.TRAINING)
         self._examples = ExampleChooser(session, self._form.settings)
+        self._mistakes = Mistakes(session, self._form.settings)
         reset, step, self._play = (
             named(QPushButton(text), f"train_{text.lower()}") for text in ("Reset", "Step", "Play")
         )
@@ -46,8 +48,11 @@ class TrainingPanel(Follower):
         column.addWidget(self._status)
         column.addWidget(self._losses, 1)
         column.addWidget(self._accuracies, 1)
+        column.addWidget(self._mistakes)
+        self._mistakes.chosen.connect(self._examples.choose)
         self._form.edited.connect(self.run.stop)
-        self._form.edited.connect(self._examples.rejudge)
+        self._form.edited.connect(self._examples.refresh)
+        self._form.edited.connect(self._mistakes.rejudge)
         self._form.edited.connect(self._report)
         self._form.entered.connect(self.run.play)
         reset.clicked.connect(self._reset)
@@ -66,7 +71,9 @@ class TrainingPanel(Follower):
         self._target.setVisible(not has_examples)
         self._examples.setVisible(has_examples)
         self._column.setStretchFactor(self._target, 0 if document.has_layers else 2)
-        self._accuracies.setVisible(gives_probabilities(document.graph.named["output"]))
+        classifies = gives_probabilities(document.graph.named["output"])
+        self._accuracies.setVisible(classifies)
+        self._mistakes.setVisible(classifies and document.examples is not None)
         # Room for a longer message, or the buttons and curves would move as it changes.
         self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 4)
         self._report()
