@@ -33,15 +33,14 @@ def without_solution(document: Document) -> Document:
 
 
 def check_locks(before: Document, after: Document) -> None:
-    """Refuse a change to a locked input. It may be unlocked, or move with its layer."""
+    """Refuse a change to a locked input. When its layer moves, it and its lock get another name."""
+    renamed = set(after.locked) - set(before.locked)
     for name in before.locked:
-        if isinstance(held := before.values.get(name), np.ndarray):
-            now = (after.values.get(each) for each in (name, *set(after.locked) - set(before.locked)))
-            moved = (after.values.get(each) is held for each in after.locked)
-            if not any(moved) and not any(np.array_equal(each, held) for each in now):  # type: ignore[arg-type]
-                raise InputError(
-                    f"{name} is locked: this exercise is to be solved without changing it.", name
-                )
+        held = before.values.get(name)
+        if not isinstance(held, np.ndarray) or any(after.values.get(each) is held for each in after.locked):
+            continue
+        if not any(np.array_equal(after.values.get(each, ()), held) for each in (name, *renamed)):
+            raise InputError(f"{name} is locked: this exercise is to be solved without changing it.", name)
 
 
 def typed_over(document: Document, opened: Document) -> bool:

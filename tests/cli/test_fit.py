@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -50,3 +53,20 @@ def test_bad_input_exits_2_and_writes_nothing(tmp_path, capsys, name, flags, sai
     assert fit(tmp_path / name, *flags) == 2
     assert said in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_reset_leaves_what_is_not_trained(tmp_path):
+    fit(tmp_path / "out.json", "--reset", "--train", "w_v", "--steps", "1")
+    assert_array_equal(documents.load(tmp_path / "out.json").w_k, EXERCISE.load().w_k)
+
+
+def test_the_manuals_documents_and_commands_train(tmp_path, monkeypatch):
+    top = Path(__file__).parents[2]
+    manual = (top / "docs/learning.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    commands = [line.split() for line in re.findall(r"^mha-gui fit (.*)", manual, re.MULTILINE)]
+    statuses = [main(["fit", str(top / path), *flags]) for path, *flags in commands]
+    for text in re.findall(r"```json(.*?)```", manual, re.DOTALL):
+        Path("typed.json").write_text(text)
+        statuses.append(main(["fit", "typed.json"]))
+    assert statuses == [0] * 4

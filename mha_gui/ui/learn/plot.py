@@ -29,6 +29,7 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
         self._legend = self.plotItem.addLegend(offset=legend_offset, verSpacing=-6)
+        self._legend.layout.setContentsMargins(0, 0, 0, 0)
         self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
 
     def show_legend(self, items: Mapping[str, pg.GraphicsObject]) -> None:
@@ -48,7 +49,7 @@ class Plot(Exportable, pg.PlotWidget):  # type: ignore[misc]
             axis = self.plotItem.getAxis(side)
             axis.enableAutoSIPrefix(False)
             axis.setPen(theme.rule)
-            axis.setStyle(tickFont=self.font(), maxTickLevel=0, hideOverlappingLabels=False)
+            axis.setStyle(tickFont=self.font(), maxTickLevel=0, hideOverlappingLabels=2 * line)
             axis.setLabel(title)
             axis.label.setFont(self.font())
             axis.setTextPen(theme.quiet)

@@ -28,7 +28,7 @@ from mha_gui.ui.widgets.waiting import wait_for
 _PAINT = "Paint Target"
 _HATCHING = "Hatched cells may hold any value."
 _HOW_TO_PAINT = "Click the keys to attend to. Hatched: any value."
-_HOW_TO_TYPE = "The wanted output (a blank is any value):"
+_HOW_TO_TYPE = "Wanted output; blank is any value"
 _SHOWN_KEYS = (
     "expected_output",
     "expected_weights",

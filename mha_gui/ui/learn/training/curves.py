@@ -61,7 +61,7 @@ class LossCurves(_Curves):
     """On a logarithmic scale."""
 
     def __init__(self) -> None:
-        super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))), (1, -1))
+        super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))), (-1, 1))
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
         low, high = (math.floor(min(heights)), math.floor(max(heights)) + 1) if heights else (-2, 0)

@@ -70,6 +70,11 @@ class TrainingPanel(Follower):
         has_examples = example_count(document) > 0
         self._target.setVisible(not has_examples)
         self._examples.setVisible(has_examples)
+        # A heatmap is painted before Play. A table would only push the curves out of sight.
+        place = self._column.count() - 1 if document.has_layers else 0
+        if self._column.indexOf(self._target) != place:
+            self._column.removeWidget(self._target)
+            self._column.insertWidget(place, self._target)
         self._column.setStretchFactor(self._target, 0 if document.has_layers else 2)
         classifies = gives_probabilities(document.graph.named["output"])
         self._accuracies.setVisible(classifies)
@@ -84,7 +89,7 @@ class TrainingPanel(Follower):
     def _begin(self) -> Begin:
         document = self.session.document
         if not has_target(document) and not example_count(document):
-            how = "Type the wanted output above" if document.has_layers else "Click cells above, or use Fill"
+            how = "Type the wanted output below" if document.has_layers else "Click cells above, or use Fill"
             raise InputError(f"There is no target yet. {how}.")
         names, settings = self._form.trained(), self._form.settings()
         return lambda document, progress: Training(document, names, settings, progress)
