@@ -134,17 +134,25 @@ def without_layer(document: Document, path: str) -> Restructured:
     return tree.built(layers[max(index - 1, 0)])
 
 
-def with_layer_moved(document: Document, path: str, distance: int) -> Restructured:
-    """Past its neighbours. No weight is cut to make that possible."""
+def with_layer_moved(document: Document, path: str, direction: int) -> Restructured:
+    """Past one neighbour or, at an end of a residual path, out of it."""
+    layers, index = _Tree(document).place_of(path)
+    residual, after = parted(path)[0], direction > 0
+    if 0 <= index + direction < len(layers):
+        return with_layer_placed(document, path, residual, index + direction + after)
+    if not residual:
+        raise InputError(f"This layer is already the {'last' if after else 'first'}.")
+    outer, place = parted(residual)
+    return with_layer_placed(document, path, outer, int(place) + after)
+
+
+def with_layer_placed(document: Document, path: str, residual: str, place: int) -> Restructured:
+    """Before the layer now at `place` in that residual, or in the document. No weight is cut to fit."""
     tree = _Tree(document)
-    layers, index = tree.place_of(path)
-    if not 0 <= index + distance < len(layers):
-        end, within = (
-            "first" if distance < 0 else "last",
-            "" if layers is tree.layers else " within its residual path",
-        )
-        raise InputError(f"This layer is already the {end}{within}.")
-    layers.insert(index + distance, layers.pop(index))
+    (source, index), target = tree.place_of(path), tree[residual]["layers"] if residual else tree.layers
+    if len(source) == 1 and source is not target:
+        raise InputError("Its residual path would be left empty. Remove the path first, at its +.")
+    target.insert(place - (source is target and place > index), source.pop(index))
     return tree.built(tree[path], fits=False)
 
 

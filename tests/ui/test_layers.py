@@ -188,6 +188,25 @@ def test_a_box_is_dragged_past_its_neighbour(open_window):
     assert window.session.trace.output.tolist() == [[-6]]
 
 
+def test_a_layer_moves_into_and_out_of_a_residual_path(open_window):
+    times = [{"type": "dense", "w": [[factor]]} for factor in (2, 10)]
+    window = open_window(
+        Document.create(x=[[3]], layers=[{"type": "residual", "layers": times[:1]}, times[1]])
+    )
+    view, end = window.map, window.map.place_of("0").center() - QPoint(15, 0)
+    QTest.mousePress(view.viewport(), LEFT, pos=view.place_of("1").center())
+    QTest.mouseMove(view.viewport(), end)
+    QTest.mouseRelease(view.viewport(), LEFT, pos=end)
+    assert window.session.trace.output.tolist() == [[3 + 3 * 2 * 10]]
+    view.setFocus()
+    press("Shift+Right")
+    assert window.session.trace.output.tolist() == [[(3 + 3 * 2) * 10]]
+    press("Home", "Shift+Left")
+    assert "would be left empty" in window.notice.text()
+    press("Ctrl+Z", "Ctrl+Z")
+    assert not window.isWindowModified()
+
+
 @pytest.mark.parametrize("order", ["Before", "After"])
 def test_attention_is_wrapped_in_a_block(open_window, order):
     document = Document.create(**cases("documented")[2])

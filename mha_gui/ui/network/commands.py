@@ -66,15 +66,18 @@ class _LayerCommands(QObject):
 
             self._bar = MapBar(self._session, self._menu)
             self._bar.view.addActions(self._on_map)
-            self._bar.view.dragged.connect(self._move)
+            self._bar.view.dragged.connect(self._place)
             self._window.add_map(self._bar, self._bar.view)
             self._bar.refresh()
 
     def _add(self, kind: str) -> None:
         self._change(f"Add {kind}", partial(structure.with_layer, kind=kind.lower()))
 
-    def _move(self, distance: int) -> None:
-        self._change("Move Layer", partial(structure.with_layer_moved, distance=distance))
+    def _move(self, direction: int) -> None:
+        self._change("Move Layer", partial(structure.with_layer_moved, direction=direction))
+
+    def _place(self, residual: str, place: int) -> None:
+        self._change("Move Layer", partial(structure.with_layer_placed, residual=residual, place=place))
 
     def _change(self, text: str, change: Callable[[Document, str], structure.Restructured]) -> None:
         session = self._session

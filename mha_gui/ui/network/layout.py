@@ -41,6 +41,7 @@ class Bypass(NamedTuple):
     left: int
     right: int
     depth: int
+    path: str
 
 
 def blocks_of(nodes: Sequence[Node]) -> list[range]:
@@ -124,7 +125,7 @@ class Layout:
                 left = self.width - self._gap // 2
                 self.width += 2
                 self._place(node.inner)
-                self.bypasses.append(Bypass(left, self.width + self.box_height // 2, node.depth))
+                self.bypasses.append(Bypass(left, self.width + self.box_height // 2, node.depth, node.path))
                 self._add(node, self.box_height, "+")
             else:
                 detail = node.detail if self.shows_details else ""

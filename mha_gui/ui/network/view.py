@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QSizePolicy, QToolTip
 
+from mha_gui.layers.layer import parted
 from mha_gui.ui.network.layout import Box, Layout, Node, blocks_of, counterpart, flattened
 from mha_gui.ui.tables.controls import SlimScrollBar
 from mha_gui.ui.widgets.labels import named, tooltip
@@ -27,8 +28,8 @@ _BYPASS_STEP = 5  # pixels below the boxes, for each residual inside another
 
 class MapView(QAbstractScrollArea):
     chosen = Signal(str)
-    dragged = Signal(int)
-    """How many places the open layer was dragged past its neighbours."""
+    dragged = Signal(str, int)
+    """The open layer was dropped in this residual, or in none, before the layer at this place."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -141,11 +142,13 @@ class MapView(QAbstractScrollArea):
             return
         self.viewport().update()
         path = pressed[0].node.path
-        parent, _, place = path.rpartition(".")
-        others = [n.path for n in flattened(self._nodes) if n.path.rpartition(".")[0] == parent]
-        passed = sum(self.box_of(other).rect.center().x() < x for other in others if other != path)
-        if passed != int(place):
-            self.dragged.emit(passed - int(place))
+        around = (each.path for each in self.arrangement.bypasses if each.left < x < each.right)
+        # Inner paths are listed first, and a residual cannot go inside itself.
+        residual = next((each for each in around if not f"{each}.".startswith(f"{path}.")), "")
+        others = [node.path for node in flattened(self._nodes) if parted(node.path)[0] == residual]
+        place = sum(self.box_of(other).rect.center().x() < x for other in others)
+        if path not in others[max(place - 1, 0) : place + 1]:
+            self.dragged.emit(residual, place)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (box := self._box_at(event.pos())):
@@ -165,7 +168,7 @@ class MapView(QAbstractScrollArea):
             lines = QPainterPath()
             lines.moveTo(0, middle)
             lines.lineTo(self.arrangement.width, middle)
-            for left, right, depth in self.arrangement.bypasses:
+            for left, right, depth, _ in self.arrangement.bypasses:
                 lines.moveTo(left + 0.5, middle)
                 lines.lineTo(left + 0.5, bottom + depth * _BYPASS_STEP)
                 lines.lineTo(right + 0.5, bottom + depth * _BYPASS_STEP)

@@ -24,6 +24,8 @@ from mha_gui.ui.tables.step_table import StepTable
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
+_MOST_COLUMNS = 12  # of a table that is read as numbers
+
 
 def _inputs_of(document: Document, layer: Layer) -> dict[str, Step]:
     """By their names within the layer: what it takes from others, then its own, those about tokens first."""
@@ -192,11 +194,14 @@ class InputsPane(QScrollArea):
         columns = (max(widths[0::2], default=0), max(widths[1::2], default=0))
         room, gap = self.size().shrunkBy(self._page.contentsMargins()), self._grid.verticalSpacing()
         too_wide = sum(columns) + self._grid.horizontalSpacing() > room.width()
-        height = sum(card.sizeHint().height() + gap for card in (*self._wide, *self._paired))
+        spare = room.height() - sum(card.sizeHint().height() + gap for card in self._wide)
+        heights = [card.sizeHint().height() + gap for card in self._paired]
         # Scrolling one pane is easier than scrolling each table, but large tables show whole as pictures.
-        is_small = all(card.table.grid.values.shape[1] <= 12 for card in self._paired)
-        is_tight = 0.85 * sum(columns) > room.width()
-        stacked = len(self._paired) == 1 or (too_wide and height <= room.height()) or (is_small and is_tight)
+        is_small = all(card.table.grid.values.shape[1] <= _MOST_COLUMNS for card in self._paired)
+        is_hopeless = sum(heights[0::2]) > spare or sum(columns) > 1.2 * room.width()
+        stacked = len(self._paired) == 1 or (
+            too_wide and (sum(heights) <= spare or (is_small and is_hopeless))
+        )
         for column, width in enumerate(columns):
             is_uneven = too_wide or 2 * max(columns) > room.width() - 20
             self._grid.setColumnStretch(column, width if is_uneven else 1)

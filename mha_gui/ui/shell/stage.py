@@ -1,6 +1,6 @@
 """The main area of the window, which a task may borrow for its own picture."""
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 
 class Stage(QStackedWidget):
@@ -11,6 +11,8 @@ class Stage(QStackedWidget):
         self._inputs = inputs
         self._borrowers: set[object] = set()  # who has the inputs' room
         self.addWidget(home)
+        self._home = home
+        self.currentChanged.connect(self._weigh_home)
 
     def present(self, view: QWidget) -> None:
         """The view takes the inputs' room too, until the user asks for them."""
@@ -37,6 +39,11 @@ class Stage(QStackedWidget):
             self._borrowers.remove(borrower)
             if not self._borrowers:
                 self._inputs.show()
+
+    def _weigh_home(self, index: int) -> None:
+        """A stack is as large as its largest page, shown or not, unless that page's size is ignored."""
+        policy = QSizePolicy.Policy.Ignored if index > 0 else QSizePolicy.Policy.Preferred
+        self._home.setSizePolicy(policy, policy)
 
     def toggle_inputs(self) -> None:
         self._inputs.setVisible(self._inputs.isHidden())

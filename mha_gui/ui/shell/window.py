@@ -32,6 +32,7 @@ from mha_gui.ui.widgets.splitter import Splitter
 from mha_gui.ui.widgets.waiting import ProgressDialog
 
 _FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
+_LOWEST_PANES = 200
 _OPTIONS = "Options"
 _LONGEST_DESCRIPTION = 500
 
@@ -89,6 +90,9 @@ class MainWindow(QMainWindow):
         self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self.stage: 55})
         self.panels = Panels(self.stage)
         self._sides = Splitter(Qt.Orientation.Horizontal, "sides", {self._columns: 1, self.panels: 0})
+        self._sides.setMinimumHeight(
+            _LOWEST_PANES
+        )  # or a bar that appears would push the window off the screen
         self.bars = QVBoxLayout()
         """Under the description, for a bar that a feature shows while it is in use."""
         self.bars.addWidget(self.description)

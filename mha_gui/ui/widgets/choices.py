@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox
 
-_NARROWEST = 5.5  # in lines of text; "All heads" and "head 100" stay whole
+_NARROWEST = 5  # in lines of text; "All heads" and "head 100" stay whole
 
 
 class Choice(QComboBox):
