@@ -4,7 +4,7 @@ from mha_gui.api import multi_head_attention, trace
 from mha_gui.checking.api import Diagnosis, assert_attention, check, check_module
 from mha_gui.document.trace import Trace
 from mha_gui.pretrained.api import load, model_document, open_model
-from mha_gui.showing import show, show_layer, show_model
+from mha_gui.showing import show, show_attentions, show_layer, show_model
 
 __all__ = [
     "Diagnosis",
@@ -17,6 +17,7 @@ __all__ = [
     "multi_head_attention",
     "open_model",
     "show",
+    "show_attentions",
     "show_layer",
     "show_model",
     "trace",

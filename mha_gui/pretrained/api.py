@@ -11,7 +11,6 @@ from mha_gui.document.document import Document
 from mha_gui.formats.extras import needing
 
 if TYPE_CHECKING:
-    from mha_gui.pretrained.former.survey import Survey
     from mha_gui.pretrained.model import Model
 
 Name = str | os.PathLike[str]
@@ -87,11 +86,3 @@ def load(path: Name, *, download: bool = False) -> "Document | Model":
 
 def _path(name: Name | None) -> Path | None:
     return None if name is None else Path(name).expanduser()
-
-
-def start_survey(name: str, text: str, layer: int = 0, progress: Progress = unwatched) -> "Survey":
-    from mha_gui.pretrained.former.forward import ForwardPass
-    from mha_gui.pretrained.former.model import open_model
-    from mha_gui.pretrained.former.survey import Survey
-
-    return Survey.of(ForwardPass.start(open_model(name, text, layer, progress), text))

@@ -70,30 +70,30 @@ def long_session():
     from PySide6.QtWidgets import QApplication
 
     import mha_gui
-    from mha_gui.ui.models.panel import show_panel
+    from mha_gui.ui.state.jobs import Worker
 
     window = mha_gui.show_model(MODEL, LONG_TEXT, block=False)
-    panel, turns = show_panel(window), []
+    session, turns = window.session, []
 
     def wait():
-        while panel.navigator.worker.busy or panel.surveyor.busy or window.session.busy:
+        while any(worker.busy for worker in window.findChildren(Worker)):
             start = time.perf_counter()
             time.sleep(0.002)
             QApplication.processEvents()
             turns.append(1000 * (time.perf_counter() - start))
 
-    for layer in range(12):
-        panel.navigator.go(index=layer)
+    for block in session.sheet.model.blocks:
+        session.open_layer(block.path)
         wait()
-        window.session.edit("Edit", lambda document: document.replace(w_q=document.w_q * 1.1))
+        session.layer.edit("Edit", lambda document: document.replace(w_q=document.w_q * 1.1))
         wait()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print_header(
         "Tokens", "Peak memory, MB", "Event loop while computing: 99th percentile, ms", "Longest, ms"
     )
     slow = statistics.quantiles(turns, n=100)[-1]
-    print_row(window.session.document.num_queries, f"{peak / 1e6:.0f}", f"{slow:.0f}", f"{max(turns):.0f}")
-    window.session.unsaved.clear()
+    print_row(session.document.num_queries, f"{peak / 1e6:.0f}", f"{slow:.0f}", f"{max(turns):.0f}")
+    session.abandon(session.sheet)
     window.close()
 
 

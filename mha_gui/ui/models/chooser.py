@@ -1,81 +1,148 @@
-"""Choosing a model: one of the suggestions, any other name, or a folder."""
+"""Opening a model: one of the suggestions, any other name, or a folder. The window stays in use meanwhile."""
 
-from PySide6.QtCore import Qt, Signal
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QFileDialog,
     QHBoxLayout,
     QLineEdit,
+    QProgressBar,
     QPushButton,
     QRadioButton,
     QVBoxLayout,
     QWidget,
 )
 
+from mha_gui.pretrained.api import open_model
 from mha_gui.pretrained.catalogue import SUGGESTIONS, download_size_text
+from mha_gui.ui.models.sentence_bar import TextField, ask_picture
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.locations import last_folder
-from mha_gui.ui.widgets.labels import heading, named, plain_label
+from mha_gui.ui.widgets.labels import Readout, named, plain_label
+
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
+
+TITLE = "Open Model"
 
 
 class Chooser(QWidget):
-    accepted = Signal()
-
-    def __init__(self) -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__()
+        self._window = window
+        self._worker = Worker(self)
         self._choices = QButtonGroup(self)
+        self._other = QRadioButton("Other")
+        self._name = named(QLineEdit(), "model_name", "Hugging Face name or folder of another model")
+        self._name.setPlaceholderText("Hugging Face name")
+        self._text = TextField("first_text", "A sentence for the model to read")
+        self._open = named(QPushButton("Open"), "open_model")
+        self._on_picture = named(QPushButton("Open on a Picture…"), "open_on_picture")
+        self._status = named(Readout("Progress"), "opening_status", "Progress")
+        self._bar = named(QProgressBar(textVisible=False), "opening_progress", "Progress")
+        self._lay_out()
+        self._name.textChanged.connect(self._other.click)
+        self._choices.idToggled.connect(self._refresh)
+        self._text.accepted.connect(self._start)
+        self._open.clicked.connect(self._start_or_cancel)
+        self._on_picture.clicked.connect(self._start_on_picture)
+        self._worker.progressed.connect(self._report)
+        self._worker.failed.connect(self._refuse)
+        self._choices.button(0).setChecked(True)
+
+    def _lay_out(self) -> None:
         column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         for index, suggestion in enumerate(SUGGESTIONS):
             choice = named(QRadioButton(suggestion.name), suggestion.name)
-            note = plain_label(
-                f"{suggestion.summary}. {download_size_text(suggestion.download_bytes)}",
-                wrap=True,
-                quiet=True,
-            )
-            note.setContentsMargins(22, 0, 0, 8)
+            size = download_size_text(suggestion.download_bytes)
+            note = plain_label(f"{suggestion.summary}. {size}", wrap=True, quiet=True)
+            note.setContentsMargins(22, 0, 0, 4)
             choice.setAccessibleDescription(note.text())
             self._choices.addButton(choice, index)
             column.addWidget(choice)
             column.addWidget(note)
-        self._choices.button(0).setChecked(True)
-        self._other = QRadioButton("Other")
         self._choices.addButton(self._other, len(SUGGESTIONS))
-        self._name = named(QLineEdit(), "model_name", "Hugging Face name or folder of another model")
-        self._name.setPlaceholderText("Hugging Face name or folder")
-        self._name.textChanged.connect(self._other.click)
         browse = named(QPushButton("Folder…"), "model_folder")
         browse.clicked.connect(self._browse)
-        row = QHBoxLayout()
-        row.setSpacing(6)
-        for widget in (self._other, self._name, browse):
-            row.addWidget(widget)
-        column.addLayout(row)
-        column.addSpacing(6)
-        column.addWidget(
-            plain_label("A model is downloaded once, then opens offline.", wrap=True, quiet=True)
-        )
-        column.addSpacing(10)
-        column.addWidget(heading("Sentence"))
-
-    @property
-    def name(self) -> str:
-        return (
-            self._name.text().strip()
-            if self._other.isChecked()
-            else SUGGESTIONS[self._choices.checkedId()].name
-        )
+        for widgets in ((self._other, self._name, browse), (self._text,), (self._on_picture, self._open)):
+            row = QHBoxLayout()
+            row.setSpacing(6)
+            for widget in widgets:
+                row.addWidget(widget)
+            column.addLayout(row)
+            column.addSpacing(6)
+        self._status.colour = "quiet"
+        self._bar.setFixedHeight(4)
+        column.addWidget(self._bar)
+        column.addWidget(self._status)
+        column.addStretch()
 
     def focus(self) -> None:
         self._choices.button(self._choices.checkedId()).setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.accepted.emit()
+            self._start()
         else:
             super().keyPressEvent(event)
 
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "A Model's Folder", str(last_folder())):
             self._name.setText(folder)
+
+    def _refresh(self) -> None:
+        suggestion = None if self._other.isChecked() else SUGGESTIONS[self._choices.checkedId()]
+        if suggestion and not self._text.document().isModified():
+            self._text.show_text(suggestion.text)
+        self._text.setVisible(suggestion is None or bool(suggestion.text))
+        is_busy = self._worker.busy
+        self._on_picture.setVisible(suggestion is None and not is_busy)
+        self._open.setText("Cancel" if is_busy else "Open on a Picture…" if self._text.isHidden() else "Open")
+        self._bar.setVisible(is_busy)
+        if not is_busy:
+            self._status.setText("A model is downloaded once, then opens offline.", "It is downloaded once.")
+
+    def _start_or_cancel(self) -> None:
+        if self._worker.busy:
+            self._worker.cancel()
+            self._refresh()
+        else:
+            self._start()
+
+    def _start(self) -> None:
+        if self._text.isHidden():
+            self._start_on_picture()
+        else:
+            self._begin(self._text.text(), None)
+
+    def _start_on_picture(self) -> None:
+        if image := ask_picture(self):
+            self._begin(None, image)
+
+    def _begin(self, text: str | None, image: Path | None) -> None:
+        name = self._name.text() if self._other.isChecked() else SUGGESTIONS[self._choices.checkedId()].name
+        self._window.notice.clear_problem()
+        self._worker.start(lambda step: open_model(name, text, image=image, progress=step), self._arrive)
+        self._report(0, "Starting")
+        self._refresh()
+
+    def _report(self, fraction: float, activity: str) -> None:
+        if self._worker.busy:  # a report may arrive after its job's result
+            self._bar.setValue(round(100 * fraction))
+            self._status.setText(activity)
+
+    def _refuse(self, message: str) -> None:
+        self._refresh()
+        self._window.notice.say(message, True, self._open if self.isVisible() else None)
+
+    def _arrive(self, model: "Model") -> None:
+        """Like a preset, it leaves what it covers one Undo away, and still counted as unsaved."""
+        self._refresh()
+        self._window.panels.close_panel(TITLE)
+        self._window.session.load("Open Model", model)

@@ -1,18 +1,22 @@
-"""Every head of every layer as a thumbnail: by layer with the high scorers marked, or ranked by a score."""
+"""A grid of layers by heads. A tile is a head's thumbnail, a number on a colour, or a few words."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QEvent,
-    QRect,
-    Qt,
-    Signal,
+from PySide6.QtCore import QAbstractTableModel, QEvent, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QPen,
+    QResizeEvent,
 )
-from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QFrame,
     QHeaderView,
     QSizePolicy,
@@ -23,75 +27,79 @@ from PySide6.QtWidgets import (
 )
 
 from mha_gui.pretrained.heads import HeadSummary
+from mha_gui.ui.exporting.exportable import Exportable
+from mha_gui.ui.heatmaps.painting import INKS, is_light, scaled_font
 from mha_gui.ui.tables.model import Index
-from mha_gui.ui.widgets.labels import named
+from mha_gui.ui.widgets.labels import named, tooltip
 from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured, faded, theme_of
+from mha_gui.ui.widgets.veil import paint_veil
 
-_ROLE = Qt.ItemDataRole
-_RANKED_COLUMNS = 5
-_MOST_RANKED = 20
+_ROLE, _ALIGN = Qt.ItemDataRole, Qt.AlignmentFlag
+_WORDS_WIDTH = 6  # in lines of text
 
 
 class Tile(NamedTuple):
-    layer: int
-    head: int
-    summary: HeadSummary | None  # until it is computed
-    is_open: bool = False
-    is_marked: bool | None = None  # None if nothing is being marked
+    about: str  # for its tooltip, and for screen readers
+    path: str = ""  # of the layer that it opens
+    head: int | None = None
+    summary: HeadSummary | None = None
+    value: float | None = None
+    words: tuple[str, ...] = ()  # a token and its probability, in the place of a picture
     caption: str = ""
-
-    def __str__(self) -> str:
-        if self.summary is None:
-            return f"Layer {self.layer}, head {self.head}"
-        title = f"Layer {self.layer}, head {self.head}{', off' if self.summary.disabled else ''}"
-        return "\n".join([title, *(f"{name}: {value:.2f}" for name, value in self.summary.scores.items())])
+    is_off: bool = False
+    is_marked: bool | None = None  # None if nothing is being marked
 
 
-def by_layer(layers: Sequence[Sequence[Tile]], score: str, threshold: float) -> list[list[Tile]]:
-    return [
-        [
-            tile._replace(is_marked=tile.summary.scores[score] >= threshold)
-            if tile.summary and score in tile.summary.scores
-            else tile
-            for tile in row
-        ]
-        for row in layers
-    ]
-
-
-def ranked(layers: Sequence[Sequence[Tile]], score: str) -> list[list[Tile]]:
-    scored = [
-        (tile.summary.scores[score], tile)
-        for row in layers
-        for tile in row
-        if tile.summary and score in tile.summary.scores
-    ]
-    best = sorted(scored, key=lambda pair: -pair[0])[:_MOST_RANKED]
-    tiles = [tile._replace(caption=f"L{tile.layer} H{tile.head}\n{value:.2f}") for value, tile in best]
-    return [tiles[start : start + _RANKED_COLUMNS] for start in range(0, len(tiles), _RANKED_COLUMNS)]
-
-
-class _Tiles(QAbstractTableModel):
+class Tiles(NamedTuple):
     rows: Sequence[Sequence[Tile]] = ()
+    row_labels: Sequence[str] = ()  # without labels it is a ranking, whose tiles have captions
+    column_labels: Sequence[str] = ()
+    has_words: bool = False  # in its last column
+    top: float = 1  # the value that gets the strongest colour
+
+
+class _Model(QAbstractTableModel):
+    tiles = Tiles()
 
     def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.rows)
+        return len(self.tiles.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return max(map(len, self.rows), default=0)
+        return max(map(len, self.tiles.rows), default=0)
 
     def tile(self, index: Index) -> Tile | None:
-        row = self.rows[index.row()] if index.isValid() else ()
+        row = self.tiles.rows[index.row()] if index.isValid() else ()
         return row[index.column()] if 0 <= index.column() < len(row) else None
 
     def data(self, index: Index, role: int = _ROLE.DisplayRole) -> str | None:
-        tile = self.tile(index)
-        return str(tile) if tile and role in (_ROLE.ToolTipRole, _ROLE.AccessibleTextRole) else None
+        if role not in (_ROLE.ToolTipRole, _ROLE.AccessibleTextRole) or not (tile := self.tile(index)):
+            return None
+        return tooltip(tile.about) if role == _ROLE.ToolTipRole else tile.about
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLE.DisplayRole) -> object:
-        if role != _ROLE.DisplayRole:
-            return None
-        return f"L{section}" if orientation == Qt.Orientation.Vertical else str(section)
+        labels = self.tiles.row_labels if orientation == Qt.Orientation.Vertical else self.tiles.column_labels
+        return labels[section] if role == _ROLE.DisplayRole and section < len(labels) else None
+
+
+class _Labels(QHeaderView):
+    """Plain words, with the open layer's in bold."""
+
+    def __init__(self, orientation: Qt.Orientation, view: "Overview") -> None:
+        super().__init__(orientation, view)
+        self._view = view
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Base)
+
+    def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
+        theme, font, is_row = theme_of(self), self._view.font(), self.orientation() == Qt.Orientation.Vertical
+        is_open = is_row and section == self._view.open_row
+        font.setBold(is_open)
+        painter.setFont(scaled_font(font, 0.9))
+        painter.setPen(theme.selected if is_open else theme.quiet)
+        text = self.model().headerData(section, self.orientation()) or ""
+        if is_row:
+            painter.drawText(rect.adjusted(0, 0, -3, 0), _ALIGN.AlignRight | _ALIGN.AlignVCenter, text)
+        elif painter.fontMetrics().horizontalAdvance(text) <= rect.width():
+            painter.drawText(rect, _ALIGN.AlignCenter, text)
 
 
 class _TilePainter(QStyledItemDelegate):
@@ -100,110 +108,174 @@ class _TilePainter(QStyledItemDelegate):
         self._view = view
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        if (tile := self._view.tiles.tile(index)) is None:
+        view = self._view
+        if (tile := view.tile(index)) is None or not tile.about:
             return
-        theme, cell = theme_of(self._view), option.rect
-        box = QRect(cell.left() + 2, cell.top() + 2, cell.width() - 4, cell.width() - 4)
+        theme, cell = theme_of(view), option.rect
+        box = cell.adjusted(1, 1, -1, -1 - (cell.height() - cell.width() if tile.caption else 0))
         painter.save()
-        if tile.is_open:
-            painter.fillRect(cell, faded(theme.selected, 0.45))
-        if tile.summary is None:
-            painter.fillRect(box, theme.rule)
+        if tile.words:
+            _write_words(painter, box.adjusted(4, 0, 0, 0), tile.words, theme)
+        elif tile.value is not None:
+            _paint_value(painter, box, tile.value, view.tiles.top, theme)
+        elif tile.summary is not None:
+            # The square root lifts small weights, which would not show at this size.
+            shades = np.sqrt(tile.summary.thumbnail.clip(0, 1)) * (BLOCKED - 1)
+            painter.drawImage(box, coloured(shades.astype(np.uint8), theme.sequential))
         else:
-            painter.drawImage(box, _image(tile.summary, theme))
+            painter.fillRect(box, faded(theme.rule, 0.5))
         if tile.is_marked is False:
-            painter.fillRect(box, faded(theme.window, 0.75))
-        if tile.summary and tile.summary.disabled:
+            painter.fillRect(box, faded(theme.paper, 0.75))
+        if tile.is_off:
             painter.setPen(QPen(theme.problem, 2))
             painter.drawLine(box.bottomLeft(), box.topRight())
-        has_focus = bool(option.state & QStyle.StateFlag.State_HasFocus)
-        if has_focus or tile.is_marked:
-            painter.setPen(QPen(theme.ink if has_focus else theme.lit, 2))
+        if tile.is_marked or (tile.path, tile.head) == view.opened:
+            painter.setPen(QPen(theme.lit if tile.is_marked else theme.ink, 2))
+            painter.drawRect(box)
+        if option.state & QStyle.StateFlag.State_HasFocus:
+            painter.setPen(QPen(theme.selected, 2, Qt.PenStyle.DotLine))
             painter.drawRect(box)
         painter.setPen(theme.ink)
-        painter.drawText(
-            cell.adjusted(0, cell.width() - 2, 0, 0), Qt.AlignmentFlag.AlignHCenter, tile.caption
-        )
+        painter.drawText(cell.adjusted(0, cell.width(), 0, 0), _ALIGN.AlignHCenter, tile.caption)
         painter.restore()
 
 
-def _image(summary: HeadSummary, theme: Theme) -> QImage:
-    # The square root lifts small weights, which would not show at this size.
-    return coloured((np.sqrt(summary.thumbnail) * (BLOCKED - 1)).astype(np.uint8), theme.sequential)
+def _write_words(painter: QPainter, box: QRect, words: Sequence[str], theme: Theme) -> None:
+    painter.setFont(scaled_font(painter.font(), 0.9))
+    metrics, (token, share) = painter.fontMetrics(), words
+    painter.setPen(theme.quiet)
+    painter.drawText(box, _ALIGN.AlignRight | _ALIGN.AlignVCenter, share)
+    room = box.width() - metrics.horizontalAdvance(share) - 2
+    painter.setPen(theme.ink)
+    painter.drawText(box, _ALIGN.AlignVCenter, metrics.elidedText(token, Qt.TextElideMode.ElideRight, room))
 
 
-class Overview(QTableView):
-    picked = Signal(int, int)
-    """A layer and one of its heads."""
+def _paint_value(painter: QPainter, box: QRect, value: float, top: float, theme: Theme) -> None:
+    """Only the numbers that matter are written, so that they stand out."""
+    colour = theme.diverging[round(127 + 127 * min(max(value / top, -1), 1))]
+    painter.fillRect(box, QColor(*colour.tolist()))
+    if abs(value) >= top / 10:
+        text = f"{value:.{0 if abs(value) >= 9.95 else 1 if top >= 1 else 2}f}".replace("-", "−")
+        fit = (box.width() - 2) / painter.fontMetrics().horizontalAdvance(text)
+        painter.setFont(scaled_font(painter.font(), min(0.9, fit)))
+        painter.setPen(INKS[int(is_light(colour))])
+        painter.drawText(box, _ALIGN.AlignCenter, text)
+
+
+class Overview(Exportable, QTableView):
+    picked = Signal(object)
+    """A `Tile`."""
+    menu_wanted = Signal(object, QPoint)
 
     def __init__(self) -> None:
         super().__init__(showGrid=False, cornerButtonEnabled=False)
         named(self, "model_overview", "Every head of every layer")
-        self.tiles = _Tiles(self)
-        self._is_ranking = False
-        self._open_row: int | None = None
+        self._model = _Model(self)
+        self.opened: tuple[str, int | None] | None = None
         self.setTabKeyNavigation(False)
-        self.setModel(self.tiles)
+        self.setHorizontalHeader(_Labels(Qt.Orientation.Horizontal, self))
+        self.setVerticalHeader(_Labels(Qt.Orientation.Vertical, self))
+        self.setModel(self._model)
         self.setItemDelegate(_TilePainter(self))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # or fitting would oscillate
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             header.setSectionsClickable(False)
             header.setMinimumSectionSize(1)
+        for corner in self.findChildren(QAbstractButton):  # Qt paints it grey even when it is disabled
+            corner.setFixedSize(0, 0)
         self.clicked.connect(self._pick)
 
-    def show_tiles(self, rows: Sequence[Sequence[Tile]], is_ranking: bool) -> None:
-        same_shape = list(map(len, rows)) == list(map(len, self.tiles.rows))
-        if not same_shape:  # a reset would otherwise lose the scroll position and the keyboard's place
-            self.tiles.beginResetModel()
-        self.tiles.rows, self._is_ranking = rows, is_ranking
-        if not same_shape:
-            self.tiles.endResetModel()
-        self.horizontalHeader().setVisible(not is_ranking)
-        self.verticalHeader().setVisible(not is_ranking)
-        self._fit()
+    @property
+    def tiles(self) -> Tiles:
+        return self._model.tiles
+
+    def tile(self, index: Index) -> Tile | None:
+        return self._model.tile(index)
+
+    def show_tiles(self, tiles: Tiles) -> None:
+        if list(map(len, tiles.rows)) == list(map(len, self.tiles.rows)) and tiles[1:3] == self.tiles[1:3]:
+            self._model.tiles = tiles  # a reset would lose the scroll position and the keyboard's place
+        else:
+            place = self.verticalScrollBar().value()
+            self._model.beginResetModel()
+            self._model.tiles = tiles
+            self._model.endResetModel()
+            self.horizontalHeader().setVisible(bool(tiles.row_labels))
+            self.verticalHeader().setVisible(bool(tiles.row_labels))
+            self._fit()
+            self.verticalScrollBar().setValue(place if tiles.row_labels else 0)
         self.viewport().update()
-        open_row = None if is_ranking else next((row[0].layer for row in rows if row[0].is_open), None)
-        if open_row != self._open_row:
-            self._open_row = open_row
+
+    def show_open(self, path: str, head: int | None) -> None:
+        if (path, head) != self.opened:
+            self.opened = (path, head)
             self._reveal()
+            self.viewport().update()
+            self.verticalHeader().viewport().update()
+
+    @property
+    def open_row(self) -> int | None:
+        rows = enumerate(self.tiles.rows if self.opened and self.tiles.row_labels else ())
+        return next((row for row, tiles in rows if self.opened and tiles[0].path == self.opened[0]), None)
 
     def _reveal(self) -> None:
-        """Bring the open layer into sight, or the top of a ranking."""
-        self.updateGeometries()  # the scroll range otherwise lags behind a new row height
-        index = self.tiles.index(self._open_row or 0, 0)
-        if not self.viewport().rect().contains(self.visualRect(index)):
-            self.scrollTo(index, QTableView.ScrollHint.PositionAtCenter)
+        if (row := self.open_row) is not None:
+            self.scrollTo(self._model.index(row, 0))
 
     def _fit(self) -> None:
-        line = self.fontMetrics().height()
-        side = min(4 * line, max(6, self.viewport().width() // max(1, self.tiles.columnCount())))
-        self.horizontalHeader().setDefaultSectionSize(side)
-        self.verticalHeader().setDefaultSectionSize(side + (5 * line // 2 if self._is_ranking else 0))
-        self.setMinimumHeight(7 * line)
+        """Every head is in sight, and every layer too if each can have a line's height."""
+        tiles, line, count = self.tiles, self.fontMetrics().height(), self._model.columnCount()
+        labels = max(map(self.fontMetrics().horizontalAdvance, tiles.row_labels), default=-6) + 6
+        self.verticalHeader().setFixedWidth(labels)
+        self.horizontalHeader().setFixedHeight(line + 2)
+        height = (self.height() - line - 2) // max(1, len(tiles.rows))
+        scrolls = height < line or not tiles.row_labels
+        room = self.width() - labels - scrolls * self.verticalScrollBar().sizeHint().width()
+        words = min(_WORDS_WIDTH * line, room // 3) * tiles.has_words
+        side = min(5 * line, max(4, (room - words) // max(1, count - tiles.has_words)))
+        for column in range(count):
+            is_words = tiles.has_words and column == count - 1
+            self.setColumnWidth(column, min(room - side * column, 2 * words) if is_words else side)
+        self.verticalHeader().setDefaultSectionSize(
+            max(line, min(side, height)) if tiles.row_labels else side + 2 * line + 4
+        )
+        self.updateGeometries()
 
     def _pick(self, index: Index) -> None:
-        if tile := self.tiles.tile(index):
-            self.picked.emit(tile.layer, tile.head)
+        if (tile := self.tile(index)) and tile.path:
+            self.picked.emit(tile)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
-        if event.size().width() != event.oldSize().width():
-            self._reveal()
+        self._reveal()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self._fit()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.stale:
+            with QPainter(self.viewport()) as painter:
+                paint_veil(painter, self.viewport().rect(), theme_of(self))
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._pick(self.currentIndex())
         else:
             super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        index = self.indexAt(event.pos()) if by_mouse else self.currentIndex()
+        if (tile := self.tile(index)) and tile.head is not None:
+            self.menu_wanted.emit(tile, self.viewport().mapToGlobal(self.visualRect(index).center()))
+        else:
+            event.ignore()

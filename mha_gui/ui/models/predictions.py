@@ -1,73 +1,146 @@
-"""The likeliest tokens as bars, with where each stood before the edits."""
+"""A model's likeliest tokens or classes, beside what they were before the edits."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtWidgets import QMenu
 
-from mha_gui.ui.widgets.labels import named
-from mha_gui.ui.widgets.theme import faded, theme_of
+from mha_gui.basics.cells import Cell
+from mha_gui.basics.errors import InputError
+from mha_gui.document.document import Document
+from mha_gui.document.trace import Trace, compute
+from mha_gui.engine.graph import Values
+from mha_gui.engine.operations import Softmax
+from mha_gui.ui.models.survey import visible
+from mha_gui.ui.models.why import pin, pinned_ids
+from mha_gui.ui.pictures.bars import Bar, likeliest
+from mha_gui.ui.pictures.next_token import NextToken
+from mha_gui.ui.pictures.writing_controls import WritingControls
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import menu_text
 
-if TYPE_CHECKING:
-    from mha_gui.pretrained.former.survey import Candidate
-
-ROWS = 6
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_ROUNDING = 5e-6  # a change in a probability below this is float32's, and no edit's
 
 
-class Predictions(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        named(self, "predictions", "Likeliest tokens")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.title = ""
-        self.candidates: Sequence[Candidate] = ()
-        self._compare = False
+def _probabilities(trace: Trace) -> Values:
+    """Also if the last layer's softmax was taken off."""
+    last = next(reversed(trace.document.parts.values()))
+    rows = (
+        trace.output if last.activation == "softmax" else Softmax().forward(trace.step(f"{last.path}.sums"))
+    )
+    return np.asarray(rows[0])
 
-    def show_candidates(self, title: str, candidates: "Sequence[Candidate]", compare: bool) -> None:
-        self.title, self.candidates, self._compare = title, candidates, compare
-        self.setAccessibleDescription(
-            "; ".join(f"{each.label}: {' to '.join(self._numbers(each))}" for each in candidates)
+
+class Predictions(NextToken):
+    asked_why = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self.writing = WritingControls(stacked=True)
+        super().__init__(session, self.writing, self._continue)
+        self._after: Values | None = None
+        self._original: Document | None = None  # which `before` is of
+        self._worker = Worker(self)
+        self.title.setWordWrap(True)
+        self.bars.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.bars.customContextMenuRequested.connect(self._pop_up)
+        session.sheet_changed.connect(self._forget)
+
+    def _forget(self) -> None:
+        self._worker.cancel()
+        self._after = self._original = None
+        if self.isVisible():
+            self.refresh()
+
+    def refresh(self) -> None:
+        session = self.session
+        if (model := session.sheet.model) is None:
+            return
+        if model.original is not self._original:
+            self._worker.cancel()
+            self._original, self.before = model.original, None
+        # During a drag the trace is always a little behind, and is shown all the same.
+        is_dragged = session.document is not session.sheet.document and self.before is not None
+        if not model.predicts:
+            self._after = None
+        elif is_dragged or not session.busy:
+            self._after = _probabilities(session.trace)
+            if self.before is None and session.document is model.original:
+                self.before = self._after
+            elif self.before is None and not self._worker.busy:
+                original, trace = model.original, session.trace
+                self._worker.start(lambda step: _probabilities(compute(original, trace, step)), self._compare)
+        self.writing.setVisible(model.can_generate)
+        self._draw()
+
+    def _compare(self, before: Values) -> None:
+        self.before = before
+        self._draw()
+
+    def _draw(self) -> None:
+        model, after, before = self.session.sheet.model, self._after, self.before
+        assert model is not None
+        if after is None or len(after) != len(labels := model.outcomes):
+            self.bars.show_bars([])
+            self.title.setText("Computing…" if model.predicts else "No prediction for this model and text")
+            return
+        if before is not None and np.abs(after - before).max() < _ROUNDING:
+            before = None
+        pinned = pinned_ids(model)
+        numbers = {*pinned, *(bar.number for bar in likeliest(after, None))}
+        order = (
+            after if before is None else before
+        )  # so that an edit moves the bars, and does not shuffle them
+        bars = [
+            Bar(
+                number,
+                labels[number],
+                float(after[number]),
+                None if before is None else float(before[number]),
+            )
+            for number in sorted(numbers, key=lambda number: (-order[number], number))
+        ]
+        self.bars.show_bars(bars, pinned[0] if pinned else None)
+        what = (
+            "Class"
+            if model.checkpoint.reads_pictures
+            else "Next token"
+            if model.can_generate
+            else "Masked token"
         )
-        self.update()
+        state = ", computing…" if self.session.busy else "" if before is None else ", before and after"
+        self.title.setText(what + state)
 
-    def sizeHint(self) -> QSize:
-        return QSize(0, (ROWS + 1) * self.fontMetrics().height() + 2)
+    def _continue(self, token: int) -> bool:
+        session = self.session
+        session.settle()
+        assert session.sheet.model is not None
+        try:
+            longer = session.sheet.model.edited(session.document).continued([token])
+        except InputError as error:
+            session.complain(str(error))
+            return False
+        session.change_model("Append Token", longer)
+        if token in np.ravel(np.array(longer.checkpoint.config.eos_token_id)):
+            self.writing.pause()
+        return session.document is longer.document
 
-    def _numbers(self, candidate: "Candidate") -> list[str]:
-        return [f"{value:.2%}" for value in (candidate.before, candidate.after)[not self._compare :]]
+    def _pop_up(self, point: QPoint) -> None:
+        model, token = self.session.sheet.model, self.bars.number_at(QPointF(point))
+        if model is None or token is None:
+            return
+        first = (*pinned_ids(model), self.bars.shown[0].number)[0]
+        name, other = (menu_text(visible(model.outcomes[each])) for each in (token, first))
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(f"&Why {name}?", partial(self._ask_why, token))
+        if first != token:
+            menu.addAction(f"Why {other} &Rather Than {name}?", partial(self._ask_why, first, token))
+        cell = Cell(self.session.document.graph.named["output"].name, 0, token)
+        menu.addAction("&Explain Its Probability", partial(self.session.select, cell))
+        menu.popup(self.bars.mapToGlobal(point))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        theme, metrics = theme_of(self), self.fontMetrics()
-        line, number = metrics.height(), metrics.horizontalAdvance("100.00% ")
-        label_width = self.width() * 0.3
-        bar_width = self.width() - label_width - (1 + self._compare) * number - 4
-        top = max((max(each.before, each.after) for each in self.candidates), default=1)
-        with QPainter(self) as painter:
-
-            def write_numbers(row: int, texts: list[str]) -> None:
-                for place, text in enumerate(reversed(texts), 1):
-                    painter.setPen(theme.ink if row and place == 1 else theme.quiet)
-                    painter.drawText(
-                        QRectF(self.width() - place * number, row * line, number, line), _RIGHT, text
-                    )
-
-            write_numbers(0, ["before", "after"] if self._compare else [])
-            for row, candidate in enumerate(self.candidates, 1):
-                write_numbers(row, self._numbers(candidate))
-                bar = QRectF(label_width, row * line + 3, bar_width * candidate.after / top, line - 6)
-                painter.fillRect(bar, faded(theme.selected, 0.6))
-                if self._compare:
-                    was = label_width + bar_width * candidate.before / top
-                    painter.fillRect(QRectF(was - 1, row * line + 1, 2, line - 2), theme.quiet)
-                label = candidate.label.replace(" ", "␣")  # "too" and " too" are different tokens
-                painter.setPen(theme.ink)
-                text = metrics.elidedText(label, Qt.TextElideMode.ElideRight, int(label_width) - 4)
-                painter.drawText(0, row * line + metrics.ascent(), text)
-            bold = painter.font()
-            bold.setBold(True)
-            painter.setFont(bold)
-            painter.setPen(theme.ink)
-            painter.drawText(0, metrics.ascent(), self.title)
+    def _ask_why(self, *tokens: int) -> None:
+        pin(self.session, tokens)
+        self.asked_why.emit()

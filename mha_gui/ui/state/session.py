@@ -216,10 +216,6 @@ class Session(QObject):
         self.sheet.saved_revision = self.sheet.revision
         self.abandon(self.sheet)
 
-    def count_as_unsaved(self, sheets: list[Sheet]) -> None:
-        self.unsaved = sheets
-        self.history_changed.emit()
-
     def abandon(self, sheet: Sheet) -> None:
         """Stop counting a sheet as unsaved work, until it is edited or returned to."""
         if sheet in self.unsaved:

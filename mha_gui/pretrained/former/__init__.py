@@ -1,1 +1,0 @@
-"""The forward pass that the window still uses."""

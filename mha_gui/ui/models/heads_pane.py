@@ -1,0 +1,227 @@
+"""Every head of every layer, and why the model chose a token. It is worked out only while it is in sight."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QHBoxLayout,
+    QMenu,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mha_gui.basics.progress import Progress
+from mha_gui.document import variants
+from mha_gui.document.document import Document
+from mha_gui.document.trace import Trace
+from mha_gui.pretrained.heads import SCORES
+from mha_gui.ui.models import tiling
+from mha_gui.ui.models.overview import Overview, Tile, Tiles
+from mha_gui.ui.models.survey import Findings, Question, attention_paths, survey
+from mha_gui.ui.models.why import WhyControls
+from mha_gui.ui.shell.window import MainWindow
+from mha_gui.ui.state.jobs import Worker
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named, plain_label
+
+_SWEEPS = ("ablations", "patches")
+
+
+class HeadsPane(QWidget):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(autoFillBackground=True)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self._attention, self._session = window.attention, window.session
+        self._trace: Trace | None = None
+        self._question: Question | None = None
+        self._answers: dict[Question, Findings] = {}  # the finished ones, about that trace
+        self._latest = [Findings()]  # the job on its thread replaces the item as it goes
+        self._shown: Findings | None = None
+        self._worker = Worker(self)
+        self._tabs = named(QTabBar(drawBase=False, expanding=False), "overview_tabs", "What the heads show")
+        self._tabs.addTab("All heads")
+        self._tabs.addTab("Why this token?")
+        self._score = named(Choice(), "head_score", "Mark heads by")
+        self._score.addItems(["Mark by score…", *SCORES])
+        self._sort = named(QCheckBox("Sort"), "sort_heads", "Sort heads by that score")
+        self._why = WhyControls(self._session)
+        self._note = named(plain_label(wrap=True, quiet=True), "overview_note")
+        self._note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._bar = named(QProgressBar(textVisible=False), "sweep_progress", "Progress")
+        self._stop = named(QPushButton(), "stop_sweep")
+        self.overview = Overview()
+        self.setFocusProxy(self.overview)
+        self._lay_out()
+        for signal in (self._tabs.currentChanged, self._why.changed, self._session.trace_changed):
+            signal.connect(self._refresh)
+        for signal in (self._score.currentIndexChanged, self._sort.toggled):
+            signal.connect(self._draw)
+        self._attention.heads.currentIndexChanged.connect(self._mark_open)
+        self._stop.clicked.connect(self._stop_or_start)
+        self._worker.progressed.connect(self._report)
+        self._worker.failed.connect(self._fail)
+        self.overview.picked.connect(self._open)
+        self.overview.menu_wanted.connect(self._pop_up)
+
+    def _lay_out(self) -> None:
+        top, status = QHBoxLayout(), QHBoxLayout()
+        top.addWidget(self._tabs)
+        top.addStretch()
+        for widget in (self._score, self._sort, self._why.measure):
+            top.addWidget(widget)
+        status.addWidget(self._note, 1)
+        status.addWidget(self._stop)
+        self._bar.setFixedHeight(3)
+        policy = self._bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._bar.setSizePolicy(policy)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 6, 8, 2)
+        column.setSpacing(3)
+        column.addLayout(top)
+        column.addWidget(self._why)
+        column.addLayout(status)
+        column.addWidget(self._bar)
+        column.addWidget(self.overview, 1)
+
+    def ask_why(self) -> None:
+        self._tabs.setCurrentIndex(1)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._worker.cancel()
+        self._trace = self._question = None
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        session, model = self._session, self._session.sheet.model
+        can_ask = model is not None and model.predicts
+        if self._tabs.isTabVisible(1) != can_ask:
+            self._tabs.setCurrentIndex(0)
+            self._tabs.setTabVisible(1, can_ask)
+        is_asking = can_ask and self._tabs.currentIndex() == 1
+        for widget in (self._why, self._why.measure, self._score, self._sort):
+            widget.setVisible(is_asking == (widget in (self._why, self._why.measure)))
+        self._mark_open()
+        if session.trace is not self._trace or session.busy:
+            self._trace, self._question, self._answers = session.trace, None, {}
+            self._worker.cancel()
+            self.overview.stale = True
+        if session.busy or not attention_paths(session.document):
+            self.overview.viewport().update()
+            self._show_progress()
+            return
+        model = model and model.edited(session.document, session.trace)
+        question = self._why.question(model) if model and is_asking else Question()
+        if question == self._question:
+            return
+        self._question, self._latest = question, [self._answers.get(question, Findings())]
+        self._worker.cancel()
+        if question in self._answers:
+            self._draw()
+            return
+        trace, latest = session.trace, self._latest
+
+        def work(progress: Progress) -> None:
+            for found in survey(trace, model, question, progress):
+                latest[0] = found
+
+        self.overview.stale = True
+        self._bar.setValue(0)
+        self._worker.start(work, partial(self._finish, question))
+        self._show_progress()
+        self.overview.viewport().update()
+
+    def _finish(self, question: Question, _: None) -> None:
+        self._answers[question] = self._latest[0]
+        self._draw()
+
+    def _report(self, fraction: float, activity: str) -> None:
+        if self._worker.busy:  # a report may arrive after its job's result
+            self._bar.setValue(round(100 * fraction))
+            found = self._latest[0]
+            if found is not self._shown and (found.note or len(found.heads) > 1):
+                self._draw()
+
+    def _fail(self, problem: str) -> None:
+        self._latest = [self._latest[0]._replace(values=None, note=problem)]
+        self._draw()
+
+    def _stop_or_start(self) -> None:
+        if self._worker.busy:
+            self._worker.cancel()
+            self._draw()
+        else:
+            self._question = None
+            self._refresh()
+
+    def _show_progress(self) -> None:
+        question, is_busy = self._question, self._worker.busy
+        is_sweep = question is not None and question.measure in _SWEEPS
+        self._bar.setVisible(is_busy and (is_sweep or self._bar.value() > 0))
+        self._stop.setVisible(is_sweep and question not in self._answers)
+        self._stop.setText("Cancel" if is_busy else "Run")
+
+    def _draw(self) -> None:
+        if self._question is None:
+            return
+        document, model = self._session.document, self._session.sheet.model
+        found = self._shown = self._latest[0]
+        numbers = map(str, range(len(attention_paths(document))))
+        labels = [block.label for block in model.blocks] if model else list(numbers)
+        tiles, note = tiling.by_layer(document, labels, found), found.note
+        if self._question.measure == "patterns" and not note:
+            tiles, note = self._scored(tiles)
+        self._note.setText(note)
+        self._note.setVisible(bool(note))
+        self.overview.stale = False
+        self.overview.show_tiles(tiles)
+        self._show_progress()
+
+    def _scored(self, tiles: Tiles) -> tuple[Tiles, str]:
+        score = self._score.currentText()
+        self._sort.setEnabled(score in SCORES)
+        if score not in SCORES:
+            return tiles, ""
+        if not (scores := tiling.scores_in(tiles, score)):
+            wanted = "a repeated token" if score in list(SCORES)[2:] else "at least two tokens"
+            return tiles, f"This score needs {wanted} in the sentence."
+        if self._sort.isChecked():
+            return tiling.ranked(tiles, score), f"Mean weight on {SCORES[score]}."
+        least = max(0.01, round(scores[0][0] / 2, 2))
+        note = f"Marked: {least:.0%} or more of the weight is on {SCORES[score]}."
+        return tiling.marked(tiles, score, least), note
+
+    def _mark_open(self) -> None:
+        self.overview.show_open(self._session.layer.path, self._attention.enlarged_head)
+
+    def _open(self, tile: Tile) -> None:
+        self._session.open_layer(tile.path)
+        if tile.head is not None:
+            self._attention.enlarge(tile.head)
+
+    def _pop_up(self, tile: Tile, position: QPoint) -> None:
+        edit, key = self._session.edit, f"{tile.path}.disabled_heads"
+
+        def switched(document: Document) -> Document:
+            return document.replace(**{key: set(document.get(key)) ^ {tile.head}})
+
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("&Open This Head", partial(self._open, tile))
+        title = "Switch This Head O&n" if tile.is_off else "Switch This Head O&ff"
+        menu.addAction(title, partial(edit, f"Switch Head {tile.head}", switched))
+        if variants.switched_off(self._session.document):
+            menu.addAction(
+                "Switch &All Heads On", partial(edit, "Switch On Heads", variants.with_all_heads_on)
+            )
+        menu.popup(position)

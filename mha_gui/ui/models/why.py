@@ -1,0 +1,140 @@
+"""The question above the overview: why this token rather than that one, and by which measure."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
+
+from mha_gui.basics.errors import InputError
+from mha_gui.ui.models.sentence_bar import ask_picture
+from mha_gui.ui.models.survey import Question, visible
+from mha_gui.ui.pictures.bars import likeliest
+from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named, plain_label
+
+if TYPE_CHECKING:
+    from mha_gui.pretrained.model import Model
+
+_MEASURES = {
+    "What each part adds": "attribution",
+    "Switching each head off": "ablations",
+    "Patching each head in": "patches",
+}
+_NO_OTHER = "(no other)"
+
+
+def pinned_ids(model: "Model") -> tuple[int, ...]:
+    return tuple(map(model.token_id, model.pinned))
+
+
+def pin(session: Session, ids: Sequence[int]) -> None:
+    session.settle()
+    model = session.sheet.model
+    if model is not None and tuple(ids) != pinned_ids(model):
+        tokens = (_readable(model, token) for token in ids)
+        session.change_model("Pin Tokens", model.edited(session.document).pinning(*tokens))
+
+
+def _readable(model: "Model", token: int) -> str | int:
+    """For the experiment's file: its label, if that means this very token."""
+    try:
+        return model.outcomes[token] if model.token_id(model.outcomes[token]) == token else token
+    except InputError:
+        return token
+
+
+class WhyControls(QWidget):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._ids: tuple[int, ...] = ()
+        self._offered: object = None
+        self._other = ""
+        self.measure = named(Choice(), "why_measure", "What to measure")
+        for title, measure in _MEASURES.items():
+            self.measure.addItem(title, measure)
+        self._tokens = (named(Choice(), "why_token", "Token"), named(Choice(), "why_versus", "Rather than"))
+        self._second = named(QLineEdit(), "other_text", "The second sentence, which heads are patched from")
+        self._second.setPlaceholderText("A second sentence with as many tokens")
+        self._picture = named(QPushButton("A Second Picture…"), "other_picture")
+        row = QHBoxLayout()
+        for words, box in zip(("Why", "rather than"), self._tokens, strict=True):
+            box.setEditable(True)
+            box.setCompleter(None)  # type: ignore[arg-type]
+            box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setToolTip("Choose one of the likeliest tokens, or type any, with its leading space")
+            box.activated.connect(self._pin)
+            box.findChildren(QLineEdit)[0].returnPressed.connect(self._pin)
+            row.addWidget(plain_label(words))
+            row.addWidget(box, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addLayout(row)
+        column.addWidget(self._second)
+        column.addWidget(self._picture)
+        self.measure.currentIndexChanged.connect(self.changed)
+        self._second.returnPressed.connect(self._take_text)
+        self._picture.clicked.connect(self._take_picture)
+        session.sheet_changed.connect(self._start_afresh)
+
+    def question(self, model: "Model") -> Question:
+        """About the pinned tokens, or else the two likeliest. The controls then show it."""
+        best = [bar.number for bar in likeliest(np.asarray(model.logits), None)]
+        self._ids = pinned_ids(model) or tuple(best[:2])
+        offered = {token: visible(model.outcomes[token]) for token in (*best, *self._ids)}
+        if (offered, self._ids) != self._offered:  # or what is being typed would be lost
+            self._offered = (offered, self._ids)
+            for box, token in zip(self._tokens, (*self._ids, -1), strict=False):
+                with QSignalBlocker(box):
+                    box.clear()
+                    for each, label in (
+                        ({} if box is self._tokens[0] else {-1: _NO_OTHER}) | offered
+                    ).items():
+                        box.addItem(label, each)
+                    box.setCurrentIndex(box.findData(token))
+        measure, is_picture = self.measure.currentData(), model.checkpoint.reads_pictures
+        self._second.setVisible(measure == "patches" and not is_picture)
+        self._picture.setVisible(measure == "patches" and is_picture)
+        if not self._second.isModified() and not self._other:
+            self._second.setText(model.text)
+        return Question(measure, self._ids, self._other if measure == "patches" else "")
+
+    def _pin(self) -> None:
+        if (model := self._session.sheet.model) is None or not model.predicts:
+            return
+        ids = []
+        try:
+            for box in self._tokens:
+                text = box.currentText()
+                is_listed = text == box.itemText(box.currentIndex())
+                ids.append(box.currentData() if is_listed else _typed(model, text))
+        except InputError as error:
+            self._session.refused.emit(str(error))
+            return
+        self._offered = None
+        pin(self._session, [] if ids[0] < 0 else [token for token in ids if token >= 0])
+        self.changed.emit()
+
+    def _take_text(self) -> None:
+        self._other = self._second.text()
+        self.changed.emit()
+
+    def _take_picture(self) -> None:
+        if path := ask_picture(self):
+            self._other = str(path)
+            self.changed.emit()
+
+    def _start_afresh(self) -> None:
+        self._other = ""
+        self._second.setText("")
+
+
+def _typed(model: "Model", text: str) -> int:
+    return model.token_id(text.replace("␣", " ")) if text else -1
