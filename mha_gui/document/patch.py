@@ -71,6 +71,15 @@ class Patch:
         return _changed(new, self._backward)
 
 
+def has_same_form(old: Document, new: Document) -> bool:
+    """Whether they differ at most in the numbers within their arrays."""
+    return old.values.keys() == new.values.keys() and all(
+        before is (after := new.values[name])
+        or (isinstance(before, np.ndarray) and before.shape == np.shape(after))
+        for name, before in old.values.items()
+    )
+
+
 def _changed_cells(before: NDArray[Any], after: NDArray[Any]) -> NDArray[np.intp]:
     """Those of `after` that differ from `before` resized, which is not made since it may be large."""
     shared = tuple(slice(min(sizes)) for sizes in zip(before.shape, after.shape, strict=True))

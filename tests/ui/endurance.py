@@ -206,7 +206,7 @@ class Walk:
             assert_allclose(shown[finite], expected[finite], rtol=0, atol=1e-12 * size, err_msg=step)
 
         for table in window.inputs.tables():
-            assert table.isVisible()
+            assert table.isVisibleTo(window.inputs)
             if table.step in document.inputs:
                 values = np.atleast_2d(document.inputs[table.step].source)
                 assert_array_equal(table.grid.values, values if table.head is None else values[table.head])

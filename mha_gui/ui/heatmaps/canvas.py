@@ -22,6 +22,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
+from mha_gui.basics.arrays import Array
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.frame import paint_frame
@@ -86,11 +87,11 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
         preferences().changed.connect(self.viewport().update)
 
     def show_picture(self, picture: Picture) -> None:
-        """If only some panels' values are other arrays than before, only those are painted again."""
+        """If only some panels' values have changed, only those are painted again."""
         old, self.picture = self.picture, picture
         if old and self._layout and old.frame == picture.frame and np.all(old.allowed == picture.allowed):
             panels = zip(old.panels, picture.panels, self._layout.boxes, strict=False)
-            changed = [box for before, panel, box in panels if panel.values is not before.values]
+            changed = [box for before, panel, box in panels if not _is_same(before.values, panel.values)]
             # Qt paints within one rectangle much faster than within many.
             for box in [self._layout.grid] if len(changed) == len(picture.panels) else changed:
                 self.viewport().update(box)
@@ -310,3 +311,8 @@ def _stepped(spot: Spot, key: Qt.Key, picture: Picture) -> Spot:
     if 0 <= place + right < panels * columns:
         place += right
     return Spot(place // columns, min(max(spot.row + down, 0), rows - 1), place % columns)
+
+
+def _is_same(old: Array, new: Array) -> bool:
+    """The engine shares only large heads between runs, so small ones are compared."""
+    return old is new or (new.size <= 4096 and np.array_equal(old, new))

@@ -3,6 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage
 
 from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.layout import Layout
@@ -10,6 +11,13 @@ from mha_gui.ui.heatmaps.picture import Picture, Spot
 from mha_gui.ui.widgets.theme import Theme
 
 _FEWEST_CELLS = 2
+
+
+class _Image(pg.ImageItem):  # type: ignore[misc]
+    def render(self) -> None:
+        """Qt scales this format directly. For pyqtgraph's own it wakes threads, which takes longer."""
+        super().render()
+        self.qimage.convertTo(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 class Images(pg.ViewBox):  # type: ignore[misc]
@@ -36,7 +44,7 @@ class Images(pg.ViewBox):  # type: ignore[misc]
             self.setLimits(yMin=0, yMax=height, minYRange=min(_FEWEST_CELLS, height), maxYRange=height)
             self.setRange(QRectF(0, 0, width, height))
         while len(self.panels) < len(whole.boxes):
-            self.panels.append(pg.ImageItem(axisOrder="row-major"))
+            self.panels.append(_Image(axisOrder="row-major"))
             self.addItem(self.panels[-1], ignoreBounds=True)
         while len(self.panels) > len(whole.boxes):
             self.removeItem(self.panels.pop())

@@ -130,7 +130,7 @@ def paint_numbers(
     if style is None or not panels:
         return
     font, places, drops_zero = style
-    digits, block = digits_of(font), block_of(*layout.cells)
+    digits, block, form = digits_of(font), block_of(*layout.cells), f"z.{places}f"
     values = np.array([picture.panels[index].values[block] for index in panels])
     shown = np.isfinite(values) if picture.allowed is None else np.isfinite(values) & picture.allowed[block]
     view, (all_rows, all_columns) = layout.view, map(np.array, layout.cells)
@@ -145,18 +145,17 @@ def paint_numbers(
     for ink, cells in zip(INKS, (shown & ~light, shown & light), strict=True):
         painter.setPen(ink)
         which, rows, columns = cells.nonzero()
-        texts = [number_text(value, places, trim=value.is_integer()) for value in values[cells].tolist()]
-        if drops_zero:
-            texts = ["1.0" if text == "1.00" else text.replace("0.", ".") for text in texts]
-        widths = {text: digits.width(text) for text in set(texts)}
-        xs = (
-            corners[which, 0] + (columns + 0.5) * layout.cell_width - np.array([widths[t] for t in texts]) / 2
-        )
-        ys = corners[which, 1] + (rows + 0.5) * layout.cell_height + digits.baseline_below_middle
-        for x, y, text in zip(
-            xs.round().astype(int).tolist(), ys.round().astype(int).tolist(), texts, strict=True
+        xs = corners[which, 0] + (columns + 0.5) * layout.cell_width + 0.5
+        ys = corners[which, 1] + (rows + 0.5) * layout.cell_height + digits.top_below_middle
+        for x, y, value in zip(
+            xs.tolist(), ys.round().astype(int).tolist(), values[cells].tolist(), strict=True
         ):
-            painter.drawText(x, y, text)
+            is_plain = -1e7 < value < 1e7 and not value.is_integer()  # spares most cells a call
+            text = format(value, form) if is_plain else number_text(value, places, trim=True)
+            if drops_zero:
+                text = "1.0" if text == "1.00" else text.replace("0.", ".")
+            shaped, width = digits.shaped(text)
+            painter.drawStaticText(int(x - width / 2), y, shaped)
     painter.restore()
 
 

@@ -48,7 +48,7 @@ class MapBar(QWidget):
         row.addWidget(button, alignment=Qt.AlignmentFlag.AlignTop)
         self.view.chosen.connect(session.open_layer)
         self.view.customContextMenuRequested.connect(self._pop_up)
-        session.document_changed.connect(self.refresh)
+        session.form_changed.connect(self.refresh)
         session.lit_changed.connect(self._light)
 
     def refresh(self) -> None:

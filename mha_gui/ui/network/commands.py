@@ -51,7 +51,7 @@ class _LayerCommands(QObject):
         ]
         for action in self._on_map:  # elsewhere, these keys belong to tables and text
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self._session.document_changed.connect(self._show_map)
+        self._session.form_changed.connect(self._show_map)
         self._show_map()
 
     def _has_layers(self) -> bool:

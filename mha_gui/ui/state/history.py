@@ -1,8 +1,10 @@
 """What is open, and the steps that undo and redo its changes."""
 
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,7 +93,7 @@ class UndoStack:
     def pushed(self, step: Step) -> "UndoStack":
         """The oldest steps are let go if together they hold too much memory."""
         steps = (step, *self.done)[:_MOST_STEPS]
-        affordable = sum(total <= _MOST_BYTES for total in accumulate(each.nbytes for each in steps))
+        affordable = bisect(list(accumulate(map(attrgetter("nbytes"), steps))), _MOST_BYTES)
         return UndoStack(steps[: max(affordable, _FEWEST_STEPS)], (), self.position + 1)
 
     def after_undo(self) -> "UndoStack":

@@ -29,7 +29,7 @@ class OpenLayer:
 
     @property
     def path(self) -> str:
-        return self.path_in(self._session.document)
+        return self.part.path
 
     def path_in(self, document: Document) -> str:
         """The chosen layer if the document has it, or else its first attention layer, or else its first."""
@@ -41,7 +41,8 @@ class OpenLayer:
     @property
     def part(self) -> Layer:
         """As it stands in the whole document: its type, and its steps under their whole names."""
-        return self._session.document.parts[self.path]
+        document, chosen = self._session.document, self._session.chosen_layer
+        return document.parts.get(chosen or "") or document.parts[self.path_in(document)]
 
     @property
     def document(self) -> Document:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from mha_gui.basics.cells import Cell, Region
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
-from mha_gui.document.patch import Patch
+from mha_gui.document.patch import Patch, has_same_form
 from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.files import Stamp, stamp_of
 from mha_gui.layers.layer import parted
@@ -51,6 +51,8 @@ class _Checkpoint(NamedTuple):
 class Session(QObject):
     document_changed = Signal()
     """`document` is another: an edit, a preview, an undo or a load."""
+    form_changed = Signal()
+    """Sent before `document_changed`, unless only numbers within its arrays changed."""
     trace_changed = Signal()
     """`trace`, `busy` or `baseline` changed."""
     history_changed = Signal()
@@ -226,7 +228,7 @@ class Session(QObject):
         self.settle()
         was_open, self.chosen_layer = self.layer.path, path
         if self.layer.path != was_open:
-            for signal in (self.layer_changed, self.document_changed, self.trace_changed):
+            for signal in (self.layer_changed, self.form_changed, self.document_changed, self.trace_changed):
                 signal.emit()
             self.selection_changed.emit()
             self.lit_changed.emit()
@@ -278,7 +280,7 @@ class Session(QObject):
         is_another = version.sheet is not self.sheet
         self.sheet = version.sheet
         self.sheet.restore(version)
-        self._publish(version.document, trace)
+        self._publish(version.document, trace, is_another=is_another)
         self._record()
         if is_another:
             self.sheet_changed.emit()
@@ -309,14 +311,16 @@ class Session(QObject):
             return compute(document, self.trace)
         return None
 
-    def _publish(self, document: Document, trace: Trace | None) -> None:
-        was_busy = self.busy
+    def _publish(self, document: Document, trace: Trace | None, *, is_another: bool = False) -> None:
+        was_busy, keeps_form = self.busy, not is_another and has_same_form(self.document, document)
         # A drag must not cancel each computation for the next, or nothing would follow it until it stopped.
         is_dragged = self._worker.busy and self.sheet.document not in (document, self.document)
         self.document = document
         if trace is not None:
             self._worker.cancel()
             self.trace = trace
+        if not keeps_form:
+            self.form_changed.emit()
         self.document_changed.emit()
         if trace is None and not is_dragged:
             self._compute(0 if was_busy else A_FEW_FRAMES)

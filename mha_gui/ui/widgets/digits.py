@@ -1,9 +1,9 @@
 """Measuring and fitting numbers quickly, for views that print hundreds of them on each frame."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
-from PySide6.QtGui import QFont, QFontMetricsF
+from PySide6.QtGui import QFont, QFontMetricsF, QStaticText
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.numbers import rounded_text
@@ -18,11 +18,18 @@ class Digits:
         self.digit = max(self._advances[char] for char in "0123456789")
         self.height = metrics.height()
         self.baseline_below_middle = metrics.capHeight() / 2
+        self.top_below_middle = self.baseline_below_middle - metrics.ascent()
+        self.shaped = lru_cache(maxsize=4096)(self._shaped)
+        self.fitted = lru_cache(maxsize=4096)(self._fitted)
+
+    def _shaped(self, text: str) -> tuple[QStaticText, float]:
+        """Laid out once, for texts that recur, and its width."""
+        return QStaticText(text), self.width(text)
 
     def width(self, text: str) -> float:
         return sum(map(self._advances.__getitem__, text))
 
-    def fitted(self, value: float, decimals: int, room: float, *, trim: bool) -> tuple[str, float]:
+    def _fitted(self, value: float, decimals: int, room: float, *, trim: bool) -> tuple[str, float]:
         """The value and its width, with fewer decimals if that is what fits, as in a spreadsheet."""
         for places in range(decimals, -1, -1):
             text = cell_text(value, places, trim=trim)
@@ -62,7 +69,8 @@ def places_needed(values: Array, most: int) -> int:
     """The fewest decimals, up to `most`, that show all the values exactly. A large matrix is not searched."""
     if values.size <= 4096:
         with np.errstate(all="ignore"):
-            return next((places for places in range(most) if (values.round(places) == values).all()), most)
+            while most and (values.round(most - 1) == values).all():
+                most -= 1
     return most
 
 

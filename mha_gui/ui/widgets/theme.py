@@ -95,9 +95,14 @@ def coloured(shades: NDArray[np.uint8], ramp: Ramp) -> QImage:
     image = QImage(
         width, height, QImage.Format.Format_ARGB32_Premultiplied if has_gaps else QImage.Format.Format_RGB32
     )
-    words = ramp.astype(np.uint32) @ _ARGB
+    words = _argb_words(ramp.tobytes())
     words.take(shades, out=np.frombuffer(image.bits(), np.uint32).reshape(height, width), mode="clip")
     return image
+
+
+@cache
+def _argb_words(ramp: bytes) -> NDArray[np.uint32]:
+    return np.asarray(np.frombuffer(ramp, np.uint8).reshape(-1, 4).astype(np.uint32) @ _ARGB)
 
 
 @cache
