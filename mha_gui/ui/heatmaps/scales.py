@@ -10,6 +10,7 @@ from mha_gui.basics.arrays import Array
 from mha_gui.ui.widgets.theme import BLOCKED, Ramp, Theme
 
 _DECADES = 4
+_SPANS = {"linear": (0, 1), "diverging": (-1, 1), "log": (-_DECADES, 0)}  # in units of `top`, or their log
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,16 @@ class ColourScale:
     def shades(self, values: Array) -> NDArray[np.uint8]:
         """Indices into the ramp. A value that is not finite is `BLOCKED`."""
         with np.errstate(all="ignore"):
-            place = values / self.top
-            if self.kind == "diverging":
-                place = place / 2 + 0.5
-            elif self.kind == "log":
-                place = np.log10(place) / _DECADES + 1
-            place *= BLOCKED - 1
-            place += 0.5
-            shades: NDArray[np.uint8] = np.clip(place, 0, BLOCKED - 1, out=place).astype(np.uint8)
-        shades[~np.isfinite(values)] = BLOCKED
+            place = (values / self.top).astype(np.float32)
+            if self.kind == "log":
+                np.log10(place, out=place)
+            low, high = _SPANS[self.kind]
+            place *= (BLOCKED - 1) / (high - low)
+            place += 0.5 - (BLOCKED - 1) * low / (high - low)
+            may_have_gaps = not np.isfinite(place.sum())
+            shades: NDArray[np.uint8] = place.clip(0, BLOCKED - 1, out=place).astype(np.uint8)
+        if may_have_gaps:
+            shades[~np.isfinite(values)] = BLOCKED
         return shades
 
     def ticks(self) -> list[tuple[float, str]]:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage, QPainter, QPainterPath
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import block_of
+from mha_gui.ui.heatmaps.scales import ColourScale
 from mha_gui.ui.tables.grid import Bands, Grid
 from mha_gui.ui.widgets.digits import digits_of
 from mha_gui.ui.widgets.theme import Ramp, Theme, coloured
@@ -104,9 +105,7 @@ def _pooled(values: Array, count: int, pick: Callable[..., Array]) -> Array:
 
 
 def _shaded(values: Array, top: float, ramp: Ramp) -> QImage:
-    top = top or 1
-    shades = np.where(np.isfinite(values), values, 0).clip(-top, top) / top * 127 + 127.5
-    return coloured(shades.astype(np.uint8), ramp)
+    return coloured(ColourScale("diverging", top or 1).shades(values), ramp)
 
 
 def _paint_rules(
