@@ -14,9 +14,7 @@ from mha_gui.basics.arrays import Array, frozen
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
 from mha_gui.document.document import Document
-from mha_gui.formats.archives import npz_arrays as npz_arrays
-from mha_gui.formats.archives import npz_headers
-from mha_gui.formats.archives import read_npy as read_npy
+from mha_gui.formats.archives import npz_arrays, npz_headers
 from mha_gui.formats.datasets import dataset
 from mha_gui.formats.files import reading, writing
 from mha_gui.layers import KINDS

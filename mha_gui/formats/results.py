@@ -9,7 +9,8 @@ import numpy as np
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
 from mha_gui.checking.comparing.readings import step_named
-from mha_gui.formats import documents, pasted, weights
+from mha_gui.formats import pasted, weights
+from mha_gui.formats.archives import npz_arrays
 from mha_gui.formats.files import reading
 from mha_gui.formats.pasted.assignments import assignments, plain
 from mha_gui.formats.pasted.literals import WRAPPER, Computed, Scanner
@@ -62,5 +63,5 @@ def read_result_file(path: Path) -> Result:
         return Result(read_array_file(path))
     with reading(path):
         if path.suffix.lower() == ".npz":
-            return Result(documents.npz_arrays(path))
+            return Result(npz_arrays(path))
         return read_result(read_text(path))
