@@ -2,15 +2,18 @@
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QSpinBox
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QMessageBox, QSpinBox, QTabBar
 
 from mha_gui.document.trace import HEAD_MAPS, compute
+from mha_gui.formats import documents
 from mha_gui.formats.presets import presets
 from mha_gui.ui.importing.opening import Opener
 from mha_gui.ui.shell.preset_chooser import load_preset
+from mha_gui.ui.tables.step_table import StepTable
 from tests.changes import random_change
+from tests.examples import assert_same_document, varied_document
 from tests.ui.driving import (
     LEFT,
     cell_point,
@@ -47,21 +50,35 @@ LAYER_COMMANDS = [
     *("Attention", "Dense", "Norm", "Convolution", "Embedding", "Add or Remove Residual Path"),
     *("Wrap in a Transformer Block, Norm After", "Move Layer Earlier", "Remove Layer", "Remove Layer"),
 ]
-PANELS = ["Variants", "Gradients", "What It Costs", "Check My Implementation", "Walk Through the Steps"]
+MODELS = ["gpt2", "bert", "llama", "neox", "t5"]
+
+
+def commands_in(menu):
+    for action in menu.actions():
+        if action.menu():
+            yield from commands_in(action.menu())
+        elif action.text() and action.isVisible() and action.objectName() not in ("Quit", "Full Screen"):
+            yield action
 
 
 class Walk:
+    """It finds commands, controls and views in the window, so new ones are walked too."""
+
     def __init__(self, window, folder, seed, large=True):
         self.window, self.session, self.folder = window, window.session, folder
         self.random = np.random.default_rng(seed)
         self.presets = [preset for preset in presets() if large or preset.load().width <= 32]
         self.opener = Opener(window)
         self.actions = [
-            *[self.type, self.key, self.undo] * 4,
-            *[self.paste, self.resize, self.option, self.change, self.view, self.pick] * 2,
-            *(self.sweep, self.preset, self.train, self.save_and_open, self.panel, self.reshape_window),
-            *(self.restructure, self.open_layer),
+            *[self.type, self.key, self.undo, self.menu, self.control] * 4,
+            *[self.paste, self.resize, self.change, self.poke, self.pick, self.preset] * 2,
+            *(self.sweep, self.train, self.save_and_open, self.reshape_window, self.options),
+            *(self.restructure, self.open_layer, self.change_the_file, self.model),
         ]
+        self._answers = ["Cancel"]
+        self._answering = QTimer(window, interval=5)
+        self._answering.timeout.connect(self._answer_dialog)
+        self._answering.start()
 
     def step(self):
         action = self.one_of(self.actions)
@@ -69,18 +86,69 @@ class Walk:
             self.window.activateWindow()
             QTest.qWaitForWindowActive(self.window)
         if QApplication.focusWidget() is None:
-            self.window.inputs.tables()[0].setFocus()
+            self.window.controls.presets.setFocus()
         action()
+        self._answer_dialog()
         settled(self.window)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         self.check()
 
+    def _answer_dialog(self):
+        dialog = QApplication.activePopupWidget() or QApplication.activeModalWidget()
+        if isinstance(dialog, QMessageBox):
+            buttons = [each for each in dialog.buttons() if each.text().replace("&", "") in self._answers]
+            if buttons:
+                return self.one_of(buttons).click()
+        return dialog is None or dialog.inherits("QProgressDialog") or dialog.close()
+
     def one_of(self, items):
         return items[self.random.integers(len(items))]
 
+    def in_view(self, kind):
+        widgets = self.window.findChildren(kind)
+        return [each for each in widgets if each.isEnabled() and not each.visibleRegion().isEmpty()]
+
     def some_cell(self):
-        view = self.one_of([table for table in self.window.inputs.tables() if table.isVisible()])
+        """Typing in a computed one gives it a value."""
+        if not self.in_view(StepTable):
+            self.window.panels.close_current()
+            command(self.window, "Reset Layout")
+        tables = [table for table in self.in_view(StepTable) if table.grid.values.size]
+        view = self.one_of(tables or [self.window.results.table])
         return view, *map(int, self.random.integers(view.grid.values.shape))
+
+    def menu(self):
+        self.one_of(list(commands_in(self.window.menuBar()))).trigger()
+
+    def control(self):
+        control = self.one_of(self.in_view(QAbstractButton) + self.in_view(QComboBox) + self.in_view(QTabBar))
+        control.setFocus()
+        if isinstance(control, QTabBar):
+            place = control.tabRect(int(self.random.integers(control.count() or 1))).center()
+            QTest.mouseClick(control, LEFT, pos=place)
+        elif isinstance(control, QComboBox):
+            key = self.one_of([Qt.Key.Key_Up, Qt.Key.Key_Down])
+            for _ in range(self.random.integers(1, 4)):
+                QTest.keyClick(control, key)
+        else:
+            control.click()
+            QTest.qWait(20)  # it may have begun to play
+            self.session.settle()
+
+    def poke(self):
+        """A click or a drag on whatever is there, and then a key."""
+        page = self.window.centralWidget()
+        point = QPoint(*map(int, self.random.integers((page.width(), page.height()))))
+        target = page.childAt(point)
+        if target is None or isinstance(target, QAbstractButton | QComboBox):
+            return
+        start = target.mapFrom(page, point)
+        end = start + QPoint(*map(int, self.random.integers(-40, 40, 2))) * int(self.random.integers(2))
+        QTest.mousePress(target, LEFT, pos=start)
+        QTest.mouseMove(target, end)
+        QTest.mouseRelease(target, LEFT, pos=end)
+        if QApplication.focusWidget():
+            press(self.one_of(["Left", "Down", "Shift+Up", "Return", "1", "PgDown"]))
 
     def type(self):
         click_cell(*self.some_cell())
@@ -127,26 +195,12 @@ class Walk:
     def open_layer(self):
         self.session.open_layer(self.one_of(list(self.session.document.parts)))
 
-    def option(self):
-        if self.session.layer.part.type != "attention":
-            return
-        self.window.show_variants()
-        name = self.one_of(
-            ["mask", "scale", "positions", "key-value_heads", "w_o", "biases", "cross-attention", "causal"]
-        )
-        control = find(self.window, name)
-        control.setFocus()
-        press("Space" if control.inherits("QCheckBox") else self.one_of(["Up", "Down"]))
+    def options(self):
+        press("Ctrl+Shift+M")
 
     def change(self):
         if self.session.document.width <= 32 and not self.session.document.has_layers:
             self.session.edit("Change", lambda document: random_change(document, self.random))
-
-    def view(self):
-        box = find(self.window, self.one_of(["attention_view", "shown_head", "output_head"]), QComboBox)
-        box.setCurrentIndex(int(self.random.integers(box.count() or 1)))
-        tabs = self.window.results.tabs
-        tabs.setCurrentIndex(self.one_of([tab for tab in range(tabs.count()) if tabs.isTabVisible(tab)]))
 
     def pick(self):
         canvas, results = self.window.attention.canvas, self.window.results.table
@@ -180,11 +234,20 @@ class Walk:
         self.opener.open([path])
         assert_array_equal(self.session.document.x, saved.x)
 
-    def panel(self):
-        if self.random.random() < 0.5:
-            self.window.panels.close_current()
-        else:
-            command(self.window, self.one_of(PANELS))
+    def change_the_file(self):
+        if (path := self.session.sheet.path) is None or getattr(self.session.sheet, "model", None):
+            return
+        theirs = varied_document(int(self.random.integers(15)))
+        documents.save(theirs, path)
+        self.session.settle()
+        ours, self._answers = self.session.document, [self.one_of(["Overwrite", "Reload", "Cancel"])]
+        command(self.window, "Save")
+        assert_same_document(documents.load(path), ours if self._answers == ["Overwrite"] else theirs)
+        assert_same_document(self.session.document, theirs if self._answers == ["Reload"] else ours)
+        self._answers = ["Cancel"]
+
+    def model(self):
+        pass
 
     def reshape_window(self):
         self.window.resize(*map(int, self.random.integers((1000, 600), (1920, 1080))))
