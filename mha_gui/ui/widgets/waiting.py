@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QEventLoop, Qt
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from mha_gui.basics.progress import Cancelled, Progress
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
@@ -75,3 +75,12 @@ class ProgressDialog(QProgressDialog):
         self.setMaximum(100)
         self.setLabelText(activity)
         self.setValue(round(100 * fraction))
+
+
+class ProgressBar(QProgressBar):
+    def setValue(self, value: int) -> None:
+        """Qt's own paints the window at once, when other views may not yet have heard of a change."""
+        if value != self.value():
+            self.setUpdatesEnabled(False)
+            super().setValue(value)
+            self.setUpdatesEnabled(True)
