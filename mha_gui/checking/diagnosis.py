@@ -107,9 +107,16 @@ class Diagnosis:
             return f"It is exactly what another mask gives, within {self.precision}."
         return "It differs, for no reason we know." if first.same_shape else "It has the wrong shape."
 
+    def fitted_sentences(self) -> list[str]:
+        return [
+            each.parameter.sentence(self.right, self.fitted[each.id])
+            for each in self.found
+            if each.parameter and each.id in self.fitted
+        ]
+
     def details(self) -> list[str]:
-        """What else fits, where it differs and by how much, and the notes."""
-        lines = [
+        """The fitted number, what else fits, where it differs and by how much, and the notes."""
+        lines = self.fitted_sentences() + [
             f"It fits this just as well: {' with '.join(mistake.name for mistake in mistakes)}."
             for mistakes in self.explanations[1:]
         ]

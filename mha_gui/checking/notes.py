@@ -47,11 +47,8 @@ def on_assumptions(bench: Bench, comparisons: Sequence[Comparison]) -> Iterator[
 
 
 def on_explanation(bench: Bench, explanation: Trial) -> Iterator[str]:
-    for mistake in explanation.mistakes:
-        if mistake.parameter and explanation.number is not None:
-            yield mistake.parameter.sentence(bench.right, explanation.number)
-        elif mistake.parameter:
-            yield "The softmax is saturated here, so any large scale gives these numbers. Try smaller inputs."
+    if explanation.number is None and any(mistake.parameter for mistake in explanation.mistakes):
+        yield "The softmax is saturated here, so any large scale gives these numbers. Try smaller inputs."
     if bench.given[-1].name == "scores":
         yield "Scores here are what enters the softmax. If yours come earlier, give the weights too."
     scale = bench.right.document.scale

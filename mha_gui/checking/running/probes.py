@@ -56,12 +56,10 @@ def probed(diagnosis: Diagnosis, call: Call, inputs: dict[str, Array]) -> Diagno
 
 def with_mistake(diagnosis: Diagnosis, mistake: str, evidence: str, number: float | None = None) -> Diagnosis:
     """With a mistake that an experiment showed, beside any that the numbers did."""
-    found, notes = MISTAKES[mistake], [evidence]
-    if found.parameter and number:
-        notes.append(found.parameter.sentence(diagnosis.right, number))
-    fit = Trial((*diagnosis.found, found), diagnosis.right, number, np.inf, 0)
-    notes += diagnosis.notes if diagnosis.found else ()
-    return dataclasses.replace(diagnosis, fits=(fit,), notes=tuple(notes), inferred=())
+    fit = Trial((*diagnosis.found, MISTAKES[mistake]), diagnosis.right, number, np.inf, 0)
+    # A trial has one number, so that of an earlier mistake stays only as a sentence.
+    notes = (evidence, *diagnosis.fitted_sentences(), *(diagnosis.notes if diagnosis.found else ()))
+    return dataclasses.replace(diagnosis, fits=(fit,), notes=notes, inferred=())
 
 
 def moved(before: Array, after: Array) -> np.ndarray:
