@@ -89,6 +89,12 @@ def test_every_preset_fits_without_overlaps(window, view):
         assert not any(a.intersects(b) for i, a in enumerate(boxes) for b in boxes[:i]), preset.title
 
 
+def test_a_layer_of_gpt2s_width_fits_beside_a_panel(open_window):
+    biases = {f"b_{name}": np.ones(768) for name in "qkvo"}
+    view = open_flow(open_window(plain_document(14, 768, 12).replace(causal=True, **biases), (960, 720)))
+    assert QRectF(view.rect()).contains(QRectF(view.offset, view.arrangement.size))
+
+
 def test_a_cell_of_a_product_lies_where_its_row_and_column_meet(view):
     cell, row, column = map(view.box_of, (Cell("k", 2, 1), Cell("x", 2, 0), Cell("w_k", 0, 1)))
     assert (cell.top(), cell.left()) == (row.top(), column.left())

@@ -17,7 +17,8 @@ Unit = tuple[float, float]
 
 _UNSQUEEZED = 12  # a longer axis is drawn shorter than its share, or it would leave no room for the rest
 _MOST_MEASURED = 64  # labels
-_SMALLEST_CELL, _SMALLEST_LETTERS = 4.0, 10  # pixels; a picture that needs less is panned instead
+_SMALLEST_CELL, _SMALLEST_LETTERS = 2.0, 10  # pixels; a picture that needs less is panned instead
+_PANNED_CELL = 5.0
 _LETTERING_SHARE = (0.75, 0.55)  # the most of the room's width and height that captions alone may take
 _MOST_ENLARGED = 1.6
 
@@ -100,7 +101,7 @@ class Lettering:
 
 def squeezed(count: int) -> float:
     """How many units an axis of this many cells takes."""
-    return float(count if count <= _UNSQUEEZED else _UNSQUEEZED * (count / _UNSQUEEZED) ** 0.3)
+    return float(count if count <= _UNSQUEEZED else _UNSQUEEZED * (count / _UNSQUEEZED) ** 0.15)
 
 
 def lettering_for(plan: Plan, font: QFont, room: QSizeF) -> Lettering:
@@ -123,6 +124,8 @@ def fitted(plan: Plan, lettering: Lettering, room: QSizeF, *, has_tabs: bool = F
         size = laid_out(plan, lettering, middle, has_tabs=has_tabs).size
         for side, fits in enumerate((size.width() <= room.width(), size.height() <= room.height())):
             (low if fits else high)[side] = middle[side]
+    if min(low) == _SMALLEST_CELL:
+        low = [max(side, _PANNED_CELL) for side in low]
     return laid_out(plan, lettering, (min(low[0], 3 * low[1]), min(low)), has_tabs=has_tabs)
 
 

@@ -238,15 +238,15 @@ def _paint_marks(painter: QPainter, tiles: list[Tile], marks: Marks, theme: Them
 
 def _name_selected_row(painter: QPainter, layout: Layout, cell: Cell, theme: Theme) -> None:
     """Where rows are too thin for labels, the selected token still has its own."""
-    own = (tile.matrix.rows.labels for tile in layout.tiles_with(cell) if not tile.matrix.is_transposed)
-    if not (labels := next(own, None)):
-        return
-    label = layout.lettering.small.text(token_text(labels[cell.row])[:12], "selected")
-    for tile in layout.tiles:
-        height = tile.cell_size[1]
-        if tile.names_rows and height < _SMALLEST_DIGITS and tile.matrix.rows.labels == labels:
-            y = tile.box.top() + (cell.row + 0.5) * height + 0.4 * label.ascent
-            label.paint(painter, tile.box.left() - 5 - label.width, y, theme)
+    for own in layout.tiles_with(cell):
+        labels, height = own.matrix.rows.labels, own.cell_size[1]
+        if not labels or own.matrix.is_transposed or height >= _SMALLEST_DIGITS:
+            continue
+        label = layout.lettering.small.text(token_text(labels[cell.row])[:12], "selected")
+        y = own.box.top() + (cell.row + 0.5) * height + 0.4 * label.ascent
+        for tile in layout.tiles:
+            if tile.names_rows and (tile.box.top(), tile.matrix.rows.labels) == (own.box.top(), labels):
+                label.paint(painter, tile.box.left() - 5 - label.width, y, theme)
 
 
 def _between(source: QRectF, cell: QRectF) -> QRectF:

@@ -69,7 +69,8 @@ class VectorsPage(Page):
         self._draw()
 
     def mark(self) -> None:
-        if self._follow_selection():
+        scene = self.view.scene
+        if self._follow_selection() and (scene is None or scene.query != self._queries.currentIndex()):
             self._draw()
 
     def rest(self) -> None:
