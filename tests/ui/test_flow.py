@@ -50,7 +50,7 @@ def pixel(view, *cell):
 def read_out(view, *cell):
     point = point_of(view, Cell(*cell))
     QApplication.sendEvent(view, QHelpEvent(QEvent.Type.ToolTip, point, view.mapToGlobal(point)))
-    text = QToolTip.text().removeprefix("<qt>").removesuffix("</qt>")
+    text = QToolTip.text().removeprefix("<nobr>").removesuffix("</nobr>")
     for widget in QApplication.topLevelWidgets():
         if widget.inherits("QTipLabel"):
             widget.close()

@@ -31,7 +31,7 @@ def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:
     """Write the format that the suffix names, one of `SUFFIXES`. A failure leaves the old file whole."""
     suffix = path.suffix.lower()
     if trace.prefix or trace.document.graph.dtype != np.float64:
-        trace = compute(_in_float64(trace.document), progress=progress)
+        trace = compute(_standing_alone(trace.document), progress=progress)
     if suffix in (".npz", ".json"):
         documents.save(trace.document, path)
         return
@@ -42,7 +42,8 @@ def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:
             file.write({".tex": tex_source, ".py": script_text}[suffix](trace).encode())
 
 
-def _in_float64(document: Document) -> Document:
+def _standing_alone(document: Document) -> Document:
+    """In float64, as a file holds it. Only attention can be a document without being in `layers`."""
     count = sum(step.size for step in document.graph.steps if step.key)
     if document.graph.dtype != np.float64 and count > MOST_MODEL_WEIGHTS:
         raise InputError(
@@ -51,4 +52,9 @@ def _in_float64(document: Document) -> Document:
         )
     arrays = {step.key: step.source for step in document.graph.steps if step.key and step.source is not None}
     wide = {key: np.asarray(array, np.float64) for key, array in arrays.items() if array.dtype != bool}
-    return Document({**document.values, **wide}, document.peaks)
+    values = {**document.values, **wide}
+    if "type" not in values:
+        return Document(values, document.peaks)
+    paths = {key: key if key in ("x", "tokens", "columns", "title") else f"0.{key}" for key in values}
+    peaks = {paths[key]: size for key, size in document.peaks.items()}
+    return Document({paths[key]: value for key, value in values.items()}, peaks)

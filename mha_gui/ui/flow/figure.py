@@ -22,7 +22,7 @@ _COMFORTABLE_DIGITS = 12  # pixels
 
 def check_size(plan: Plan) -> None:
     if (count := plan.cell_count) > _MOST_CELLS:
-        advice = "Choose one head." if len(plan.lanes) > 1 else "The heatmaps can show it."
+        advice = "Choose one head." if len(plan.lanes) > 1 else "Choose Tables to see it."
         raise InputError(f"This flow has {count:,} numbers, and at most {_MOST_CELLS:,} are drawn. {advice}")
 
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from html import escape
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QShowEvent, QWheelEvent
@@ -20,7 +21,7 @@ from mha_gui.ui.tables.editor import CellEditor
 from mha_gui.ui.tables.gestures import SWEEPS, Sweep
 from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.keys import ARROWS
-from mha_gui.ui.widgets.labels import named, token_text, tooltip
+from mha_gui.ui.widgets.labels import named, token_text
 
 _KEY = Qt.Key
 _ZOOM_STEP = 1.4
@@ -203,7 +204,7 @@ class FlowView(FlowCanvas):
             cell = tile.matrix.cell(*tile.place_near(point))
             value = telling_text(value_of(trace, cell), preferences().decimals)
             text = f"{cell_name(trace.document, cell)} = {'?' if self.is_hidden(tile.matrix) else value}"
-        QToolTip.showText(event.globalPos(), tooltip(token_text(text)), self)
+        QToolTip.showText(event.globalPos(), text and f"<nobr>{escape(token_text(text))}</nobr>", self)
         return True
 
     def _tab_at(self, event: QMouseEvent) -> list[int | None]:
