@@ -73,7 +73,7 @@ def animate(timed_frames, name):
     """One palette for all frames, so that each stores only what changed."""
     frames, durations = zip(*timed_frames, strict=True)
     together = Image.fromarray(np.vstack(frames[::3]))
-    palette = together.quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = together.quantize(255, Image.Quantize.MEDIANCUT)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(ASSETS / name, save_all=True, append_images=rest, duration=durations, loop=0)
 

@@ -14,8 +14,9 @@ from mha_gui.ui.flow.painting import digit_size
 from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.vectors import page
+from mha_gui.ui.widgets.theme import DARK, LIGHT
 from tests.examples import cases, plain_document
-from tests.ui.driving import LEFT, find, press, settled, table, type_into, type_text
+from tests.ui.driving import LEFT, command, find, press, settled, table, type_into, type_text
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -268,3 +269,12 @@ def test_hidden_views_cost_nothing(window, view, monkeypatch):
     assert window.session.trace.q[0, 0] == 5
     assert calls == []
     assert view.arrangement is None
+
+
+@pytest.mark.parametrize(("name", "theme"), [("On Light", LIGHT), ("On Dark", DARK)])
+def test_it_is_copied_as_a_figure_in_either_theme(window, view, name, theme):
+    command(window, name)
+    press("Ctrl+Shift+C")
+    image = QApplication.clipboard().image()
+    assert image.pixelColor(1, 1) == theme.paper
+    assert image.width() > 2 * image.height()  # the heatmap of one head would be square
