@@ -39,7 +39,7 @@ class FormulaBar(QWidget):
             line.addWidget(button)
         self.text.followed.connect(self._go_to)
         self.text.reshaped.connect(self._typeset)
-        session.document_changed.connect(self._refresh)
+        session.form_changed.connect(self._refresh)
         session.selection_changed.connect(self._light)
         self._refresh()
 

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton, QWidget
 
 from mha_gui.basics.cells import Cell, Region
@@ -26,8 +26,6 @@ _LONGEST_TRAIL = 4
 
 
 class Strip(QWidget):
-    walk_requested = Signal()
-
     def __init__(self, session: Session, curtain: Curtain) -> None:
         super().__init__()
         self._session, self._curtain = session, curtain

@@ -65,7 +65,6 @@ class MainWindow(QMainWindow):
 
         self.controls.options.clicked.connect(self.show_variants)
         self.panels.changed.connect(self._follow_panels)
-        self.strip.walk_requested.connect(self.begin_walk)
         self.walk.began.connect(self._describe)
         self.walk.ended.connect(self._end_walk)
         session.refused.connect(self._explain_refusal)
