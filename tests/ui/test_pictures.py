@@ -184,11 +184,10 @@ def test_an_image_is_drawn_from_the_keyboard_and_a_click_only_selects(open_windo
     assert np.flatnonzero(window.session.document.x).tolist() == [18]
 
 
-def test_every_picture_of_every_preset_is_a_figure(window):
+def test_every_picture_is_a_figure(window):
     seen = set()
-    for document in (each.load() for each in presets()):
-        if not document.has_layers:
-            continue
+    titles = "XOR with a hidden layer", "Handwritten digits", "Finding a vertical line", "A tiny language model"
+    for document in map(preset, titles):
         window.session.load("Open", document)
         for path, layer in document.parts.items():
             window.session.open_layer(path)

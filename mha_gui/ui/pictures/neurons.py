@@ -53,7 +53,7 @@ class Neurons(Part, Exportable, QWidget):
         self._scene, self._layers = scene, drawn_layers(scene)
         self._columns = [self._layers[0].x, *(layer.steps["output"] for layer in self._layers)]
         self.caption = (
-            f"The values for {token_text(scene.row_name(scene.output))}. Blue adds, orange subtracts."
+            f"Values for “{token_text(scene.row_name(scene.output))}”."
         )
         self.update()
 
@@ -150,7 +150,7 @@ class Neurons(Part, Exportable, QWidget):
                 painter.drawText(box.adjusted(-9, -9, 9, 9), _CENTRE, text)
             note = token_text(labels[column]) if labels else ""
             if layer is scene.layer and layer.b is not None:
-                note = f"b = {_short(layer.b[column])}"
+                note = f"bias {_short(layer.b[column])}"
             if note and has_notes:
                 painter.setPen(theme.quiet)
                 below = QRectF(box.left() - side / 2, box.bottom(), 2 * side, metrics.height())

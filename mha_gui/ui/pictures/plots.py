@@ -125,6 +125,8 @@ class Curve(_Points):
         cell = self.selected_in(source, target)
         self.show_points(places, cells, cell := cell and cell._replace(step=target.name))
         self.caption = "Each point is one neuron's sum, and what the activation makes of it."
+        if len(cells) < source.size:
+            self.caption = f"The sums of the first {len(columns)} neurons, for {token_text(scene.row_name(source))}."
         if cell in cells:
             before, after = (telling_text(value, 4) for value in places[cells.index(cell)])
             self.caption = f"{layer.activation.replace('none', 'No activation')}: {before} → {after}"
@@ -161,10 +163,12 @@ class Surface(_Points):
         fills = [QColor(*colour) for colour in colours.tolist()]
         self.show_points(places, cells, Cell(result.name, scene.row, column), fills)
         name = (result.axes[1].labels or [f"Output {i}" for i in range(result.shape[1])])[column]
-        name = token_text(name) if result.shape[1] > 1 else "The output"
-        self.caption = f"{name}, from orange ({middle - reach:g}) to blue ({middle + reach:g})."
+        name = token_text(name) if result.shape[1] > 1 else "Output"
+        self.caption = f"{name}: orange is {middle - reach:g}, blue is {middle + reach:g}."
         if scene.document.expected_output is not None or len(places) > len(cells):
-            self.caption += " Dots show their targets."
+            self.caption += " Dots are targets."
+        if len(places) < len(scene.samples):
+            self.caption += f" The first {len(places)} are drawn."
 
 
 def _targets(scene: Scene, column: int) -> Values:
