@@ -186,7 +186,12 @@ def test_an_image_is_drawn_from_the_keyboard_and_a_click_only_selects(open_windo
 
 def test_every_picture_is_a_figure(window):
     seen = set()
-    titles = "XOR with a hidden layer", "Handwritten digits", "Finding a vertical line", "A tiny language model"
+    titles = (
+        "XOR with a hidden layer",
+        "Handwritten digits",
+        "Finding a vertical line",
+        "A tiny language model",
+    )
     for document in map(preset, titles):
         window.session.load("Open", document)
         for path, layer in document.parts.items():

@@ -23,7 +23,7 @@ class _Placer(QObject):
         self._window, self._session = window, window.session
         self._pane: PicturePane | None = None
         self._text: tuple[SentenceBar, NextToken] | None = None
-        self._session.document_changed.connect(self._follow)
+        self._session.form_changed.connect(self._follow)
         self._follow()
 
     def _follow(self) -> None:

@@ -15,6 +15,7 @@ from mha_gui.ui.heatmaps.painting import font_within
 from mha_gui.ui.heatmaps.scales import ColourScale
 from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.digits import cell_text
 from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.labels import token_text
 from mha_gui.ui.widgets.theme import coloured, faded, theme_of
@@ -52,9 +53,7 @@ class Neurons(Part, Exportable, QWidget):
     def show_scene(self, scene: Scene) -> None:
         self._scene, self._layers = scene, drawn_layers(scene)
         self._columns = [self._layers[0].x, *(layer.steps["output"] for layer in self._layers)]
-        self.caption = (
-            f"Values for “{token_text(scene.row_name(scene.output))}”."
-        )
+        self.caption = f"Values for “{token_text(scene.row_name(scene.output))}”."
         self.update()
 
     def follow_lights(self) -> None:
@@ -100,7 +99,7 @@ class Neurons(Part, Exportable, QWidget):
                 self._paint_nodes(painter, step, maker, boxes)
 
     def _font(self, side: float) -> QFont:
-        return font_within(self, side / 2.2)
+        return font_within(self, side / 2.6)
 
     def _paint_edges(self, painter: QPainter, edges: list[Edge], is_open: bool) -> None:
         theme, reach = theme_of(self), max(2.0, *(abs(edge.weight) for edge in edges))
@@ -150,7 +149,7 @@ class Neurons(Part, Exportable, QWidget):
                 painter.drawText(box.adjusted(-9, -9, 9, 9), _CENTRE, text)
             note = token_text(labels[column]) if labels else ""
             if layer is scene.layer and layer.b is not None:
-                note = f"bias {_short(layer.b[column])}"
+                note = "bias " * (len(boxes) == 1) + "+" * int(layer.b[column] >= 0) + _short(layer.b[column])
             if note and has_notes:
                 painter.setPen(theme.quiet)
                 below = QRectF(box.left() - side / 2, box.bottom(), 2 * side, metrics.height())
@@ -194,7 +193,8 @@ class Neurons(Part, Exportable, QWidget):
 
 
 def _short(value: float) -> str:
-    return f"{round(float(value), 2) + 0:.3g}".replace("-", "−")
+    text = cell_text(float(value), 2, trim=False) if abs(value) < 10 else f"{value:.3g}"
+    return text.replace("-", "−")
 
 
 def _distance(line: QLineF, point: QPointF) -> float:
