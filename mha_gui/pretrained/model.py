@@ -140,7 +140,7 @@ class Model:
                 )
             return int(token)
         if not self.checkpoint.reads_pictures:
-            return self.checkpoint.vocabulary.single(token)
+            return self.checkpoint.vocabulary.single(token, labels)
         for place, label in enumerate(labels):
             if token == label or token in label.split(", "):
                 return place

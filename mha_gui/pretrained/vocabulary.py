@@ -24,9 +24,15 @@ class _Added(msgspec.Struct):
     content: str
 
 
+class _Kind(msgspec.Struct):
+    type: str = ""
+
+
 class _Outline(msgspec.Struct):
     added_tokens: list[_Added] = []
+    pre_tokenizer: dict[str, Any] | None = None
     decoder: Any = None
+    model: _Kind = msgspec.field(default_factory=_Kind)
 
 
 class _WordPieceSettings(msgspec.Struct):
@@ -41,6 +47,8 @@ class Vocabulary:
         outline = msgspec.json.decode(description, type=_Outline)
         self._added = {token.content for token in outline.added_tokens}
         self._byte_level = "ByteLevel" in str(outline.decoder)
+        if outline.model.type == "Unigram" and (outline.pre_tokenizer or {}).get("type") == "Metaspace":
+            description = _dropping_spaces(description, outline.pre_tokenizer)
         try:
             self._tokenizer = _whole_text_tokenizer(description)
         except Exception as error:  # tokenizers raises nothing narrower
@@ -58,12 +66,16 @@ class Vocabulary:
         ids = (self._tokenizer.token_to_id(token) for token in tokens)
         return next((each for each in ids if each is not None), None)
 
-    def single(self, text: str) -> int:
-        """The id of a token, from its text or its label."""
-        if len(ids := self.encode(text.replace("␣", " ").replace("↵", "\n"), special=False)) == 1:
+    def single(self, text: str, labels: Sequence[str]) -> int:
+        """The id of a token, from its text or its label. `labels` has one for each id."""
+        ids = self.encode(text.replace("␣", " ").replace("↵", "\n"), special=False)
+        # A tokenizer may put a space in front, which makes another token of it.
+        if self.labels(ids) != (text,) and text in labels:
+            return (
+                len(labels) - 1 - labels[::-1].index(text)
+            )  # single bytes come first, and look like letters
+        if len(ids) == 1 and ids[0] < len(labels):
             return ids[0]
-        if (known := self.first_known(text, text.replace(" ", "▁"))) is not None:
-            return known
         pieces = ", ".join(map(quoted, self.labels(ids)[:8]))
         raise InputError(
             f"{quoted(text)} is {counted(len(ids), 'token')} to this model ({pieces}). Give one."
@@ -106,6 +118,13 @@ def read_vocabulary(files: ModelFiles) -> Vocabulary:
     if settings_path := files.optional("tokenizer_config.json"):
         settings = files.read(settings_path, partial(read_json, kind=_WordPieceSettings))
     return files.read(path, lambda path: Vocabulary(_word_piece_description(path, settings)))
+
+
+def _dropping_spaces(description: str, pre_tokenizer: Any) -> str:
+    """SentencePiece and transformers make no token of a space at the end, but Flan-T5's file would."""
+    steps = {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, pre_tokenizer]}
+    parts = msgspec.json.decode(description, type=dict[str, msgspec.Raw])
+    return msgspec.json.encode({**parts, "pre_tokenizer": steps}).decode()
 
 
 def _whole_text_tokenizer(description: str) -> Any:

@@ -181,6 +181,17 @@ def test_generation_starts_from_the_last_token_or_not_at_all():
         model.edited(model.document.replace(**{"7.row": 2})).generate(2)
 
 
+@pytest.mark.parametrize("name", ["gpt2", "llama", "bert", "t5"])
+def test_every_label_names_a_token_with_that_label(name):
+    model = tiny(name)
+    assert tuple(model.outcomes[model.token_id(label)] for label in model.outcomes) == model.outcomes
+
+
+def test_a_letter_is_neither_the_word_nor_the_byte_that_look_like_it():
+    pieces = json.loads((DATA / "models/llama/tokenizer.json").read_text("utf-8"))["model"]["vocab"]
+    assert [tiny("llama").token_id(text) for text in ("a", " a")] == [pieces["a"], pieces["▁a"]]
+
+
 def test_a_token_must_be_one_token():
     with pytest.raises(InputError, match="None is neither"):
         tiny("gpt2").ablations(None)

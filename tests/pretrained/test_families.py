@@ -77,7 +77,7 @@ def test_real_models_agree_with_their_recorded_results(case):
         ("FacebookAI/roberta-base", "MaskedLM", "Paris is the <mask> of France.", 1e-4),
         ("EleutherAI/pythia-70m", "CausalLM", "The cat ate the fish because it was", 2e-2),  # ill-conditioned
         ("google-t5/t5-small", "Seq2SeqLM", "translate English to German: The house is wonderful.", 1e-4),
-        ("google/flan-t5-small", "Seq2SeqLM", "Translate to German: The house is wonderful.", 1e-4),
+        ("google/flan-t5-small", "Seq2SeqLM", "Translate to German: The <extra_id_0> is red. ", 1e-4),
         ("google/vit-base-patch16-224", "ImageClassification", None, 1e-4),
     ],
 )
