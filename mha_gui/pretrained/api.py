@@ -33,11 +33,11 @@ def open_model(
     with needing("models", "Opening a model"):
         from mha_gui.pretrained.files import ModelFiles
         from mha_gui.pretrained.model import Model
-        from mha_gui.pretrained.opening import opened
+        from mha_gui.pretrained.opening import prepared
 
         files = ModelFiles(os.fspath(name).strip(), progress)
         progress(0, f"Opening {files.name}")
-        return Model.of(*opened(files, text, target, _path(image)), progress)
+        return Model.of(*prepared(files, text, target, _path(image)), progress)
 
 
 def model_document(
@@ -51,10 +51,10 @@ def model_document(
     """One attention layer of a pretrained model, as an ordinary document. Later layers are not even read."""
     with needing("models", "Opening a model"):
         from mha_gui.pretrained.files import ModelFiles
-        from mha_gui.pretrained.opening import one_layer, opened
+        from mha_gui.pretrained.opening import one_layer, prepared
 
         files = ModelFiles(os.fspath(name).strip(), progress)
-        return one_layer(*opened(files, text, None, _path(image), layer), layer, progress)
+        return one_layer(*prepared(files, text, None, _path(image), layer), layer, progress)
 
 
 def open_experiment(

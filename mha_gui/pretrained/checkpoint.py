@@ -15,12 +15,11 @@ from mha_gui.basics.errors import InputError, counted, quoted
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document import keys
 from mha_gui.document.document import Document
-from mha_gui.pretrained import pictures
 from mha_gui.pretrained.families import FAMILIES, Stages
-from mha_gui.pretrained.files import ModelFiles, read_json
+from mha_gui.pretrained.files import ModelFiles, pictures, read_json
+from mha_gui.pretrained.files.tensors import TensorFiles
+from mha_gui.pretrained.files.vocabulary import Vocabulary, read_vocabulary
 from mha_gui.pretrained.parts import LayerKeys, Parts, Prompt, activation_of
-from mha_gui.pretrained.tensors import TensorFiles
-from mha_gui.pretrained.vocabulary import Vocabulary, read_vocabulary
 from mha_gui.trained.config import Config, read_config
 
 _LONGEST_TOKEN = 256  # characters; lets a pasted book be refused without tokenizing it

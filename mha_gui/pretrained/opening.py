@@ -16,7 +16,7 @@ from mha_gui.pretrained.model import Model, layer_alone
 from mha_gui.pretrained.parts import Prompt
 
 
-def opened(
+def prepared(
     files: ModelFiles, text: str | None, target: str | None, image: Path | None, layer: int = 0
 ) -> tuple[Checkpoint, Reading]:
     """Whatever can be refused is, before the weights are downloaded."""
@@ -28,7 +28,7 @@ def opened(
     except Missing:
         if not files.updated():
             raise
-        return opened(files, text, target, image, layer)
+        return prepared(files, text, target, image, layer)
     return checkpoint, reading
 
 
@@ -54,7 +54,7 @@ def reopened(saved: Experiment, may_download: Callable[[str], bool], progress: P
     cached = ModelFiles(saved.model, progress, None, may_download)
     image = None if saved.image is None else Path(saved.image)
     files = cached if cached.is_local and not exact.is_local else exact
-    checkpoint, reading = opened(files, saved.text, saved.target, image)
+    checkpoint, reading = prepared(files, saved.text, saved.target, image)
     if saved.ids:
         labels = checkpoint.vocabulary.labels(saved.ids)
         reading = reading._replace(prompt=Prompt(saved.ids, saved.target_ids), labels=labels)

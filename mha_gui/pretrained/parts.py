@@ -8,7 +8,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, frozen
 from mha_gui.basics.errors import InputError, quoted
-from mha_gui.pretrained.tensors import Singles, TensorFiles
+from mha_gui.pretrained.files.tensors import Singles, TensorFiles
 from mha_gui.trained.buckets import BucketBias
 from mha_gui.trained.config import Config
 from mha_gui.trained.linear import Tensors

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from mha_gui.basics.errors import InputError, counted, quoted
 from mha_gui.pretrained.files import Damaged, Missing, ModelFiles, read_json
-from mha_gui.pretrained.labels import token_labels
+from mha_gui.pretrained.files.labels import token_labels
 
 # A byte-level vocabulary spells a printable byte as itself, and the others as U+0100 onward.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]

@@ -11,7 +11,7 @@ import msgspec
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.progress import Progress
 from mha_gui.formats import weights
-from mha_gui.pretrained import hub
+from mha_gui.pretrained.files import hub
 
 T = TypeVar("T")
 
