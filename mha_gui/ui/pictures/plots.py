@@ -49,7 +49,7 @@ class _Points(Part, Plot):
     ) -> None:
         self.places, self._cells, self._fills = np.clip(places.astype(float), -1e100, 1e100), cells, fills
         self._ringed = cells.index(ringed) if ringed in cells else None
-        self.viewport().update()
+        self.scene().update()  # not the viewport's, or it would be painted again when its items report
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         """A ScatterPlotItem copies its dots from one pixmap, which a figure cannot record."""

@@ -62,7 +62,7 @@ class Scene:
         width, x = self.document.image_width, self.document.x
         return (x.shape[1] // width, width) if width and x is not None and x.shape[1] % width == 0 else None
 
-    @property
+    @cached_property
     def has_plane(self) -> bool:
         """Whether the output is a function of two inputs that is quick to draw."""
         document = self.document
