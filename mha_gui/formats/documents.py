@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 import numpy as np
 
 from mha_gui.basics import limits
-from mha_gui.basics.arrays import Array, frozen
+from mha_gui.basics.arrays import frozen
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
 from mha_gui.document.document import Document
@@ -76,22 +76,27 @@ def json_fields(text: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise InputError('A document should be one JSON object, such as {"x": [[1, 0]], "w_q": ...}.')
     named = dataset(values.pop("dataset")) if "dataset" in values else {}
-    return named | _with_seeds_drawn(_known_keys(values), "", [])
+    return named | _with_seeds_drawn(_known_keys(values))
 
 
-def _with_seeds_drawn(values: dict[str, Any], path: str, sizes: list[int]) -> dict[str, Any]:
-    drawn = dict(values)
+def _with_seeds_drawn(values: dict[str, Any]) -> dict[str, Any]:
+    """In place, and only once they are known not to be too many."""
+    recipes = list(_recipes(values, ""))
+    limits.check_total(sum(math.prod(spec.shape) for *_, spec in recipes), limits.MAX_PARAMETERS, "weights")
+    for holder, name, spec in recipes:
+        # NumPy promises that RandomState, unlike Generator, gives the same numbers in every release.
+        drawn = np.random.RandomState(spec.seed).normal(0, spec.std, spec.shape)
+        holder[name] = frozen(drawn if spec.decimals is None else drawn.round(spec.decimals))
+    return values
+
+
+def _recipes(values: dict[str, Any], path: str) -> Iterator[tuple[dict[str, Any], str, "_Seeded"]]:
     for name, value in values.items():
         if name in _SEEDED_KEYS and isinstance(value, dict):
-            drawn[name] = _seeded(path + name, value)
-            sizes.append(drawn[name].size)
-            limits.check_total(sum(sizes), limits.MAX_PARAMETERS, "weights")
+            yield values, name, _seeded(path + name, value)
         elif name == "layers" and isinstance(value, list) and path.count(".") <= limits.MAX_DEPTH:
-            drawn[name] = [
-                _with_seeds_drawn(layer, f"{path}{place}.", sizes) if isinstance(layer, dict) else layer
-                for place, layer in enumerate(value)
-            ]
-    return drawn
+            for place, layer in enumerate(value):
+                yield from _recipes(layer, f"{path}{place}.") if isinstance(layer, dict) else ()
 
 
 def npz_document_fields(path: Path) -> dict[str, Any]:
@@ -158,26 +163,25 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     return known
 
 
+_Size = Annotated[int, msgspec.Meta(ge=0)]
+
+
 class _Seeded(msgspec.Struct, forbid_unknown_fields=True):
-    seed: int
-    shape: tuple[int, int]
-    std: float = 1.0
-    decimals: int | None = None
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+    shape: tuple[_Size, _Size]
+    std: Annotated[float, msgspec.Meta(ge=0)] = 1.0
+    decimals: Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)] | None = None
 
 
-def _seeded(name: str, recipe: dict[str, Any]) -> Array:
+def _seeded(name: str, recipe: dict[str, Any]) -> _Seeded:
     try:
         spec = msgspec.convert(recipe, _Seeded)
-        limits.check_width(max(spec.shape), name)
-        # NumPy promises that RandomState, unlike Generator, gives the same numbers in every release.
-        values = np.random.RandomState(spec.seed).normal(0, spec.std, spec.shape)
-        return frozen(values if spec.decimals is None else values.round(spec.decimals))
-    except InputError:
-        raise
-    except (msgspec.ValidationError, ValueError, OverflowError) as error:
+    except msgspec.ValidationError as error:
         raise InputError(
             f'{name} should be a list of rows, or like {{"seed": 0, "shape": [4, 4]}}: {error}.', name
         ) from None
+    limits.check_width(max(spec.shape), name)
+    return spec
 
 
 def _json_problem(text: str, reason: str) -> str:

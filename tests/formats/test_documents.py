@@ -128,6 +128,13 @@ def test_a_wrong_key_is_named(changes, message, tmp_path):
         load_text(tmp_path, json.dumps({**SMALL, **changes}))
 
 
+def test_too_many_seeded_weights_are_refused_before_any_is_drawn(tmp_path, monkeypatch):
+    monkeypatch.delattr(np.random, "RandomState")
+    layers = [{"type": "dense", "w": {"seed": 0, "shape": [4096, 4096]}}] * 40
+    with pytest.raises(InputError, match="671,088,640 weights"):
+        load_text(tmp_path, json.dumps({"x": [[1] * 4096], "layers": layers}))
+
+
 def test_a_seeded_matrix_is_the_same_in_every_release(tmp_path):
     recipe = {"seed": 0, "shape": [2, 2], "std": 2, "decimals": 2}
     # Twice the first draws of NumPy's seed 0: 1.764, 0.400, 0.979, 2.241.
