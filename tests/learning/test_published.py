@@ -134,7 +134,7 @@ def test_two_attention_layers_continue_a_sequence_and_one_cannot():
     assert MATCHES in two.message
     layers = list(document.layers)
     one = trained(document.replace(layers=[*layers[:2], *layers[3:]]))
-    assert 0.3 < one.measure(quickly=True).held_out.accuracy < 0.6
+    assert 0.3 < one.measure(quickly=True).held_out.accuracy < 0.5
     assert "ends at accuracy 95.00%" in one.message
 
 

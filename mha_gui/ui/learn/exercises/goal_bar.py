@@ -3,7 +3,7 @@
 from weakref import WeakKeyDictionary, WeakSet
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
 
 from mha_gui.basics.numbers import rounded_text
 from mha_gui.document.document import Document
@@ -18,6 +18,7 @@ from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout, excerpt, heading, named, plain_label
+from mha_gui.ui.widgets.waiting import ProgressBar
 
 _LONGEST_HINT = 1000
 
@@ -34,7 +35,7 @@ class GoalBar(Follower):
         self._solved: Document | None = None
         self._worker = Worker(self)
         self._title = heading("")
-        self._progress = named(QProgressBar(), "goal_progress", "Progress toward the goal")
+        self._progress = named(ProgressBar(), "goal_progress", "Progress toward the goal")
         self._status = named(Readout(""), "goal_status", "How near the goal is")
         self._hint = named(plain_label(wrap=True, quiet=True), "hint")
         self._why = named(plain_label(wrap=True), "explanation_of_solution")

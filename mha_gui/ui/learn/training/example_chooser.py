@@ -49,7 +49,7 @@ class ExampleChooser(Follower):
         facts = ["edited"] if number is None else [answer_text(document, number)]
         with suppress(InputError):  # Play says what is wrong with the settings
             facts += ["held out"] * (number in split(count, self._settings())[1])
-        self._about.setText(", ".join(filter(None, facts)))
+        self._about.setText(", ".join(filter(None, facts)), facts[0])
 
     def choose(self, number: int) -> None:
         self.session.edit("Choose Example", partial(examples.with_example, number=number))
