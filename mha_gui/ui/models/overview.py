@@ -11,7 +11,6 @@ from PySide6.QtGui import (
     QKeyEvent,
     QPainter,
     QPaintEvent,
-    QPalette,
     QPen,
     QResizeEvent,
 )
@@ -87,7 +86,15 @@ class _Labels(QHeaderView):
     def __init__(self, orientation: Qt.Orientation, view: "Overview") -> None:
         super().__init__(orientation, view)
         self._view = view
-        self.viewport().setBackgroundRole(QPalette.ColorRole.Base)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        is_rows = self.orientation() == Qt.Orientation.Vertical
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme_of(self).paper)
+            for section in range(self.count()):
+                start, size = self.sectionViewportPosition(section), self.sectionSize(section)
+                box = QRect(0, start, self.width(), size) if is_rows else QRect(start, 0, size, self.height())
+                self.paintSection(painter, box, section)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         theme, font, is_row = theme_of(self), self._view.font(), self.orientation() == Qt.Orientation.Vertical
@@ -155,8 +162,9 @@ def _paint_value(painter: QPainter, box: QRect, value: float, top: float, theme:
     colour = theme.diverging[round(127 + 127 * min(max(value / top, -1), 1))]
     painter.fillRect(box, QColor(*colour.tolist()))
     if abs(value) >= top / 10:
-        text = f"{value:.{0 if abs(value) >= 9.95 else 1 if top >= 1 else 2}f}".replace("-", "−")
-        fit = (box.width() - 2) / painter.fontMetrics().horizontalAdvance(text)
+        digits = f"{abs(value):.{0 if abs(value) >= 9.95 else 1 if top >= 1 else 2}f}"
+        text = "−" * (value < 0) + (digits if top >= 1 else digits.removeprefix("0"))
+        fit = (box.width() - 2) / max(map(painter.fontMetrics().horizontalAdvance, (text, "−0.0")))
         painter.setFont(scaled_font(painter.font(), min(0.9, fit)))
         painter.setPen(INKS[int(is_light(colour))])
         painter.drawText(box, _ALIGN.AlignCenter, text)

@@ -34,6 +34,7 @@ class ModelPanel(QWidget):
             button.clicked.connect(partial(self._show_table, name))
             pictures.addWidget(button)
         column = QVBoxLayout(self)
+        column.setContentsMargins(4, 2, 4, 6)
         column.setSpacing(6)
         column.addWidget(self.predictions, 1)
         column.addWidget(self.predictions.writing)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell
@@ -18,7 +18,8 @@ from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.theme import theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
-_DARKEST = 215  # of 255: a patch that gets no weight can still just be made out
+_DIMMING = QColor(0, 0, 0, 90)  # so that the glow shows on a white picture too
+_GLOW, _MOST_OPAQUE = 0xFFE14D, 220
 _GAP = 6
 
 
@@ -83,7 +84,8 @@ class PatchesView(Exportable, QWidget):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(box, self.picture)
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-                shade = (_DARKEST * (1 - np.sqrt(self.brightness(head)))).astype(np.uint32) << 24
+                painter.fillRect(box, _DIMMING)
+                shade = (_MOST_OPAQUE * self.brightness(head)).astype(np.uint32) << 24 | _GLOW
                 painter.drawImage(box, QImage(shade.data, columns, rows, QImage.Format.Format_ARGB32))
                 painter.setPen(theme.accent(head))
                 painter.drawText(box.topLeft() - QPointF(0, self.fontMetrics().descent()), f"head {head}")
@@ -156,7 +158,7 @@ class PatchesPage(Page):
         view.chosen = cell.row if cell and is_weight else 0
         row, column = divmod(view.query - 1, view.grid[1])
         whose = f"patch {row},{column}" if view.query else "the class token"
-        self._caption.setText(f"Brightest where {whose} looks most. Point at a patch, or click to keep it.")
+        self._caption.setText(f"Yellow where {whose} looks most. Point at a patch, or click to keep it.")
         view.update()
 
     def rest(self) -> None:

@@ -12,7 +12,7 @@ from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace, compute
 from mha_gui.engine.graph import Values
 from mha_gui.engine.operations import Softmax
-from mha_gui.ui.models.survey import visible
+from mha_gui.ui.models.survey import outcome_name
 from mha_gui.ui.models.why import pin, pinned_ids
 from mha_gui.ui.pictures.bars import Bar, likeliest
 from mha_gui.ui.pictures.next_token import NextToken
@@ -81,7 +81,7 @@ class Predictions(NextToken):
     def _draw(self) -> None:
         model, after, before = self.session.sheet.model, self._after, self.before
         assert model is not None
-        if after is None or len(after) != len(labels := model.outcomes):
+        if after is None or len(after) != len(model.outcomes):
             self.bars.show_bars([])
             self.title.setText("Computing…" if model.predicts else "No prediction for this model and text")
             return
@@ -95,7 +95,7 @@ class Predictions(NextToken):
         bars = [
             Bar(
                 number,
-                labels[number],
+                outcome_name(model, number),
                 float(after[number]),
                 None if before is None else float(before[number]),
             )
@@ -131,7 +131,7 @@ class Predictions(NextToken):
         if model is None or token is None:
             return
         first = (*pinned_ids(model), self.bars.shown[0].number)[0]
-        name, other = (menu_text(visible(model.outcomes[each])) for each in (token, first))
+        name, other = (menu_text(outcome_name(model, each)) for each in (token, first))
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(f"&Why {name}?", partial(self._ask_why, token))

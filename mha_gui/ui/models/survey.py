@@ -33,9 +33,12 @@ class Findings(NamedTuple):
     note: str = ""
 
 
-def visible(label: str) -> str:
-    """With its spaces shown, since "too" and " too" are different tokens."""
-    return token_text(label).replace(" ", "␣")
+def outcome_name(model: "Model", number: int) -> str:
+    """A class by its first name. A token has its spaces shown, since "too" and " too" are different ones."""
+    label = token_text(model.outcomes[number])
+    if model.checkpoint.reads_pictures:
+        return label.partition(", ")[0].replace(" ", "\N{NO-BREAK SPACE}")
+    return label.replace(" ", "␣")
 
 
 def attention_paths(document: Document) -> list[str]:
@@ -86,6 +89,6 @@ def _lens(model: "Model") -> dict[int, tuple[str, float]]:
     ending = "cross" if model.checkpoint.has_target else "self"
     layers = [layer for layer, block in enumerate(model.blocks) if block.kind == ending]
     return {
-        layer: (visible(model.outcomes[int(row.argmax())]), float(row.max()))
+        layer: (outcome_name(model, int(row.argmax())), float(row.max()))
         for layer, row in zip(layers, rows, strict=True)
     }

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QV
 
 from mha_gui.basics.errors import InputError
 from mha_gui.ui.models.sentence_bar import ask_picture
-from mha_gui.ui.models.survey import Question, visible
+from mha_gui.ui.models.survey import Question, outcome_name
 from mha_gui.ui.pictures.bars import likeliest
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
@@ -88,7 +88,7 @@ class WhyControls(QWidget):
         """About the pinned tokens, or else the two likeliest. The controls then show it."""
         best = [bar.number for bar in likeliest(np.asarray(model.logits), None)]
         self._ids = pinned_ids(model) or tuple(best[:2])
-        offered = {token: visible(model.outcomes[token]) for token in (*best, *self._ids)}
+        offered = {token: outcome_name(model, token) for token in (*best, *self._ids)}
         if (offered, self._ids) != self._offered:  # or what is being typed would be lost
             self._offered = (offered, self._ids)
             for box, token in zip(self._tokens, (*self._ids, -1), strict=False):
@@ -137,4 +137,4 @@ class WhyControls(QWidget):
 
 
 def _typed(model: "Model", text: str) -> int:
-    return model.token_id(text.replace("␣", " ")) if text else -1
+    return model.token_id(text.replace("␣", " ").replace("\N{NO-BREAK SPACE}", " ")) if text else -1

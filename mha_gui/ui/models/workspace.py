@@ -44,7 +44,7 @@ class Workspace(QObject):
         if model is None:
             window.panels.close_panel(_PANEL)
             return
-        window.panels.open(_PANEL, self._make_panel, width=15)
+        window.panels.open(_PANEL, self._make_panel, width=17)
         if model.source.pixels is not None:
             window.attention.refresh()
             window.attention.show_step("patches")
