@@ -86,6 +86,11 @@ class Model:
                 blocks.append(Block(path, kind, f"{words} {number}".strip()))
         return tuple(blocks)
 
+    def block(self, layer: int) -> Block:
+        if isinstance(layer, bool | float) or layer not in range(len(self.blocks)):
+            raise InputError(f"layer is {layer!r}, but {self.name} has layers 0 to {len(self.blocks) - 1}.")
+        return self.blocks[layer]
+
     def run(self, progress: Progress = unwatched) -> Trace:
         if not self._traces or self._traces[0].document is not self.document:
             self._traces[:] = [compute(self.document, next(iter(self._traces), None), progress)]
@@ -93,7 +98,7 @@ class Model:
 
     def weights(self, layer: int) -> Values:
         """One layer's attention, (H, n, m). For a long text it is made anew each time, to save memory."""
-        step = self.document.graph.named[f"{self._block(layer).path}.weights"]
+        step = self.document.graph.named[f"{self.block(layer).path}.weights"]
         return frozen(self.run().run.block(step, step.whole, {}))
 
     @cached_property
@@ -166,7 +171,7 @@ class Model:
         """Another model, in which these (layer, head) give zeros too."""
         changes: dict[str, Any] = {}
         for layer, head in heads:
-            key = f"{self._block(layer).path}.disabled_heads"
+            key = f"{self.block(layer).path}.disabled_heads"
             changes[key] = [*changes.get(key, self.document.get(key)), head]
         return self.edited(self.document.replace(**changes))
 
@@ -187,7 +192,7 @@ class Model:
 
     def layer_document(self, layer: int) -> Document:
         """One attention layer with its input, as a document that needs no model."""
-        block = self._block(layer)
+        block = self.block(layer)
         return layer_alone(self.run(), block.path, self.checkpoint, self.source, block.label)
 
     def attribution(self, token: Token, versus: Token | None = None) -> Attribution:
@@ -247,11 +252,6 @@ class Model:
     @property
     def _paths(self) -> list[str]:
         return [block.path for block in self.blocks]
-
-    def _block(self, layer: int) -> Block:
-        if isinstance(layer, bool | float) or layer not in range(len(self.blocks)):
-            raise InputError(f"layer is {layer!r}, but {self.name} has layers 0 to {len(self.blocks) - 1}.")
-        return self.blocks[layer]
 
     def _weights_of(self, kind: str) -> tuple[Values, ...]:
         return tuple(self.weights(layer) for layer, block in enumerate(self.blocks) if block.kind == kind)

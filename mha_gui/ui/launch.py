@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.ui.display import require_libraries
 
@@ -40,7 +39,5 @@ def launch(
 
 def launch_model(model: "Model", layer: int, *, block: bool = True) -> "MainWindow":
     """On one of its attention layers. One that it lacks is refused before any window opens."""
-    if isinstance(layer, bool | float) or layer not in range(len(model.blocks)):
-        raise InputError(f"layer is {layer!r}, but {model.name} has layers 0 to {len(model.blocks) - 1}.")
-    path = model.blocks[layer].path
+    path = model.block(layer).path
     return launch(model, block=block, prepare=lambda window: window.session.open_layer(path))

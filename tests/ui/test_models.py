@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 import mha_gui
 from mha_gui.basics.errors import InputError
+from mha_gui.cli import main
 from mha_gui.pretrained.model import Model
 from mha_gui.ui.recovery.slots import recovery_folder
 from mha_gui.ui.state import session as session_module
@@ -448,3 +449,29 @@ def test_show_model_opens_on_the_chosen_layer(open_window):
     assert find(window, "model_text").text() == GPT2["text"]
     with pytest.raises(InputError, match="layers 0 to 2"):
         mha_gui.show_model(MODELS / "gpt2", GPT2["text"], 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "key"),
+    [
+        ("gpt2", ["--layer", "2", GPT2["text"]], "attentions"),
+        ("t5", [CASES["t5"]["text"], "--target", CASES["t5"]["target"], "--layer", "6"], "cross_attentions"),
+        ("vit", ["--image", str(MODELS / CASES["vit"]["image"]), "--layer", "2"], "attentions"),
+    ],
+)
+def test_the_command_line_opens_or_saves_a_layer(open_window, monkeypatch, tmp_path, name, words, key):
+    windows, command_line = [], ["model", str(MODELS / name), *words]
+    monkeypatch.setattr("mha_gui.ui.app.run_until_closed", windows.append)
+    assert main(command_line) == main([*command_line, "--save", str(tmp_path / "layer.npz")]) == 0
+    for trace in (
+        windows[0].session.layer.trace,
+        session_module.compute(mha_gui.load(tmp_path / "layer.npz")),
+    ):
+        assert_allclose(trace.weights, CASES[name][key], atol=1e-5)
+
+
+def test_the_command_line_reopens_an_experiment(open_window, monkeypatch, tmp_path):
+    tiny("gpt2").without((1, 0)).save(path := tmp_path / "off.json")
+    monkeypatch.setattr("mha_gui.ui.app.run_until_closed", (windows := []).append)
+    assert main([str(path)]) == 0
+    assert_predicts(settled(windows[0]), GPT2["logits_without_1_0"], GPT2["logits"])

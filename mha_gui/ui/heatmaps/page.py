@@ -62,8 +62,12 @@ class HeatmapsPage(Page):
             heads = range(min(trace.document.num_heads, MOST_PANELS)) if head is None else [head]
             make = partial(picture_of, trace, view, heads, self.weight_scale, self.layer.baseline)
             is_ready = view == "weights" and self.layer.baseline is None and self.weight_scale != "fitted"
+            weights = trace.find("weights")
+            is_ready &= (
+                trace.document.graph.dtype == float or weights.name in trace.run.held
+            )  # a long text's are not
             if is_instant(trace.document) or (
-                is_ready and len(heads) * trace.head_weights[0].size <= OVERVIEW_CELLS
+                is_ready and len(heads) * weights.size // weights.shape[0] <= OVERVIEW_CELLS
             ):
                 self._show(view, make())
                 return

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
     QLineEdit,
-    QProgressBar,
     QPushButton,
     QRadioButton,
     QVBoxLayout,
@@ -24,6 +23,7 @@ from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.widgets.labels import Readout, named, plain_label
+from mha_gui.ui.widgets.waiting import ProgressBar
 
 if TYPE_CHECKING:
     from mha_gui.pretrained.model import Model
@@ -44,7 +44,7 @@ class Chooser(QWidget):
         self._open = named(QPushButton("Open"), "open_model")
         self._on_picture = named(QPushButton("Open on a Picture…"), "open_on_picture")
         self._status = named(Readout("Progress"), "opening_status", "Progress")
-        self._bar = named(QProgressBar(textVisible=False), "opening_progress", "Progress")
+        self._bar = named(ProgressBar(textVisible=False), "opening_progress", "Progress")
         self._lay_out()
         self._name.textChanged.connect(self._other.click)
         self._choices.idToggled.connect(self._refresh)

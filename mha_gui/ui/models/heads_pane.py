@@ -1,6 +1,7 @@
 """Every head of every layer, and why the model chose a token. It is worked out only while it is in sight."""
 
 from functools import partial
+from weakref import ref
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
@@ -8,7 +9,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
     QMenu,
-    QProgressBar,
     QPushButton,
     QSizePolicy,
     QTabBar,
@@ -29,6 +29,7 @@ from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.waiting import ProgressBar
 
 _SWEEPS = ("ablations", "patches")
 
@@ -38,7 +39,7 @@ class HeadsPane(QWidget):
         super().__init__(autoFillBackground=True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self._attention, self._session = window.attention, window.session
-        self._trace: Trace | None = None
+        self._trace: ref[Trace] | None = None  # weak, so that a hidden pane keeps no results alive
         self._question: Question | None = None
         self._answers: dict[Question, Findings] = {}  # the finished ones, about that trace
         self._latest = [Findings()]  # the job on its thread replaces the item as it goes
@@ -53,7 +54,7 @@ class HeadsPane(QWidget):
         self._why = WhyControls(self._session)
         self._note = named(plain_label(wrap=True, quiet=True), "overview_note")
         self._note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._bar = named(QProgressBar(textVisible=False), "sweep_progress", "Progress")
+        self._bar = named(ProgressBar(textVisible=False), "sweep_progress", "Progress")
         self._stop = named(QPushButton(), "stop_sweep")
         self.overview = Overview()
         self.setFocusProxy(self.overview)
@@ -98,7 +99,7 @@ class HeadsPane(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._worker.cancel()
-        self._trace = self._question = None
+        self._question = None
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -112,8 +113,8 @@ class HeadsPane(QWidget):
         for widget in (self._why, self._why.measure, self._score, self._sort):
             widget.setVisible(is_asking == (widget in (self._why, self._why.measure)))
         self._mark_open()
-        if session.trace is not self._trace or session.busy:
-            self._trace, self._question, self._answers = session.trace, None, {}
+        if session.busy or self._trace is None or self._trace() is not session.trace:
+            self._trace, self._question, self._answers = ref(session.trace), None, {}
             self._worker.cancel()
             self.overview.stale = True
         if session.busy or not attention_paths(session.document):

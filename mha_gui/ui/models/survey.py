@@ -10,6 +10,7 @@ from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace
 from mha_gui.engine.graph import Values
 from mha_gui.engine.operations import Softmax
+from mha_gui.layers.layer import joined
 from mha_gui.pretrained.heads import HeadSummary, summarize
 from mha_gui.ui.widgets.labels import token_text
 
@@ -76,7 +77,7 @@ def survey(trace: Trace, model: "Model | None", question: Question, progress: Pr
 
 
 def _summaries(trace: Trace, path: str) -> tuple[HeadSummary, ...]:
-    step = trace.find(f"{path}.weights")
+    step = trace.find(joined(path, "weights"))
     _, queries, keys = (axis.labels or () for axis in step.axes)
     places = {label: place for place, label in enumerate(queries)}
     ids = [places[label] for label in queries] if queries == keys else []
