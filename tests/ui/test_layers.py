@@ -106,7 +106,7 @@ def test_a_block_is_pasted_over_one_head(open_window):
 
 def test_a_new_options_matrix_is_switched_on_and_edited(open_window):
     window = open_window(Document.create(x=EYE, w_q=0 * EYE, w_k=EYE, w_v=EYE))
-    window.show_variants()
+    window.show_options()
     find(window, "score_bias").setFocus()
     press("Space")
     type_into(table(settled(window), "score_bias"), 0, 0, "100")
@@ -248,7 +248,7 @@ def test_a_residual_switches_to_reading_the_input_of_the_layer_before(open_windo
     window = open_window(Document.create(x=[[1]], layers=halves))
     click_box(window, "1")
     assert shown(table(window, "output")).tolist() == [[22]]
-    window.show_variants()
+    window.show_options()
     find(window, "parallel").setFocus()
     press("Space")
     assert shown(table(window, "output")).tolist() == [[12]]
@@ -267,7 +267,7 @@ def test_every_input_of_every_layer_has_its_table(window):
     for seed in range(25):
         document = random_document(seed)
         assert window.session.load("Open", document)
-        window.show_variants()
+        window.show_options()
         seen = set()
         for path in document.parts:
             window.session.open_layer(path)

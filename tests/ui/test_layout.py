@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtWidgets import QApplication, QTabBar
+from PySide6.QtWidgets import QApplication, QComboBox, QTabBar
 
 from mha_gui.document.document import Document
 from mha_gui.formats.presets import presets
@@ -12,7 +12,7 @@ from mha_gui.ui.state.preferences import preferences
 from tests.examples import DATA
 from tests.ui.clipping import faults
 from tests.ui.driving import find, press, settled, table
-from tests.ui.test_models import GPT2, ask_for, surveyed
+from tests.ui.test_models import GPT2, ask_for
 
 SCREEN = QSize(1280, 720)
 LARGE = 175
@@ -62,10 +62,11 @@ def dialogs_and_help(window):
 
 def views(window):
     """Turn to each view in the window's lists and tabs, and give its name."""
-    if (box := window.attention.views).isVisible():
-        for index in [*range(1, box.count()), 0]:
-            box.setCurrentIndex(index)
-            yield box.currentText()
+    for box in window.stage.findChildren(QComboBox):
+        if box.isVisible():
+            for index in [*range(1, box.count()), 0]:
+                box.setCurrentIndex(index)
+                yield box.currentText()
     for tabs in window.findChildren(QTabBar):
         if tabs.isVisible() and tabs is not window.panels.tabs:
             for index in [*range(1, tabs.count()), 0]:
@@ -128,9 +129,16 @@ def test_dialogs_and_help(window, text_size):
     assert tour(window, dialogs_and_help) == []
 
 
+def test_a_comparison_with_a_wrong_result(window, text_size):
+    QApplication.clipboard().setText(str(2 * window.session.trace.output))
+    press("Ctrl+K", "Ctrl+V")
+    assert settled(window).stage.currentIndex() == 1
+    assert tour(window, lambda window: []) == []
+
+
 def test_a_model(window, text_size):
     ask_for(window, DATA / "models/gpt2", GPT2["text"])
-    assert tour(surveyed(window)) == []
+    assert tour(settled(window)) == []
 
 
 def test_every_preset_opens_within_the_screen_with_large_text(window):

@@ -2,9 +2,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from mha_gui.document.document import Document
-from tests.ui.driving import LEFT, cell_point, find, press, settled, shown, table, type_into, type_text
+from tests.ui.driving import (
+    LEFT,
+    cell_point,
+    command,
+    find,
+    press,
+    settled,
+    shown,
+    table,
+    type_into,
+    type_text,
+)
 
 
 @pytest.fixture
@@ -59,6 +71,22 @@ def test_padding_is_read_from_the_mask_and_spares_the_rest_of_it(window):
     assert find(window, "padded_keys").value() == 1
     keys_to(window, "padded_keys", "Down")
     assert shown(table(window, "mask")).sum() == 15
+
+
+def test_the_view_menu_leaves_out_what_does_not_apply(window):
+    def entries():
+        press("Alt+V")
+        menu = QApplication.activePopupWidget()
+        texts = [action.text().replace("&", "") for action in menu.actions() if action.isVisible()]
+        menu.close()
+        return texts
+
+    assert "Heads" in entries()
+    assert "Unpin Baseline" not in entries()
+    press("Ctrl+B")
+    assert "Unpin Baseline" in entries()
+    command(window, "Dense")
+    assert "Heads" not in entries()
 
 
 def test_a_typed_scale_previews_and_is_one_step(window):

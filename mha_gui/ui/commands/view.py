@@ -40,7 +40,7 @@ class _ViewCommands(QObject):
         menus.add("text", "&Larger Text", partial(_resize_text, 1), "Ctrl++ Ctrl+=")
         menus.add("text", "&Smaller Text", partial(_resize_text, -1), "Ctrl+-")
         menus.add("text", "&Normal Text", partial(chosen.set, "text_size", 100), "Ctrl+0")
-        menus.add("panes", "&Variants", window.controls.options.click, "Ctrl+Shift+M")
+        menus.add("panes", "&Options", window.controls.options.click, "Ctrl+Shift+M")
         menus.add("panes", "Hide or Show the Ta&bles", window.toggle_heatmaps_only, "Ctrl+Shift+H")
         menus.add("display", "&Reset Layout", window.reset_layout)
         menus.add(KEYS_ONLY, "Next Pane", partial(self._cycle, 1), "F6")

@@ -65,7 +65,7 @@ class OptionsPanel(QWidget):
             self._declare(KINDS[scope.kind or ""].keys)
         if not self._rows:
             self._form.addRow(plain_label("This layer has no further options.", wrap=True, quiet=True))
-        scope.session.document_changed.connect(self._refresh)
+        scope.session.form_changed.connect(self._refresh)
         self._refresh()
 
     def _add(self, control: QWidget, applies: Callable[[Layer], object] = lambda layer: True) -> None:
@@ -86,6 +86,7 @@ class OptionsPanel(QWidget):
         self._declare(["mask"])
         padding = spinner("padded keys", variants.padded_keys, variants.with_padding, _paddings)
         padding.setToolTip("How many keys at the end no query sees")
+        self._scope.session.document_changed.connect(padding.refresh)  # it follows the mask's cells
         self._add(padding, lambda layer: layer.mask is not None)
         self._declare(name for name in variants.OPTIONS if name != "mask")
 
@@ -148,7 +149,7 @@ class ByKind(QWidget):
         self._kind = ""
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
-        session.document_changed.connect(self._refresh)
+        session.form_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:

@@ -35,7 +35,7 @@ class Panels(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__(visible=False)
         self._stage = stage
-        self._is_cramped = False
+        self.is_cramped = False
         self._refit = QTimer(self, singleShot=True)  # runs once the panel's controls have their new font
         self._refit.timeout.connect(self.fit)
         self._inputs = named(QToolButton(autoRaise=True), "panel_inputs")
@@ -76,8 +76,8 @@ class Panels(QWidget):
             width = min(
                 max(needed.width(), min(self._widths[self.current] * line, whole * 2 // 5)), whole // 2
             )
-        if (is_cramped := width > 0 and whole - width < _ROOM_FOR_BOTH * line) != self._is_cramped:
-            self._is_cramped = is_cramped
+        if (is_cramped := width > 0 and whole - width < _ROOM_FOR_BOTH * line) != self.is_cramped:
+            self.is_cramped = is_cramped
             self._inputs.setVisible(is_cramped)
             self._stage.borrow_inputs(self, is_cramped)
         others = splitter.count() - 1

@@ -47,7 +47,7 @@ class Controls(QWidget):
         row.addSpacing(6)
         row.addWidget(self.options)
         row.addWidget(self._active, 1)
-        session.document_changed.connect(self._refresh)
+        session.form_changed.connect(self._refresh)
         self._refresh()
 
     def _with_width(self, document: Document, width: int) -> Document:

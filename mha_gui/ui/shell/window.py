@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
         self.map: QWidget | None = None  # made when a document first has layers
         self.is_closed = False
 
-        self.controls.options.clicked.connect(self.show_variants)
+        self.controls.options.clicked.connect(self.show_options)
         self.panels.changed.connect(self._follow_panels)
         self.walk.began.connect(self._describe)
         self.walk.ended.connect(self._end_walk)
@@ -143,7 +143,7 @@ class MainWindow(QMainWindow):
     def begin_walk(self) -> None:
         self.walk.begin()
 
-    def show_variants(self, shown: bool = True) -> None:
+    def show_options(self, shown: bool = True) -> None:
         if shown:
             self.panels.open(_OPTIONS, lambda: ByKind(self.session, OptionsPanel), width=16)
         else:
@@ -151,7 +151,7 @@ class MainWindow(QMainWindow):
 
     def toggle_heatmaps_only(self) -> None:
         """For a projector: the heatmaps take the room of every table."""
-        only = self.inputs.isVisible()
+        only = self.inputs.isVisible() or (self.panels.is_cramped and self.under.isVisible())
         self.inputs.setVisible(not only)
         self.under.setVisible(not only)
         if only:

@@ -123,7 +123,7 @@ class StepTable(MatrixTable):
         rows, columns = self.grid.values.shape
         size = (
             self._size_for(rows if rows <= 6 else 3, min(columns, 2))
-            if self.grid.is_typed
+            if self.grid.is_typed or self.name == "x"
             else super().minimumSizeHint()
         )
         if rows <= _SENTENCE and self.verticalHeader().sectionsMovable():

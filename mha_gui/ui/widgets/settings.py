@@ -76,9 +76,9 @@ class Spinner(CalmSpinBox):
         self._scope, self._read, self._change, self._choices = scope, read, change, choices
         self.setObjectName(name.replace(" ", "_"))
         self.setAccessibleName(name)
-        self._refresh()
+        self.refresh()
         self.valueChanged.connect(self._apply)
-        scope.session.document_changed.connect(self._refresh)
+        scope.session.form_changed.connect(self.refresh)
         scope.session.settling.connect(self.interpretText)
 
     def sizeHint(self) -> QSize:
@@ -101,9 +101,9 @@ class Spinner(CalmSpinBox):
             scope.session.refused.emit(f"{name} should be at least 1.")
         elif value != self._read(scope.document):
             scope.edit(f"Change {name}", lambda document: self._change(document, value))
-        self._refresh()
+        self.refresh()
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         if self._scope.applies and (value := self._read(self._scope.document)) != self.value():
             with QSignalBlocker(self):
                 self.setValue(value)
@@ -122,7 +122,7 @@ class Switch(QCheckBox):
         self._scope, self._read, self._change = scope, read, change
         self._refresh()
         self.toggled.connect(self._apply)
-        scope.session.document_changed.connect(self._refresh)
+        scope.session.form_changed.connect(self._refresh)
 
     def _apply(self, on: bool) -> None:
         self._scope.edit(f"Switch {self.text()}", lambda document: self._change(document, on))
@@ -142,7 +142,7 @@ class Selector(Choice):
             self.addItem(title, value)
         self._refresh()
         self.currentIndexChanged.connect(self._apply)
-        scope.session.document_changed.connect(self._refresh)
+        scope.session.form_changed.connect(self._refresh)
 
     def _apply(self) -> None:
         self._scope.edit(
@@ -169,7 +169,7 @@ class NumberField(QLineEdit):
         self.textEdited.connect(self._preview)
         self.editingFinished.connect(self._finish)
         scope.session.settling.connect(self._finish)
-        scope.session.document_changed.connect(self._refresh)
+        scope.session.form_changed.connect(self._refresh)
         self._refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
