@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QScrollArea,
     QSlider,
+    QSplitter,
     QTabBar,
     QWidget,
 )
@@ -42,7 +43,8 @@ def _parts(parent):
     for child in parent.children():
         if not isinstance(child, QWidget) or isinstance(child, Notice):
             continue
-        if child.isVisible() and not child.isWindow():
+        is_collapsed = isinstance(parent, QSplitter) and child.geometry().right() <= 0
+        if child.isVisible() and not child.isWindow() and not is_collapsed:
             is_view = isinstance(child, QAbstractScrollArea) and not isinstance(child, QScrollArea)
             yield from [child] if is_view or isinstance(child, CONTROLS) else _parts(child)
 

@@ -89,8 +89,10 @@ class _ViewCommands(QObject):
         window = self._window
         panes: list[QWidget] = [
             window.controls.presets,
+            *window.findChildren(QWidget, "model_text"),
             *filter(None, [window.map]),
             window.formula.text,
+            *window.findChildren(QWidget, "model_overview"),
             *window.inputs.tables(),
             *filter(None, [window.stage.widget(1)]),
             window.picture,

@@ -140,11 +140,11 @@ class ByKind(QWidget):
     """Shows what `make` gives for the open layer's kind. Each is made when it is first needed."""
 
     def __init__(
-        self, session: Session, make: Callable[[Scope], QWidget], after: QWidget | None = None
+        self, session: Session, make: Callable[[Scope], QWidget], before: QWidget | None = None
     ) -> None:
-        """Tab goes to its controls `after` that one."""
+        """Tab goes to its controls just `before` that one."""
         super().__init__()
-        self._session, self._make, self._after = session, make, after
+        self._session, self._make, self._before = session, make, before
         self._pages: dict[str, QWidget] = {}
         self._kind = ""
         self._column = QVBoxLayout(self)
@@ -160,9 +160,10 @@ class ByKind(QWidget):
         if kind not in self._pages:
             self._pages[kind] = self._make(Scope(self._session, kind, alone=True))
             self._column.addWidget(page := self._pages[kind])
-            if self._after and self._kind:
+            if self._before and self._kind:
                 controls = page.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-                for control in reversed(controls):
-                    self.setTabOrder(self._after, control)
+                for control in controls:
+                    self.setTabOrder(self._before, control)
+                    self.setTabOrder(control, self._before)
         self._kind = kind
         self._pages[kind].show()

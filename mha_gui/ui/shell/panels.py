@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -35,7 +35,7 @@ class Panels(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__(visible=False)
         self._stage = stage
-        self.is_cramped = False
+        self._is_cramped = False
         self._refit = QTimer(self, singleShot=True)  # runs once the panel's controls have their new font
         self._refit.timeout.connect(self.fit)
         self._inputs = named(QToolButton(autoRaise=True), "panel_inputs")
@@ -69,19 +69,20 @@ class Panels(QWidget):
     def fit(self) -> None:
         """Take the width that the panel asks for, and no less than its controls need, up to half of all."""
         splitter, line, width = cast(QSplitter, self.parent()), self.fontMetrics().height(), 0
-        whole = self.window().width()
+        whole, least = self.window().width(), 0
         if self.current is not None:
             area = self._areas[self.current]
-            needed = (area.widget() or area).minimumSizeHint() + area.verticalScrollBar().sizeHint()
-            width = min(
-                max(needed.width(), min(self._widths[self.current] * line, whole * 2 // 5)), whole // 2
-            )
-        if (is_cramped := width > 0 and whole - width < _ROOM_FOR_BOTH * line) != self.is_cramped:
-            self.is_cramped = is_cramped
+            least = ((area.widget() or area).minimumSizeHint() + area.verticalScrollBar().sizeHint()).width()
+            width = min(max(least, min(self._widths[self.current] * line, whole * 2 // 5)), whole // 2)
+        if (is_cramped := width > 0 and whole - width < _ROOM_FOR_BOTH * line) != self._is_cramped:
+            self._is_cramped = is_cramped
             self._inputs.setVisible(is_cramped)
             self._stage.borrow_inputs(self, is_cramped)
-        others = splitter.count() - 1
-        splitter.setSizes([(whole - width) // others - splitter.handleWidth()] * others + [width])
+        others = [cast(QWidget, splitter.widget(place)) for place in range(splitter.count() - 1)]
+        sizes = [(whole - width) // len(others) - splitter.handleWidth()] * len(others)
+        if sum(each.minimumSizeHint().width() for each in others) + least > whole:
+            sizes = [0] * (len(others) - 1) + [whole - width]  # an overview makes way as the inputs do
+        splitter.setSizes([*sizes, width])
 
     def open(self, title: str, make: Callable[[], W], width: int = 20) -> W:
         """Show the panel with this title, made on first use. `width` is in lines of text."""
@@ -89,7 +90,8 @@ class Panels(QWidget):
             area = self._areas[title] = QScrollArea(widgetResizable=True)
             area.setFrameShape(QFrame.Shape.NoFrame)
             area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            area.setWidget(make())
+            area.setWidget(panel := make())
+            panel.installEventFilter(self)
             self._widths[title] = width
             self._stack.addWidget(area)
         if self._tab_of(title) is None:
@@ -115,6 +117,14 @@ class Panels(QWidget):
         self.setVisible(self.current is not None)
         self.fit()
         self.changed.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A panel may come to need more width, as when its figures arrive."""
+        if event.type() == QEvent.Type.LayoutRequest and self.current:
+            area = self._areas[self.current]
+            if cast(QWidget, watched).minimumSizeHint().width() > area.viewport().width():
+                self._refit.start()
+        return False
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -9,7 +9,7 @@ class Stage(QStackedWidget):
     def __init__(self, home: QWidget, inputs: QWidget) -> None:
         super().__init__()
         self._inputs = inputs
-        self._borrowers: set[object] = set()  # who has the inputs' room
+        self.borrowers: set[object] = set()  # who has the inputs' room
         self.addWidget(home)
         self._home = home
         self.currentChanged.connect(self._weigh_home)
@@ -30,14 +30,14 @@ class Stage(QStackedWidget):
 
     def borrow_inputs(self, borrower: object, wanted: bool) -> None:
         """The inputs come back when the last borrower has done, unless the user had hidden them."""
-        if wanted and (self._borrowers or not self._inputs.isHidden()):
-            self._borrowers.add(borrower)
+        if wanted and (self.borrowers or not self._inputs.isHidden()):
+            self.borrowers.add(borrower)
             if self._inputs.isAncestorOf(self.window().focusWidget() or self):
                 self.setFocus()  # Qt would tab to another table, which selects one of its cells
             self._inputs.hide()
-        elif not wanted and borrower in self._borrowers:
-            self._borrowers.remove(borrower)
-            if not self._borrowers:
+        elif not wanted and borrower in self.borrowers:
+            self.borrowers.remove(borrower)
+            if not self.borrowers:
                 self._inputs.show()
 
     def _weigh_home(self, index: int) -> None:

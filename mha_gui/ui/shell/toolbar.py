@@ -33,17 +33,21 @@ class Controls(QWidget):
         )
         self._width = Spinner(whole, "width", _input_width, self._with_width, _widths)
         sizes = _labelled([tokens, self._width])
-        self._rows_label, self._width_label = sizes.findChildren(QLabel)
         self.options = named(QPushButton("Options"), "options")
         self.options.setCheckable(True)
         self.options.setToolTip("This layer's other options, such as masks, positions and biases")
+        layer_sizes = ByKind(session, _layer_sizes, before=self.options)
+        main = ByKind(session, _main_options, before=self.options)
+        self._sizes = (sizes, layer_sizes)
+        self._rows_label, self._width_label = sizes.findChildren(QLabel)
         self._active = Readout("Options that are on")
         self._active.colour = "quiet"
         row = QHBoxLayout(self)
         row.setContentsMargins(12, 6, 12, 4)
         row.addWidget(self.presets)
         row.addWidget(sizes)
-        row.addWidget(ByKind(session, _main_options, after=self._width))
+        row.addWidget(layer_sizes)
+        row.addWidget(main)
         row.addSpacing(6)
         row.addWidget(self.options)
         row.addWidget(self._active, 1)
@@ -63,6 +67,8 @@ class Controls(QWidget):
         document, layer = self._session.document, self._session.layer
         is_attention = layer.part.type == "attention"
         self._active.setText(" · ".join(active_options(layer.document)) if is_attention else "")
+        for sizes in self._sizes:  # a model's are fixed
+            sizes.setHidden(self._session.sheet.model is not None)
         has_tokens = any(part.type in ("attention", "embedding") for part in document.parts.values())
         self._rows_label.setText("tokens" if has_tokens else "rows")
         if (has_width := document.has_layers or document.x is not None) == self._width.isHidden():
@@ -70,10 +76,9 @@ class Controls(QWidget):
             self._width_label.setVisible(has_width)
 
 
-def _main_options(scope: Scope) -> QWidget:
-    """The one or two settings of a kind of layer that are changed most."""
+def _layer_sizes(scope: Scope) -> QWidget:
     kind, session = KINDS[scope.kind or ""], scope.session
-    sizes: list[QWidget | None] = []
+    sizes: list[QWidget] = []
     if kind.name == "attention":
         heads = (resizing.with_num_heads, resizing.valid_head_counts)
         sizes = [Spinner(scope, "num_heads", lambda d: d.num_heads, *heads)]
@@ -88,8 +93,13 @@ def _main_options(scope: Scope) -> QWidget:
         sizes = [neurons]
     elif kind.name == "convolution":
         sizes = [_kernel_size(scope, name, axis) for axis, name in enumerate(("kernel rows", "columns"))]
-    declared = [control_for(scope, key) for key in kind.keys.values() if key.name in ON_THE_TOOLBAR]
-    return _labelled(filter(None, sizes + declared))
+    return _labelled(sizes)
+
+
+def _main_options(scope: Scope) -> QWidget:
+    """The one or two settings of a kind of layer that are changed most."""
+    keys = (key for key in KINDS[scope.kind or ""].keys.values() if key.name in ON_THE_TOOLBAR)
+    return _labelled(filter(None, (control_for(scope, key) for key in keys)))
 
 
 def _kernel_size(scope: Scope, name: str, axis: int) -> Spinner:

@@ -138,6 +138,7 @@ class MainWindow(QMainWindow):
         """At the left, for a view that stands in for the input tables while they are hidden."""
         self._sides.insertWidget(0, view)
         self._sides.setStretchFactor(0, 1)
+        self._sides.setCollapsible(0, True)
         self.panels.fit()
 
     def begin_walk(self) -> None:
@@ -151,7 +152,7 @@ class MainWindow(QMainWindow):
 
     def toggle_heatmaps_only(self) -> None:
         """For a projector: the heatmaps take the room of every table."""
-        only = self.inputs.isVisible() or (self.panels.is_cramped and self.under.isVisible())
+        only = self.inputs.isVisible() or (self.panels in self.stage.borrowers and self.under.isVisible())
         self.inputs.setVisible(not only)
         self.under.setVisible(not only)
         if only:
