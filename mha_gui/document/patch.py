@@ -72,10 +72,13 @@ class Patch:
 
 
 def has_same_form(old: Document, new: Document) -> bool:
-    """Whether they differ at most in the numbers within their arrays."""
+    """Whether they differ at most in the numbers within their arrays. A mask is part of the form."""
+
+    def is_alike(before: Any, after: Any) -> bool:
+        return isinstance(before, np.ndarray) and before.dtype != bool and before.shape == np.shape(after)
+
     return old.values.keys() == new.values.keys() and all(
-        before is (after := new.values[name])
-        or (isinstance(before, np.ndarray) and before.shape == np.shape(after))
+        before is new.values[name] or is_alike(before, new.values[name])
         for name, before in old.values.items()
     )
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QMessageBox, QSpinBox, QTabBar
 
+from mha_gui import open_model
 from mha_gui.document.trace import HEAD_MAPS, compute
 from mha_gui.formats import documents
 from mha_gui.formats.presets import presets
@@ -13,7 +14,7 @@ from mha_gui.ui.importing.opening import Opener
 from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.tables.step_table import StepTable
 from tests.changes import random_change
-from tests.examples import assert_same_document, varied_document
+from tests.examples import DATA, assert_same_document, varied_document
 from tests.ui.driving import (
     LEFT,
     cell_point,
@@ -73,7 +74,7 @@ class Walk:
             *[self.type, self.key, self.undo, self.menu, self.control] * 4,
             *[self.paste, self.resize, self.change, self.poke, self.pick, self.preset] * 2,
             *(self.sweep, self.train, self.save_and_open, self.reshape_window, self.options),
-            *(self.restructure, self.open_layer, self.change_the_file, self.model),
+            *(self.restructure, self.open_layer, self.change_the_file, self.model, self.generate),
         ]
         self._answers = ["Cancel"]
         self._answering = QTimer(window, interval=5)
@@ -235,7 +236,7 @@ class Walk:
         assert_array_equal(self.session.document.x, saved.x)
 
     def change_the_file(self):
-        if (path := self.session.sheet.path) is None or getattr(self.session.sheet, "model", None):
+        if (path := self.session.sheet.path) is None or self.session.sheet.model:
             return
         theirs = varied_document(int(self.random.integers(15)))
         documents.save(theirs, path)
@@ -247,7 +248,16 @@ class Walk:
         self._answers = ["Cancel"]
 
     def model(self):
-        pass
+        name, text = self.one_of(MODELS), self.one_of(["the cat sat", "a b a b a"])
+        self.session.load("Open Model", open_model(DATA / "models" / name, text))
+
+    def generate(self):
+        if not self.session.sheet.model:
+            load_preset(self.session, next(each for each in self.presets if "language" in each.title))
+        for button in self.in_view(QAbstractButton):
+            if button.objectName() == "write_step":
+                settled(self.window)
+                button.click()
 
     def reshape_window(self):
         self.window.resize(*map(int, self.random.integers((1000, 600), (1920, 1080))))

@@ -191,7 +191,9 @@ class MainWindow(QMainWindow):
 
     def _mark_modified(self) -> None:
         session = self.session
-        self.setWindowModified(session.sheet.modified or session.document is not session.sheet.document)
+        is_modified = session.sheet.modified or session.document is not session.sheet.document
+        if is_modified != self.isWindowModified():  # Qt would set the title again
+            self.setWindowModified(is_modified)
 
     def _restore_layout(self) -> None:
         self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1440, 900)))
