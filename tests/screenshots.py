@@ -86,7 +86,7 @@ def main():
 
         preferences().set("appearance", "dark")
         load(window, "Grouped")
-        window.show_variants()
+        window.show_options()
         window.notice.hide()
         click_cell(table(settled(window), "output"), 1, 2)
         grabbed(window).save(ASSETS / "variants.png", optimize=True)

@@ -229,7 +229,9 @@ class Walk:
             QTest.mouseClick(find(settled(self.window), "train_step"), LEFT)
 
     def save_and_open(self):
-        path = self.folder / self.one_of(["walk.json", "walk.npz"])
+        path = self.folder / (
+            "walk.json" if self.session.sheet.model else self.one_of(["walk.json", "walk.npz"])
+        )
         assert self.window.saver.save_to(path)
         saved = self.session.document
         self.opener.open([path])
