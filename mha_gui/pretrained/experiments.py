@@ -19,14 +19,16 @@ if TYPE_CHECKING:
     from mha_gui.pretrained.model import Model
 
 _Place = Annotated[int, msgspec.Meta(ge=0)]
+_MOST_LISTED = 4096
 
 
-class _Cells(msgspec.Struct, forbid_unknown_fields=True):
+class _Cells(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     """The cells in which an array differs from the model's, or from a blank one."""
 
     shape: list[_Place]
     runs: list[tuple[_Place, _Place]]  # each a first cell, counted row by row, and a length
-    values: list[float]  # one for each cell, or one for all
+    values: list[float] = []  # one for each cell, or one for all
+    float32: bytes = b""  # in their place, little-endian, when a list would take too much time and memory
 
 
 class Experiment(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -124,10 +126,11 @@ def _cells(array: Any, base: Any) -> _Cells:
     changed = np.flatnonzero((array != base) & ~np.isnan(array))
     starts = np.flatnonzero(np.diff(changed, prepend=-2) != 1)
     runs = zip(changed[starts].tolist(), np.diff(starts, append=len(changed)).tolist(), strict=True)
-    values = array.flat[changed].astype(float)
-    return _Cells(
-        list(array.shape), list(runs), (values[:1] if (values == values[:1]).all() else values).tolist()
-    )
+    values = array.flat[changed]
+    values = values[:1] if (values == values[:1]).all() else values
+    if len(values) > _MOST_LISTED and values.dtype == np.float32:
+        return _Cells(list(array.shape), list(runs), float32=values.astype("<f4").tobytes())
+    return _Cells(list(array.shape), list(runs), values.astype(float).tolist())
 
 
 def _array(cells: _Cells, name: str, original: Document) -> Any:
@@ -137,7 +140,7 @@ def _array(cells: _Cells, name: str, original: Document) -> Any:
     if cells.runs:
         array.reshape(-1)[
             np.concatenate([np.arange(first, first + length) for first, length in cells.runs])
-        ] = cells.values
+        ] = np.frombuffer(cells.float32, "<f4") if cells.float32 else cells.values
     return frozen(array)
 
 

@@ -284,3 +284,12 @@ def test_every_layer_opens_alone(name):
         alone = trace.opened(path)
         assert_allclose(compute(alone.document).output, alone.output, atol=1e-4)
         assert opened(trace.document, path).graph.named["output"].shape == alone.output.shape
+
+
+def test_a_wholly_changed_weight_is_saved_packed_and_exactly(tmp_path, monkeypatch):
+    monkeypatch.setattr("mha_gui.pretrained.experiments._MOST_LISTED", 8)
+    model, path = tiny("gpt2"), tmp_path / "scaled.json"
+    model = model.edited(model.document.replace(**{"1.1.w_q": model.document.get("1.1.w_q") * 1.1}))
+    model.save(path)
+    assert json.loads(path.read_text())["edits"]["1.1.w_q"].keys() == {"shape", "runs", "float32"}
+    assert_array_equal(load(path).document.get("1.1.w_q"), model.document.get("1.1.w_q"))
