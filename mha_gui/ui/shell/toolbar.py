@@ -22,6 +22,7 @@ class Controls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self.setMinimumWidth(680)  # or its controls, while they are swapped, would widen the window for good
         self.presets = PresetChooser(session)
         whole = Scope(session)
         tokens = Spinner(
