@@ -122,16 +122,21 @@ def flag_fields(arguments: argparse.Namespace) -> dict[str, Any]:
     return values
 
 
+def whole_document(
+    arguments: argparse.Namespace, values: dict[str, Any], additions: dict[str, Any]
+) -> Document:
+    if missing := sources.lacking(values | additions):
+        flags = " ".join(map(_usage, missing))
+        source = "" if arguments.file is None else f" from {arguments.file.name}"
+        verb = "is" if len(missing) == 1 else "are"
+        raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
+    return Document.create(**sources.whole_fields(values, additions))
+
+
 def document_from(arguments: argparse.Namespace) -> Document:
     def read() -> Document:
         additions = flag_fields(arguments)
-        values = file_fields(arguments, additions)
-        if missing := sources.lacking(values | additions):
-            flags = " ".join(map(_usage, missing))
-            source = "" if arguments.file is None else f" from {arguments.file.name}"
-            verb = "is" if len(missing) == 1 else "are"
-            raise InputError(f"{listed(missing)} {verb} missing{source}. Add {flags}.", missing[0])
-        return Document.create(**sources.whole_fields(values, additions))
+        return whole_document(arguments, file_fields(arguments, additions), additions)
 
     return accounted(arguments, read)
 

@@ -245,11 +245,45 @@ def test_the_command_line_opens_the_window_and_asks_which_layer(open_window, tmp
     assert [sheet.path for sheet in opened[1:]] == [tmp_path / "own.json", None]
 
 
-def test_a_table_with_two_readings_is_asked_about(window):
-    def as_header(dialog):
-        choose(dialog, "reading", "the first row as column numbers")
-        QTest.mouseClick(dialog.ok, LEFT)
+def as_header(dialog):
+    choose(dialog, "reading", "the first row as column numbers")
+    QTest.mouseClick(dialog.ok, LEFT)
 
+
+@pytest.mark.parametrize("words", [["x.csv"], ["w.py", "--x", "x.csv"], ["x.csv", "--assume", "header"]])
+def test_the_command_line_leaves_two_readings_to_the_window(words, open_window, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "x.csv").write_text("0,1,2,3\n5,6,7,8\n1,1,1,1")
+    (tmp_path / "w.py").write_text("W_Q = W_K = W_V = np.eye(4)")
+    opened = []
+    monkeypatch.setattr(
+        app, "run_until_closed", lambda window: opened.append(settled(window).session.document)
+    )
+    if "--assume" not in words:
+        on_dialog(as_header)
+    assert main(words) == 0
+    assert opened[0].x.tolist() == [[5, 6, 7, 8], [1, 1, 1, 1]]
+
+
+def test_a_change_while_the_window_starts_is_not_saved_over_unasked(open_window, tmp_path, monkeypatch):
+    path, real_open = tmp_path / "own.json", app.open_window
+    documents.save(START, path)
+
+    def open_after_a_change(*arguments):
+        documents.save(START.replace(title="Theirs"), path)
+        return real_open(*arguments)
+
+    def save(window):
+        on_dialog(lambda box: box.reject())
+        window.saver.save()
+
+    monkeypatch.setattr(app, "open_window", open_after_a_change)
+    monkeypatch.setattr(app, "run_until_closed", save)
+    main([str(path)])
+    assert documents.load(path).title == "Theirs"
+
+
+def test_a_table_with_two_readings_is_asked_about(window):
     on_dialog(as_header)
     drop(window, table(window, "x"), text="0,1,2,3\n5,6,7,8\n1,1,1,1")
     assert shown(table(window, "x")).tolist() == [[5, 6, 7, 8], [1, 1, 1, 1]]

@@ -1,6 +1,7 @@
 """Files: a document opens, a matrix goes into one, and what trained weights lack is asked for."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,14 +47,20 @@ class Opener:
         *,
         layer: str | None = None,
         additions: Mapping[str, Any] | None = None,
+        answers: Sequence[str] = (),
     ) -> None:
         """Several files make one document. A lone matrix goes to `target`, or where the user says."""
-        try:
+        with self.explaining_refusals():
             if len(paths) == 1 and wait_for(self._window, "Opening", lambda _: is_experiment(paths[0])):
                 self._open_experiment(paths[0])
             else:
                 key = target and key_behind(self._session.document, target)
-                self._open(paths, key, layer, dict(additions or {}))
+                self._open(paths, key, layer, dict(additions or {}), list(answers))
+
+    @contextmanager
+    def explaining_refusals(self) -> Iterator[None]:
+        try:
+            yield
         except InputError as error:
             self._explain(str(error))
         except Cancelled:
@@ -68,7 +75,12 @@ class Opener:
                 remember(path)
 
     def _open(
-        self, paths: Sequence[Path], target: str | None, layer: str | None, additions: dict[str, Any]
+        self,
+        paths: Sequence[Path],
+        target: str | None,
+        layer: str | None,
+        additions: dict[str, Any],
+        answers: list[str],
     ) -> None:
         main: tuple[Path, list[str], dict[str, Any]] | None = None
         parts, stamps = additions, {path: stamp_of(path) for path in paths}
@@ -77,6 +89,7 @@ class Opener:
             "Opening",
             lambda: [_read(path, layer, additions) for path in paths],
             partial(_check_fit, self._session.document, target, additions),
+            answers,
         )
         for path, layers, found in files:
             if not isinstance(found, Pasted) and _has_weights(found):
@@ -102,7 +115,7 @@ class Opener:
         if not self._window.saver.may_leave():
             return
         if list(map(stamp_of, paths)) != before_asking:  # the answer saved over a file that was just read
-            self._open(paths, target, layer, additions)
+            self._open(paths, target, layer, additions, answers)
         elif self._session.load(f"Open {path.name}", document, path=own_file, stamp=stamps[path]):
             taken = [] if own_file else [f"Took {described(values | parts)}."]
             self._session.tell(" ".join([*taken, *notes, *assumed]))

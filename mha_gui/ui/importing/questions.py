@@ -61,10 +61,17 @@ class Question(QDialog):
 
 
 def read_asking(
-    parent: QWidget, activity: str, read: Callable[[], T], check: Callable[[T], object] = lambda _: None
+    parent: QWidget,
+    activity: str,
+    read: Callable[[], T],
+    check: Callable[[T], object] = lambda _: None,
+    answers: list[str] | None = None,
 ) -> tuple[T, list[str]]:
-    """What `read` gives off the interface thread, and its notes. The user settles what `check` cannot."""
-    answers: list[str] = []
+    """What `read` gives off the interface thread, and its notes. The user settles what `check` cannot.
+
+    Each answer is added to `answers`, so that reading again asks nothing twice.
+    """
+    answers = [] if answers is None else answers
     while True:
         try:
             return wait_for(parent, activity, lambda _: settle(read, answers, check))
