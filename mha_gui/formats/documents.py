@@ -16,7 +16,7 @@ from mha_gui.document import keys
 from mha_gui.document.document import Document
 from mha_gui.formats.archives import npz_arrays, npz_headers
 from mha_gui.formats.datasets import dataset
-from mha_gui.formats.files import reading, writing
+from mha_gui.formats.files import read_text, reading, writing
 from mha_gui.layers import KINDS
 from mha_gui.layers.checks import MATRIX
 from mha_gui.layers.layer import GIVEN
@@ -41,7 +41,7 @@ def load(path: Path) -> Document:
     with reading(path):
         if path.suffix.lower() == ".npz":
             return Document.create(**npz_document_fields(path))
-        return Document.create(**json_fields(path.read_text("utf-8-sig")))
+        return Document.create(**json_fields(read_text(path)))
 
 
 def check_suffix(path: Path) -> None:
@@ -154,7 +154,9 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
     if version > FORMAT:
         raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
     if "model" in known:
-        raise InputError("This is a model experiment. Open it in the window, or with mha_gui.load.")
+        raise InputError(
+            "This is a model experiment. Open it by itself in the window, or with mha_gui.load in Python."
+        )
     for name in known:
         if _PATH.fullmatch(name):  # how an .npz holds layers and given values
             keys.key_of(name)

@@ -1,5 +1,6 @@
 """Reading and writing whole files, with failures told in the user's terms."""
 
+import json
 import os
 import shutil
 import sys
@@ -34,6 +35,12 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
     except InputError as error:
         raise InputError(f"{path.name}: {error}", error.field) from error
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, or UTF-16 as Excel and PowerShell write it."""
+    content = path.read_bytes()
+    return content.decode(json.detect_encoding(content))
 
 
 @contextmanager

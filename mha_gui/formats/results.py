@@ -11,10 +11,10 @@ from mha_gui.basics.errors import InputError
 from mha_gui.checking.comparing.readings import step_named
 from mha_gui.formats import pasted, weights
 from mha_gui.formats.archives import npz_arrays
-from mha_gui.formats.files import reading
+from mha_gui.formats.files import read_text, reading
 from mha_gui.formats.pasted.assignments import assignments, plain
 from mha_gui.formats.pasted.literals import WRAPPER, Computed, Scanner
-from mha_gui.formats.sources import read_array_file, read_text
+from mha_gui.formats.sources import read_array_file
 
 _BINARY_SUFFIXES = (".npy", ".xlsx", ".xlsm", ".xls", ".ods", ".mat", *weights.PICKLE_SUFFIXES)
 

@@ -82,7 +82,10 @@ def read_workbook(
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
             formulas = openpyxl.load_workbook(content, read_only=True) if has_formulas else None
             sheets = []
-            for sheet in (sheet for sheet in book if sheet.sheet_state == "visible"):
+            hidden = [
+                s.title for s in book if s.sheet_state != "visible" and not _Table(s.title, "").is_input
+            ]
+            for sheet in (sheet for sheet in book if sheet.title not in hidden):
                 rows = list(_rows(sheet, formulas and formulas[sheet.title]))
                 for end, (row, _, _) in enumerate(rows[:3] if wanted is None else (), 1):
                     if HEADING.match("".join(row.cells[:1])):
@@ -98,6 +101,7 @@ def read_workbook(
             raise
         except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError, TypeError) as error:
             raise InputError(f"This is not a whole .xlsx workbook ({error}).") from error
+    account.passed_over([f"the hidden sheet {title}" for title in hidden])
     return _from_sheets(sheets, wanted, without)
 
 
@@ -132,7 +136,9 @@ def _assignment(table: _Table, read: Any) -> Assignment:
         return Assignment(table.name, table.where, read(), table.title)
     if table.uncalculated:
         raise InputError(f"{table.where}: {table.uncalculated}")
-    cells = [cell for row in table.rows for cell in row.cells if cell and key_named(cell) != key]
+    cells = [cell for row in table.rows for cell in row.cells if cell]
+    if cells and key_named(cells[0]) == key:  # a heading
+        del cells[0]
     if key.endswith("tokens"):
         return Assignment(key, table.where, cells)
     if not any(map(is_number, cells)):

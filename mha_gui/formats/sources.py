@@ -1,6 +1,5 @@
 """Any file that holds a document, part of one, or a single matrix."""
 
-import json
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from mha_gui.document import keys
 from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
 from mha_gui.formats import account, archives, documents, pasted, weights
-from mha_gui.formats.files import reading
+from mha_gui.formats.files import read_text, reading
 from mha_gui.formats.pasted import QKV, Pasted
 from mha_gui.formats.pasted.assignments import Assignment
 from mha_gui.formats.sheets import read_workbook
@@ -139,12 +138,6 @@ def layer_names(path: Path) -> list[str]:
         return weights.layer_names(path) if weights.holds_layers(path) else []
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, or UTF-16 as Excel and PowerShell write it."""
-    content = path.read_bytes()
-    return content.decode(json.detect_encoding(content))
-
-
 def _stored(path: Path, wanted: str | None, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
     if path.suffix.lower() != ".npy":
         return read_workbook(path, wanted, without)
@@ -165,5 +158,5 @@ def _text(path: Path) -> str:
         raise InputError("This is a pickle, which is never opened. Save the tensor with numpy.save.")
     text = read_text(path)
     if path.suffix.lower() == ".csv" and re.fullmatch(r"(?:-?\d+,\d+\s*)++", text):
-        return text.replace(",", ", ")  # in a file of this name, 1,25 is two cells
+        return text.replace(",", ";")  # in a file of this name, 1,25 is two cells
     return text

@@ -12,7 +12,7 @@ from mha_gui.basics.errors import InputError
 from mha_gui.document import keys
 from mha_gui.document.document import Document
 from mha_gui.formats.documents import FORMAT
-from mha_gui.formats.files import reading, writing
+from mha_gui.formats.files import read_text, reading, writing
 from mha_gui.pretrained import edits
 
 if TYPE_CHECKING:
@@ -52,9 +52,7 @@ class _Outline(msgspec.Struct):
 def is_experiment(path: Path) -> bool:
     """A file that cannot be read is not one; opening it as a document says what is wrong."""
     try:
-        return path.suffix.lower() == ".json" and bool(
-            msgspec.json.decode(path.read_text("utf-8-sig"), type=_Outline)
-        )
+        return path.suffix.lower() == ".json" and bool(msgspec.json.decode(read_text(path), type=_Outline))
     except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return False
 
@@ -62,7 +60,7 @@ def is_experiment(path: Path) -> bool:
 def read(path: Path) -> Experiment:
     with reading(path):
         try:
-            experiment = msgspec.json.decode(path.read_text("utf-8-sig"), type=Experiment)
+            experiment = msgspec.json.decode(read_text(path), type=Experiment)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"This is not a whole experiment: {error}.") from None
         if experiment.format > FORMAT:

@@ -26,6 +26,8 @@ TOKENS = f"E = np.array({ROWS.tolist()})\n"
         "x = np.array([[1, 2], [3, 4]])\nalias = x\nalias += 1\nx[0, 0] = 7.9\nx = x + x[::-1]",
         "x = np.array([[1.9, -2.9]], dtype=int)",
         "x = [[0.5] * 3] * 2",
+        "x = np.ones((2, 2))\nnp.asarray(x)[0, 0] = 5\nx.flatten()[1] = 7",
+        "def centred(a):\n    a = a.copy()\n    a -= 1\n    return a\nx = np.eye(2)\ny = centred(x)",
         "rows = []\nfor i in range(2):\n    rows.append([i, 1])\nx = np.array(rows)[[1, 0, 1]]",
         "if __name__ == '__main__':\n    x = np.tril(np.full((2, 2), 3.0), k=-1)\nelse:\n    x = [[1]]",
     ],
@@ -51,6 +53,8 @@ def test_code_gives_what_numpy_gives(code):
         ("def clear(a):\n    a[0] = 0\nx = np.eye(2)\nclear(x)", "Line 4"),
         ("x = np.eye(2)\nif unknown:\n    x = np.eye(3)", "Line 2"),
         ("for i in range(2):\n    x = np.eye(2) * i", "one value after another"),
+        ("def doubled(a):\n    a *= 2\n    return a\nx = np.eye(2)\ny = doubled(x)", "Line 5"),
+        ("x = torch.ones(2, 2)\ny = x.add_(3)", "Line 2"),
         ("x = np.load('x.npy')", "'load' is not among"),
         ("x = np.eye(2).__class__", "not understood"),
         ("x = np.zeros((10**6, 10**6))", "too large"),
@@ -115,6 +119,19 @@ def test_a_scale_may_be_a_divisor(code, scale):
 def test_matrices_that_go_unused_are_named():
     _, notes = settle(lambda: read_any(f"{TOKENS}{WEIGHTS}inputs = E\nW_ff = np.eye(2)\nQ = inputs @ W_Q"))
     assert notes == ["Took inputs as x.", "Passed over w_ff (line 6)."]
+
+
+@pytest.mark.parametrize(
+    ("code", "note"),
+    [
+        ("temperature = 0.5\nuse_rope = True", "Passed over temperature (line 4) and use_rope (line 5)."),
+        ("scores[np.triu_indices(2, 1)] = -np.inf", "Passed over the masking on line 4."),
+        ("causal_mask = True", "Took causal_mask as causal."),
+        ("n = 2\nx_in = np.eye(n)\nQ = x_in @ W_Q", "Took x_in as x."),
+    ],
+)
+def test_what_would_change_the_result_is_never_left_unsaid(code, note):
+    assert settle(lambda: read_any(WEIGHTS + code))[1] == [note]
 
 
 def test_weights_stacked_by_head_go_side_by_side():

@@ -8,10 +8,12 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
+from mha_gui.formats import documents
 from mha_gui.formats.account import Ambiguous, settle
 from mha_gui.formats.exports.xlsx import workbook_bytes
 from mha_gui.formats.results import read_result_file
 from mha_gui.formats.sources import read_fields, read_input, whole_fields
+from mha_gui.pretrained import experiments
 from tests.examples import DATA, varied_document
 
 
@@ -145,3 +147,32 @@ def test_our_own_export_reads_back(seed, tmp_path):
     again = Document.create(**whole_fields(read_fields(tmp_path / "a.xlsx"), {}))
     assert again.tokens == document.tokens
     np.testing.assert_allclose(compute(again).output, compute(document).output, atol=1e-12)
+
+
+def test_a_hidden_sheet_is_read_if_it_is_an_input_and_named_if_not(tmp_path):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", x=[[1, 2]], w_o=[[3]], old=[[4]]))
+    book["w_o"].sheet_state = book["old"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    values, notes = settle(lambda: read_fields(tmp_path / "a.xlsx"))
+    assert values["w_o"].tolist() == [[3]]
+    assert notes == ["a.xlsx: Passed over the hidden sheet old."]
+
+
+def test_a_pandas_header_over_two_columns_of_whole_numbers_is_in_doubt(tmp_path):
+    (tmp_path / "x.csv").write_text("0,1\n3,4\n5,6\n")
+    with pytest.raises(Ambiguous):
+        settle(lambda: read_fields(tmp_path / "x.csv"))
+    assert settle(lambda: read_fields(tmp_path / "x.csv"), ["header"])[0]["x"].tolist() == [[3, 4], [5, 6]]
+
+
+def test_a_token_that_looks_like_a_code_fence_keeps_its_row(tmp_path):
+    (tmp_path / "x.csv").write_text("```,1,2\na,3,4\n")
+    assert read_fields(tmp_path / "x.csv")["x"].tolist() == [[1, 2], [3, 4]]
+
+
+def test_documents_and_experiments_load_as_powershell_writes_them(tmp_path):
+    for name in ("format-1.json", "format-2-experiment.json"):
+        (tmp_path / name).write_text((DATA / name).read_text("utf-8"), "utf-16")
+    assert documents.load(tmp_path / "format-1.json").tokens == documents.load(DATA / "format-1.json").tokens
+    assert experiments.is_experiment(tmp_path / name)
+    assert experiments.read(tmp_path / name).text == "the cat ate the 魚 and the cat"

@@ -15,7 +15,7 @@ from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
 from mha_gui.formats.pasted.assignments import Assignment, plain
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.literals import Computed
+from mha_gui.formats.pasted.literals import Computed, Scanner
 from mha_gui.formats.pasted.masks import allowed_by
 from mha_gui.formats.pasted.products import PROJECTIONS, follow_products
 from mha_gui.layers.attention import ATTENTION
@@ -42,8 +42,10 @@ _LOOSE_SPELLINGS = {
     **dict.fromkeys(("h", "heads"), ("num_heads", float)),
     **dict.fromkeys(("input", "inputs", "embeddings"), ("x", Pasted)),
     "words": ("tokens", list),
+    "causal_mask": ("causal", bool),
 }
 _CONTAINERS = {"layers": list, "columns": list, "given": dict}  # as anything else, they are other variables
+_MASKING = re.compile(r"masked_fill|tri[lu]\(|triu_indices")
 _WEIGHTS = ("w_q", "w_k", "w_v")
 QKV = ("q", "k", "v")
 """Readers give these as keys of their own, and `sources.whole_fields` makes them given values."""
@@ -87,7 +89,7 @@ def assigned_keys(
     if isinstance(values.get("scale"), float):
         _as_factor(values, taken["scale"], text)
     if has_matrices:
-        _give_account(found, taken)
+        _give_account(found, taken, text)
     return values
 
 
@@ -131,15 +133,19 @@ def _as_factor(values: dict[str, Any], scale: Assignment, text: str) -> None:
 
 
 def _unused(found: Sequence[Assignment], taken: dict[str, Assignment]) -> list[Assignment]:
-    """The arrays that are neither taken, nor go into what is, nor are made from it."""
-    stated = {each.name for each in taken.values()}
-    feeding, following = {each.name for each in taken.values() if isinstance(each.value, Pasted)}, set(stated)
+    """The numbers and switches that are neither taken, nor go into what is, nor are made from it."""
+    feeding = {each.name for each in taken.values()}
+    following = set(feeding)
     for each in reversed(found):
         feeding |= each.uses if each.name in feeding else set()
     for each in found:
         following |= {each.name} if each.uses & following else set()
-    arrays = {a.name: a for a in found if isinstance(a.value, Pasted)}
-    return [each for name, each in arrays.items() if name not in feeding | following]
+    stated = {
+        a.name: a
+        for a in found
+        if isinstance(a.value, Pasted) or (a.is_statement and isinstance(a.value, float | bool))
+    }
+    return [each for name, each in stated.items() if name not in feeding | following]
 
 
 def _find_x(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
@@ -147,7 +153,7 @@ def _find_x(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
     if "x" in taken or "w_q" not in taken:
         return
     beside = {name for each in found if taken["w_q"].name in each.uses for name in each.uses}
-    matrices = [a for a in _unused(found, taken) if a.name in beside and a.value.values.ndim > 1]
+    matrices = [a for a in _unused(found, taken) if a.name in beside and np.ndim(plain(a.value)) > 1]
     if len(matrices) == 1 and not matrices[0].name.endswith("mask"):
         taken["x"] = matrices[0]
 
@@ -177,14 +183,17 @@ def _find_mask(found: Sequence[Assignment], taken: dict[str, Assignment], text: 
         taken["mask"] = final[-1]._replace(value=Pasted(values), uses=sources)
 
 
-def _give_account(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
+def _give_account(found: Sequence[Assignment], taken: dict[str, Assignment], text: str) -> None:
     for key, each in taken.items():
-        if not re.sub(r"[\W_]", "", each.name).startswith(key.replace("_", "")):
+        if re.sub(r"[\W_]", "", each.name) != key.replace("_", ""):
             account.note(f"Took {each.name} as {key}.")
     merged = taken["mask"].uses if "mask" in taken else ()
     heads = {name for key in _WEIGHTS if key in taken for name in taken[key].uses}
     unused = [a for a in _unused(found, taken) if a.name not in (*merged, *heads)]
-    account.passed_over([f"{each.name} ({each.where.partition(':')[0].lower()})" for each in unused])
+    things = [f"{each.name} ({each.where.partition(':')[0].lower()})" for each in unused]
+    if not taken.keys() & {"mask", "causal", "layers"} and (masking := _MASKING.search(text)):
+        things.append(f"the masking on {Scanner(text).where(masking.start()).lower()}")
+    account.passed_over(things)
 
 
 def _side_by_side(found: Sequence[Assignment]) -> dict[str, Assignment]:

@@ -24,7 +24,7 @@ from mha_gui.formats.pasted.grid import read_grid
 from mha_gui.formats.pasted.rows import Row
 
 _SAMPLE_LINES, _SAMPLE_LENGTH = 16, 120
-_COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```|sep=.$|\[\d+ rows x|(?:Name: .*)?dtype: \w+$)")
+_COMMENT = re.compile(r"\s*(?:(?:#|%|//)(?: |$)|```[\w +-]*$|sep=.$|\[\d+ rows x|(?:Name: .*)?dtype: \w+$)")
 _RULE = re.compile(r"[\s|:+]*[-=─]{2}[-=─\s|:+]*|\s*\|[\s:|]*-[-\s:|]*")
 _TRAILING_COMMENT = re.compile(r"(?<=[\d.,])\s+(?:#|//|%) +(\S.*)")
 _LABELLED = re.compile(r"\s*(\S+)(?:\s+[-+−]?\.?\d[-+\d.,/e]*+)++\s*")

@@ -68,8 +68,8 @@ def _span(*bounds: float, **_: Any) -> float:
     return abs((stop - start) / step)
 
 
-def _array(values: Any, dtype: Any = None) -> Any:
-    array = np.array(values, CONSTANTS[dtype] if isinstance(dtype, str) else dtype)
+def _array(values: Any, dtype: Any = None, make: Callable[..., Any] = np.array) -> Any:
+    array = make(values, CONSTANTS[dtype] if isinstance(dtype, str) else dtype)
     if array.dtype.kind == "U" and array.ndim == 1:
         return list(values)
     if array.dtype.kind not in "bif":
@@ -113,13 +113,15 @@ NUMPY = {
     **_named("tile", _repeated, 2),
     **_named("arange", _span, 3),
     **_named("linspace", lambda start, stop, num=50, **_: num * _broadcast(start, stop), 3),
-    **_own("array asarray tensor as_tensor constant astype", _array, 2),
-    **_own("copy clone from_numpy Parameter detach cpu numpy contiguous", _array),
+    **_own("array tensor constant astype", _array, 2),
+    **_own("copy clone", _array),
+    **_own("asarray as_tensor", partial(_array, make=np.asarray), 2),
+    **_own("from_numpy Parameter detach cpu numpy contiguous", partial(_array, make=np.asarray)),
     **_own("Tensor FloatTensor DoubleTensor", _float_tensor),
     **_own("float double float32 float64", partial(_array, dtype=float)),
     **_own("bool", partial(_array, dtype=bool)),
     **_own("reshape view", _reshaped, 5),
-    **_own("flatten", np.ravel),
+    **_own("flatten", lambda array: np.ravel(array).copy()),
     **_own("cat", np.concatenate, 2),
     **_own("unsqueeze", np.expand_dims, 2),
     **_own("t", np.transpose),

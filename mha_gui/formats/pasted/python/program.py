@@ -193,6 +193,11 @@ class _Program:
                 case ast.Expr(value=ast.Call(func=ast.Name(id=name))) if name in self._functions:
                     if any(map(_writes_into, reached)):
                         yield from ((each.id, True) for each in reached if isinstance(each, ast.Name))
+                case ast.Call(func=ast.Attribute(value=held, attr=method)) if method.endswith("_"):
+                    yield from ((name, True) for name in _roots(held))
+                case ast.Call(func=ast.Name(id=name)) if name in self._functions:
+                    changed = _changed_arguments(node, self._functions[name])
+                    yield from ((name, True) for each in changed for name in _roots(each))
 
     def finished(self, name: str, statement: ast.stmt, value: Any) -> Assignment:
         line, code = statement.lineno, self._source(statement)
@@ -265,6 +270,22 @@ def _roots(target: ast.expr) -> Iterator[str]:
 def _writes_into(node: ast.AST) -> bool:
     is_store = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
     return is_store or isinstance(node, ast.AugAssign | ast.Global)
+
+
+def _changed_arguments(call: ast.Call, function: ast.stmt) -> list[ast.expr]:
+    """Those that the function writes into, unless it first gives their name to something else."""
+    if not isinstance(function, ast.FunctionDef):
+        return []
+    passed = dict(zip((each.arg for each in function.args.args), call.args, strict=False))
+    passed |= {each.arg or "": each.value for each in call.keywords}
+    changed = []
+    for node in ast.walk(function):
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                passed.pop(name, None)
+            case ast.AugAssign(target=target) | ast.Assign(targets=[ast.Subscript() as target]):
+                changed += [passed[name] for name in _roots(target) if name in passed]
+    return changed
 
 
 def _overlap(first: Any, second: Any) -> bool:
