@@ -1,11 +1,22 @@
-"""A spreadsheet for multi-head attention. Importing this package imports no Qt."""
+"""A spreadsheet for multi-head attention. Each name loads when it is first used, and Qt only for a window."""
 
-from mha_gui.api import multi_head_attention, trace
-from mha_gui.checking.api import Diagnosis, assert_attention, check, check_module
-from mha_gui.document.trace import Trace
-from mha_gui.pretrained.api import load, model_document, open_model
-from mha_gui.showing import show, show_attentions, show_layer, show_model
+from importlib import import_module
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from mha_gui.api import multi_head_attention, trace
+    from mha_gui.checking.api import Diagnosis, assert_attention, check, check_module
+    from mha_gui.document.trace import Trace
+    from mha_gui.pretrained.api import load, model_document, open_model
+    from mha_gui.showing import show, show_attentions, show_layer, show_model
+
+_MODULES = {
+    "api": ("multi_head_attention", "trace"),
+    "checking.api": ("Diagnosis", "assert_attention", "check", "check_module"),
+    "document.trace": ("Trace",),
+    "pretrained.api": ("load", "model_document", "open_model"),
+    "showing": ("show", "show_attentions", "show_layer", "show_model"),
+}
 __all__ = [
     "Diagnosis",
     "Trace",
@@ -22,3 +33,15 @@ __all__ = [
     "show_model",
     "trace",
 ]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = found = getattr(import_module(f"mha_gui.{module}"), name)
+            return found
+    raise AttributeError(f"module 'mha_gui' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

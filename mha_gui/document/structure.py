@@ -207,7 +207,7 @@ def with_input_width(document: Document, width: int) -> Document:
     return tree.built(tree["0"], x=resized(document.x, len(document.x), width)).document
 
 
-def _new_layer(kind: str, shape: tuple[int, ...], random: np.random.Generator) -> Fields:
+def _new_layer(kind: str, shape: tuple[int, ...], random: "np.random.Generator") -> Fields:
     width = shape[1]
     if kind == "dense":
         return _dense(width, width, "relu", random)
@@ -218,7 +218,7 @@ def _new_layer(kind: str, shape: tuple[int, ...], random: np.random.Generator) -
     return {"type": kind, **{name: _weights(width, width, random, width) for name in keys.WEIGHTS}}
 
 
-def _dense(inputs: int, neurons: int, activation: str, random: np.random.Generator) -> Fields:
+def _dense(inputs: int, neurons: int, activation: str, random: "np.random.Generator") -> Fields:
     weights = _weights(inputs, neurons, random, inputs)
     return {"type": "dense", "activation": activation, "w": weights, "b": np.zeros(neurons)}
 
@@ -227,11 +227,11 @@ def _residual(*layers: Fields) -> Fields:
     return {"type": "residual", "layers": list(layers)}
 
 
-def _weights(rows: int, columns: int, random: np.random.Generator, fan_in: int) -> Array:
+def _weights(rows: int, columns: int, random: "np.random.Generator", fan_in: int) -> Array:
     return random.normal(0, fan_in**-0.5, (rows, columns)).round(2 if fan_in <= 64 else 4)
 
 
-def _random_for(document: Document) -> np.random.Generator:
+def _random_for(document: Document) -> "np.random.Generator":
     """The same steps give the same numbers on every computer, so that a class can follow along."""
     return np.random.default_rng(sum(step.size for step in document.inputs.values()))
 
