@@ -146,6 +146,9 @@ def test_the_tables_come_when_wanted_and_undoing_the_model_restores_the_window(g
     assert (table(gpt2, "w_k").hasFocus(), overview.isVisible()) == (True, False)
     click(gpt2, "show_tables")
     assert overview.isVisible()
+    press("Ctrl+Shift+H")
+    assert gpt2.results.isVisible() and not overview.isVisible()
+    press("Ctrl+Shift+H")
     gpt2.session.open_layer("2.0")
     assert table(settled(gpt2), "gain").isVisible()
     gpt2.session.open_layer("3.1")
@@ -249,6 +252,20 @@ def test_a_bar_explains_its_probability_and_asks_why(gpt2):
     gap = GPT2["logits"][first.number] - GPT2["logits"][second.number]
     assert f"Logit difference {gap:.2f}" in find(gpt2, "overview_note").text()
     assert_allclose(values(gpt2), tiny("gpt2").attribution(first.number, second.number).heads, atol=1e-5)
+
+
+@pytest.mark.network
+def test_three_clicks_find_gpt2s_name_moving_heads(open_window):
+    [case] = cases("circuits")
+    window = open_window(mha_gui.open_model(case["model"], case["text"]))
+    ask_why(window)
+    versus = find(settled(window), "why_versus")
+    QTest.mouseClick(versus, LEFT, pos=QPoint(versus.width() - 8, versus.height() // 2))
+    choices = versus.view()
+    john = choices.visualRect(versus.model().index(versus.findText("␣John"), 0)).center()
+    QTest.qWait(QApplication.doubleClickInterval() + 50)  # or Qt takes it for the end of the first click
+    QTest.mouseClick(choices.viewport(), LEFT, pos=john)
+    assert_allclose(values(settled(window)), case["attribution_heads"], atol=2e-3)
 
 
 def test_typed_tokens_are_pinned_and_each_head_is_switched_off_or_patched(gpt2):

@@ -48,7 +48,7 @@ class _ModelCommands(QObject):
     def _choose(self) -> None:
         from mha_gui.ui.models.chooser import TITLE, Chooser
 
-        self._window.panels.open(TITLE, partial(Chooser, self._window), width=23).focus()
+        self._window.panels.open(TITLE, partial(Chooser, self._window), width=27).focus()
 
     def _arrange(self) -> None:
         is_wanted = _has_overview(self._session.sheet)

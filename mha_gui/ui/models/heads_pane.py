@@ -3,7 +3,7 @@
 from functools import partial
 from weakref import ref
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -46,7 +46,9 @@ class HeadsPane(QWidget):
         self._shown: Findings | None = None
         self._worker = Worker(self)
         self._tabs = named(QTabBar(drawBase=False, expanding=False), "overview_tabs", "What the heads show")
-        self._tabs.addTab("All heads")
+        self._tabs.setUsesScrollButtons(False)
+        self._tabs.setElideMode(Qt.TextElideMode.ElideRight)
+        self._tabs.addTab("Heads")
         self._tabs.addTab("Why this token?")
         self._score = named(Choice(), "head_score", "Mark heads by")
         self._score.addItems(["Mark by score…", *SCORES])
@@ -74,9 +76,11 @@ class HeadsPane(QWidget):
         top, status = QHBoxLayout(), QHBoxLayout()
         top.addWidget(self._tabs)
         top.addStretch()
-        for widget in (self._score, self._sort, self._why.measure):
-            top.addWidget(widget)
+        top.addWidget(self._score)
+        top.addWidget(self._why.measure)
         status.addWidget(self._note, 1)
+        status.addWidget(self._sort)
+        self._sort.hide()
         status.addWidget(self._stop)
         self._bar.setFixedHeight(3)
         policy = self._bar.sizePolicy()
@@ -90,6 +94,10 @@ class HeadsPane(QWidget):
         column.addLayout(status)
         column.addWidget(self._bar)
         column.addWidget(self.overview, 1)
+
+    def minimumSizeHint(self) -> QSize:
+        """Its controls are cut short before it makes way, so that it stays with large text."""
+        return QSize(9, 6) * self.fontMetrics().height()
 
     def ask_why(self) -> None:
         self._tabs.setCurrentIndex(1)
@@ -110,8 +118,9 @@ class HeadsPane(QWidget):
             self._tabs.setCurrentIndex(0)
             self._tabs.setTabVisible(1, can_ask)
         is_asking = can_ask and self._tabs.currentIndex() == 1
-        for widget in (self._why, self._why.measure, self._score, self._sort):
-            widget.setVisible(is_asking == (widget in (self._why, self._why.measure)))
+        self._why.setVisible(is_asking)
+        self._why.measure.setVisible(is_asking)
+        self._score.setVisible(not is_asking)
         self._mark_open()
         if session.busy or self._trace is None or self._trace() is not session.trace:
             self._trace, self._question, self._answers = ref(session.trace), None, {}
@@ -182,6 +191,7 @@ class HeadsPane(QWidget):
         tiles, note = tiling.by_layer(document, labels, found), found.note
         if self._question.measure == "patterns" and not note:
             tiles, note = self._scored(tiles)
+        self._sort.setVisible(self._question.measure == "patterns" and self._score.currentIndex() > 0)
         self._note.setText(note)
         self._note.setVisible(bool(note))
         self.overview.stale = False
@@ -190,7 +200,6 @@ class HeadsPane(QWidget):
 
     def _scored(self, tiles: Tiles) -> tuple[Tiles, str]:
         score = self._score.currentText()
-        self._sort.setEnabled(score in SCORES)
         if score not in SCORES:
             return tiles, ""
         if not (scores := tiling.scores_in(tiles, score)):

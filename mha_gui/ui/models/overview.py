@@ -105,7 +105,9 @@ class _Labels(QHeaderView):
         text = self.model().headerData(section, self.orientation()) or ""
         if is_row:
             painter.drawText(rect.adjusted(0, 0, -3, 0), _ALIGN.AlignRight | _ALIGN.AlignVCenter, text)
-        elif painter.fontMetrics().horizontalAdvance(text) <= rect.width():
+        else:
+            widest = max(map(self._view.fontMetrics().horizontalAdvance, (text, "000")))
+            painter.setFont(scaled_font(font, min(0.9, rect.width() / widest)))
             painter.drawText(rect, _ALIGN.AlignCenter, text)
 
 
@@ -154,7 +156,8 @@ def _write_words(painter: QPainter, box: QRect, words: Sequence[str], theme: The
     painter.drawText(box, _ALIGN.AlignRight | _ALIGN.AlignVCenter, share)
     room = box.width() - metrics.horizontalAdvance(share) - 2
     painter.setPen(theme.ink)
-    painter.drawText(box, _ALIGN.AlignVCenter, metrics.elidedText(token, Qt.TextElideMode.ElideRight, room))
+    text = metrics.elidedText(token, Qt.TextElideMode.ElideRight, room)
+    painter.drawText(box.adjusted(0, -4, 0, 4), _ALIGN.AlignVCenter, text)  # ␣ hangs below the line
 
 
 def _paint_value(painter: QPainter, box: QRect, value: float, top: float, theme: Theme) -> None:

@@ -73,8 +73,11 @@ class ModelPanel(QWidget):
         layer, are_hidden = self._session.layer.part, self._window.inputs.isHidden()
         self._tables.setText("Show the Tables" if are_hidden else "Show All Heads")
         side = 5 * self.fontMetrics().height() // 2
+        has_room = self._window.height() >= 12 * side  # with large text, the bars need it
         for name, button in self._pictures.items():
-            matrix = self._session.document.values.get(layer.prefix + name) if are_hidden else None
+            matrix = (
+                self._session.document.values.get(layer.prefix + name) if are_hidden and has_room else None
+            )
             button.setVisible(matrix is not None)
             if matrix is not None:
                 sample = matrix[:: max(1, len(matrix) // side), :: max(1, matrix.shape[1] // side)]

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from mha_gui.basics.cells import Cell
 from mha_gui.basics.errors import InputError
@@ -42,7 +42,7 @@ class Predictions(NextToken):
         self._after: Values | None = None
         self._original: Document | None = None  # which `before` is of
         self._worker = Worker(self)
-        self.title.setWordWrap(True)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.bars.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.bars.customContextMenuRequested.connect(self._pop_up)
         session.sheet_changed.connect(self._forget)
@@ -83,7 +83,7 @@ class Predictions(NextToken):
         assert model is not None
         if after is None or len(after) != len(model.outcomes):
             self.bars.show_bars([])
-            self.title.setText("Computing…" if model.predicts else "No prediction for this model and text")
+            self.title.setText("Computing…" if model.predicts else "Nothing to predict")
             return
         if before is not None and np.abs(after - before).max() < _ROUNDING:
             before = None
@@ -109,7 +109,7 @@ class Predictions(NextToken):
             if model.can_generate
             else "Masked token"
         )
-        state = ", computing…" if self.session.busy else "" if before is None else ", before and after"
+        state = ", computing…" if self.session.busy else "" if before is None else ": before, after"
         self.title.setText(what + state)
 
     def _continue(self, token: int) -> bool:

@@ -113,7 +113,7 @@ class WhyControls(QWidget):
         try:
             for box in self._tokens:
                 text = box.currentText()
-                is_listed = text == box.itemText(box.currentIndex())
+                is_listed = bool(text) and text == box.itemText(box.currentIndex())
                 ids.append(box.currentData() if is_listed else _typed(model, text))
         except InputError as error:
             self._session.refused.emit(str(error))
@@ -132,8 +132,10 @@ class WhyControls(QWidget):
             self.changed.emit()
 
     def _start_afresh(self) -> None:
-        self._other = ""
-        self._second.setText("")
+        self._other, self._offered = "", None
+        for field in (*self._tokens, self._second):
+            field.clear()
+        self.changed.emit()
 
 
 def _typed(model: "Model", text: str) -> int:

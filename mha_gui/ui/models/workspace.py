@@ -73,7 +73,7 @@ class Workspace(QObject):
         self._layer_needs_tables = False
         if not shown and session.layer.part.type != "attention":
             session.open_layer(self._attention_path)
-        for pane in (window.inputs, window.results):
+        for pane in (window.inputs, window.under):
             pane.setVisible(shown)
 
     def _place_heads(self) -> None:
