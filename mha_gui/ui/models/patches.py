@@ -14,7 +14,7 @@ from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps.views import Page
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.keys import ARROWS
-from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.labels import Readout, named
 from mha_gui.ui.widgets.theme import theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
@@ -128,7 +128,8 @@ class PatchesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.view = PatchesView()
-        self._caption = named(plain_label(wrap=True, quiet=True), "patches_caption")
+        self._caption = Readout("What the colour means")
+        self._caption.colour = "quiet"
         self._trace: Trace | None = None
         self._weights: Values = np.zeros(0)
         self.setFocusProxy(self.view)
@@ -158,7 +159,8 @@ class PatchesPage(Page):
         view.chosen = cell.row if cell and is_weight else 0
         row, column = divmod(view.query - 1, view.grid[1])
         whose = f"patch {row},{column}" if view.query else "the class token"
-        self._caption.setText(f"Yellow where {whose} looks most. Point at a patch, or click to keep it.")
+        meaning = f"Yellow where {whose} looks most."
+        self._caption.setText(f"{meaning} Point at a patch, or click one.", meaning)
         view.update()
 
     def rest(self) -> None:
