@@ -126,3 +126,13 @@ def test_biases_context_and_w_o_bring_their_tables_and_undo_takes_them_away(wind
     assert not window.isWindowModified()
     assert not table(window, "context").isVisible()
     assert not find(window, "biases").isChecked()
+
+
+def test_a_new_document_takes_the_keyboard_from_the_toolbar_but_stepping_keeps_it(open_window):
+    window = open_window()
+    keys_to(window, "presets", "Down")
+    assert find(window, "presets").hasFocus()
+    press("Ctrl+N")
+    type_text("7")
+    press("Return")
+    assert window.session.document.x[0, 0] == 7

@@ -73,6 +73,7 @@ class MainWindow(QMainWindow):
         session.selection_changed.connect(self.notice.hide)
         session.document_changed.connect(self._mark_modified)
         session.history_changed.connect(self._describe)
+        session.sheet_changed.connect(self._leave_toolbar)
         QApplication.instance().focusChanged.connect(self._note_focus)  # type: ignore[union-attr]
         self._describe()
         self._restore_layout()
@@ -171,6 +172,12 @@ class MainWindow(QMainWindow):
 
     def _follow_panels(self) -> None:
         self.controls.options.setChecked(self.panels.current == _OPTIONS)
+
+    def _leave_toolbar(self) -> None:
+        """What is typed next is meant for the new document's first table, and not for its sizes."""
+        is_browsing = self.controls.presets.hasFocus() and self.controls.presets.currentIndex() >= 0
+        if self.controls.isAncestorOf(self.focusWidget()) and not is_browsing:
+            (self.inputs.tables()[0] if self.inputs.isVisible() else self.picture).setFocus()
 
     def _note_focus(self, old: QWidget | None, new: QWidget | None) -> None:
         if isinstance(new, QMenuBar):
