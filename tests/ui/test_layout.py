@@ -138,7 +138,8 @@ def test_a_comparison_with_a_wrong_result(window, text_size):
 
 def test_a_model(window, text_size):
     ask_for(window, DATA / "models/gpt2", GPT2["text"])
-    assert tour(settled(window)) == []
+    assert not find(laid_out(window), "model_overview").visibleRegion().isEmpty()
+    assert tour(window) == []
 
 
 def test_every_preset_opens_within_the_screen_with_large_text(window):

@@ -96,8 +96,8 @@ class HeadsPane(QWidget):
         column.addWidget(self.overview, 1)
 
     def minimumSizeHint(self) -> QSize:
-        """Its controls are cut short before it makes way, so that it stays with large text."""
-        return QSize(9, 6) * self.fontMetrics().height()
+        """Its tabs and lists elide before it makes way, so that it stays with large text."""
+        return QSize(13, 6) * self.fontMetrics().height()
 
     def ask_why(self) -> None:
         self._tabs.setCurrentIndex(1)

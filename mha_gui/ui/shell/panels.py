@@ -78,11 +78,12 @@ class Panels(QWidget):
             self._is_cramped = is_cramped
             self._inputs.setVisible(is_cramped)
             self._stage.borrow_inputs(self, is_cramped)
-        others = [cast(QWidget, splitter.widget(place)) for place in range(splitter.count() - 1)]
-        sizes = [(whole - width) // len(others) - splitter.handleWidth()] * len(others)
-        if sum(each.minimumSizeHint().width() for each in others) + least > whole:
-            sizes = [0] * (len(others) - 1) + [whole - width]  # an overview makes way as the inputs do
-        splitter.setSizes([*sizes, width])
+        parts = [cast(QWidget, splitter.widget(place)) for place in range(splitter.count() - 1)]
+        *overview, main = (part.minimumSizeHint().width() for part in parts)
+        room = whole - width - splitter.handleWidth() * len(parts)
+        # An overview shares the room, or makes way as the inputs do.
+        sizes = [0 if needed + main + least > whole else max(needed, room // 2) for needed in overview]
+        splitter.setSizes([*sizes, room - sum(sizes), width])
 
     def open(self, title: str, make: Callable[[], W], width: int = 20) -> W:
         """Show the panel with this title, made on first use. `width` is in lines of text."""
