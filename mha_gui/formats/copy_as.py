@@ -5,12 +5,13 @@ import io
 import re
 from collections.abc import Callable, Sequence
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mha_gui.basics.arrays import Array
 from mha_gui.basics.numbers import exact_text
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.formats.plain import tab_separated
 from mha_gui.formats.tex_text import escaped, typeset_number
 
 Rows = list[list[str]]
@@ -28,6 +29,17 @@ def matrix_text(
     for row, column in np.argwhere(~np.isfinite(matrix)).tolist():
         rows[row][column] = exact_text(matrix[row, column])
     return _WRITERS[style](rows, row_labels)
+
+
+def tab_separated(values: Array, progress: Progress = unwatched) -> str:
+    """As spreadsheets put cells on the clipboard."""
+    lines = []
+    for row, numbers in enumerate(values):
+        progress(row / len(values), "Copying")
+        # The JSON encoder writes the shortest exact text of a float ten times faster than repr.
+        line = msgspec.json.encode((numbers + 0.0).tolist())[1:-1] + b","
+        lines.append(line.replace(b".0,", b",")[:-1].replace(b",", b"\t"))
+    return b"\n".join(lines).decode()
 
 
 def _code(rows: Rows, module: str, function: str, dtype: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mha_gui.formats.extras import needing
+from mha_gui.basics.extras import needing
 from mha_gui.layers.checks import OneOf
 
 

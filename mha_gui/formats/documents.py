@@ -40,7 +40,7 @@ _FORMAT_1_KEYS = {
 def load(path: Path) -> Document:
     with reading(path):
         if path.suffix.lower() == ".npz":
-            return Document.create(**npz_document_fields(path))
+            return Document.create(**npz_fields(path))
         return Document.create(**json_fields(read_text(path)))
 
 
@@ -99,8 +99,8 @@ def _recipes(values: dict[str, Any], path: str) -> Iterator[tuple[dict[str, Any]
                 yield from _recipes(layer, f"{path}{place}.") if isinstance(layer, dict) else ()
 
 
-def npz_document_fields(path: Path) -> dict[str, Any]:
-    """As `npz_fields`, but wrong names and sizes are refused from the headers, before anything is read."""
+def npz_fields(path: Path) -> dict[str, Any]:
+    """The keys of an .npz document. Wrong names and sizes are refused before any array is read."""
     headers: dict[str, Any] = npz_headers(path)
     for name, header in headers.items():
         if name.strip().lower() == "format" and header.shape == ():
@@ -109,13 +109,8 @@ def npz_document_fields(path: Path) -> dict[str, Any]:
         limits.check_width(max(header.shape, default=0), name)
         if math.prod(header.shape) > limits.MAX_WIDTH**2:  # few keys may be this large
             keys.convert(name, np.broadcast_to(False, header.shape))
-    return npz_fields(npz_arrays(path))
-
-
-def npz_fields(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys of an .npz document, for `Document.create`. Some that it needs may be missing."""
     values: dict[str, Any] = {}
-    for name, array in arrays.items():
+    for name, array in npz_arrays(path).items():
         value = array.tolist() if array.ndim == 0 or array.dtype.kind in "UO" else array
         if array.dtype.kind == "S" and array.ndim == 0:
             try:

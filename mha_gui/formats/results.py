@@ -9,14 +9,12 @@ import numpy as np
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
 from mha_gui.checking.comparing.readings import step_named
-from mha_gui.formats import pasted, weights
+from mha_gui.formats import pasted
 from mha_gui.formats.archives import npz_arrays
 from mha_gui.formats.files import read_text, reading
 from mha_gui.formats.pasted.assignments import assignments, plain
-from mha_gui.formats.pasted.literals import WRAPPER, Computed, Scanner
-from mha_gui.formats.sources import read_array_file
-
-_BINARY_SUFFIXES = (".npy", ".xlsx", ".xlsm", ".xls", ".ods", ".mat", *weights.PICKLE_SUFFIXES)
+from mha_gui.formats.pasted.literals import WRAPPER, NotComputed, Scanner
+from mha_gui.formats.sources import BINARY_SUFFIXES, read_array_file
 
 
 class Result(NamedTuple):
@@ -32,7 +30,7 @@ def read_result(text: str) -> Result:
         name, value = assignment.name, assignment.value
         if isinstance(value, pasted.Pasted):
             arrays[name] = value.values
-        elif isinstance(value, InputError) and not isinstance(value, Computed) and step_named(name):
+        elif isinstance(value, InputError) and not isinstance(value, NotComputed) and step_named(name):
             raise InputError(f"{name}: {value}")  # leaving it out could turn a mismatch into a match
     steps = [name for name in arrays if step_named(name)]
     if len(arrays) < 2 or not steps:
@@ -59,7 +57,7 @@ def _printed_pair(text: str) -> tuple[Array, Array | None] | None:
 
 
 def read_result_file(path: Path) -> Result:
-    if path.suffix.lower() in _BINARY_SUFFIXES:
+    if path.suffix.lower() in BINARY_SUFFIXES:
         return Result(read_array_file(path))
     with reading(path):
         if path.suffix.lower() == ".npz":

@@ -5,20 +5,21 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import islice, repeat
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice, pairwise, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, quoted
+from mha_gui.basics.extras import needing
 from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
 from mha_gui.formats.exports.xlsx_reading import HEADING, read_export
-from mha_gui.formats.extras import needing
 from mha_gui.formats.pasted import QKV, Pasted, fields_of, key_named
 from mha_gui.formats.pasted.assignments import Assignment
 from mha_gui.formats.pasted.cells import is_number, is_word, numbers
@@ -30,13 +31,18 @@ _EMPTY_CELL = re.compile(rb"<c r=[^>]*+(?:(?<=/)>|></c>)")
 _EMPTY_ROW = re.compile(rb"<row r=[^>]*+(?:(?<=/)>|></row>)")
 
 
-@dataclass(eq=False)
+class _SheetRow(NamedTuple):
+    row: Row
+    has_formulas: bool
+    uncalculated: str  # the refusal for its first formula that has no value
+
+
 class _Table:
-    title: str
-    where: str
-    rows: list[Row] = field(default_factory=list)
-    has_formulas: bool = False
-    uncalculated: str = ""  # the refusal for its first formula that has no value
+    def __init__(self, title: str, where: str = "", rows: Sequence[_SheetRow] = ()) -> None:
+        self.title, self.where = title, where
+        self.rows = [each.row for each in rows if each.row.cells]
+        self.has_formulas = any(each.has_formulas for each in rows)
+        self.uncalculated = next((each.uncalculated for each in rows if each.uncalculated), "")
 
     @property
     def name(self) -> str:
@@ -48,6 +54,9 @@ class _Table:
     @property
     def is_input(self) -> bool:
         return bool(key_named(self.name) or self.name in PROJECTIONS or self.name.endswith("mask"))
+
+    def is_named(self, wanted: str | None) -> bool:
+        return wanted is not None and wanted in (self.name, key_named(self.name))
 
     def read(self) -> Pasted:
         try:
@@ -75,34 +84,47 @@ def read_workbook(
     """The table named `wanted`, the keys of those named after inputs, or else the only one with numbers."""
     with needing("xlsx", "Reading .xlsx"):
         import openpyxl
-    # openpyxl warns of the styles and extensions that it drops; only values are read here.
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        try:
-            content, has_formulas = _without_empty_cells(file)
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            formulas = openpyxl.load_workbook(content, read_only=True) if has_formulas else None
-            sheets = []
-            hidden = [
-                s.title for s in book if s.sheet_state != "visible" and not _Table(s.title, "").is_input
-            ]
-            for sheet in (sheet for sheet in book if sheet.title not in hidden):
-                rows = list(_rows(sheet, formulas and formulas[sheet.title]))
-                for end, (row, _, _) in enumerate(rows[:3] if wanted is None else (), 1):
-                    if HEADING.match("".join(row.cells[:1])):
-                        return _from_export(rows, end)
-                blocks = _titled_tables(sheet.title, rows)
-                if sum(key_named(block.name) in MATRIX_KEYS or block.name in QKV for block in blocks) > 1:
-                    account.passed_over(
-                        [f"the sheet {title}" for title in book.sheetnames if title != sheet.title]
-                    )
-                    return _from_titled(blocks, wanted, without)
-                sheets += [_table(sheet.title, f"Sheet {sheet.title}", rows)] if rows else []
-        except InputError:
-            raise
-        except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError, TypeError) as error:
-            raise InputError(f"This is not a whole .xlsx workbook ({error}).") from error
-    account.passed_over([f"the hidden sheet {title}" for title in hidden])
+    sheets, hidden = [], []
+    with path.open("rb") as file, _whole_workbook():
+        content, has_formulas = _without_empty_cells(file)
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+        formulas = openpyxl.load_workbook(content, read_only=True) if has_formulas else None
+        for sheet in book:
+            if sheet.sheet_state != "visible" and not _Table(sheet.title).is_input:
+                hidden.append(f"the hidden sheet {sheet.title}")
+                continue
+            rows = list(_rows(sheet, formulas and formulas[sheet.title]))
+            whole = _Table(sheet.title, f"Sheet {sheet.title}", rows)
+            for end, row in enumerate(whole.rows[:3] if wanted is None else (), 1):
+                if HEADING.match(row.cells[0]):
+                    return _from_export(whole, end)
+            blocks = _titled_tables(sheet.title, rows)
+            if sum(key_named(block.name) in MATRIX_KEYS or block.name in QKV for block in blocks) > 1:
+                account.passed_over([f"the sheet {name}" for name in book.sheetnames if name != sheet.title])
+                return _from_titled(blocks, wanted, without)
+            sheets += [whole] if rows else []
+    account.passed_over(hidden)
     return _from_sheets(sheets, wanted, without)
+
+
+@contextmanager
+def _whole_workbook() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of the styles and extensions that openpyxl drops
+            yield
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError, TypeError) as error:
+        raise InputError(f"This is not a whole .xlsx workbook ({error}).") from error
+
+
+def _from_export(sheet: _Table, heading_end: int) -> dict[str, Any]:
+    from openpyxl.utils.escape import unescape
+
+    if sheet.uncalculated:
+        raise InputError(sheet.uncalculated)
+    rows = [replace(row, cells=[*map(unescape, row.cells)]) for row in sheet.rows]
+    return read_export(rows[:heading_end], rows[heading_end:])
 
 
 def _from_sheets(
@@ -115,11 +137,7 @@ def _from_sheets(
     if named and wanted is None and len(sheets) > 1:
         account.passed_over([f"the sheet {sheet.title}" for sheet in sheets if not sheet.is_input])
         return fields_of([_assignment(sheet, sheet.read) for sheet in named], without=without)
-    chosen = (
-        [sheet for sheet in sheets if wanted in (sheet.name, key_named(sheet.name) or "")]
-        or numeric
-        or sheets
-    )
+    chosen = [sheet for sheet in sheets if sheet.is_named(wanted)] or numeric or sheets
     if len(chosen) > 1:
         raise InputError(
             f"Several sheets hold values: {', '.join(sheet.title for sheet in sheets)}. "
@@ -129,7 +147,7 @@ def _from_sheets(
     return chosen[0].read()
 
 
-def _assignment(table: _Table, read: Any) -> Assignment:
+def _assignment(table: _Table, read: Callable[[], Pasted]) -> Assignment:
     """A setting, such as causal or positions, is a table of one value."""
     key = key_named(table.name)
     if key is None or key in MATRIX_KEYS:
@@ -152,9 +170,8 @@ def _assignment(table: _Table, read: Any) -> Assignment:
 def _from_titled(
     tables: Sequence[_Table], wanted: str | None, without: Collection[str]
 ) -> Pasted | dict[str, Any]:
-    """Titled tables, one under another."""
     for table in tables:
-        if wanted in (table.name, key_named(table.name) or ""):
+        if table.is_named(wanted):
             return table.read_framed()
     filled = [
         table
@@ -169,15 +186,6 @@ def _from_titled(
     ]
     account.passed_over([f"the table {table.title}" for table in filled if not table.is_input])
     return fields_of(found, " ".join(table.title for table in filled), without)
-
-
-def _from_export(rows: Sequence["_SheetRow"], heading_end: int) -> dict[str, Any]:
-    from openpyxl.utils.escape import unescape
-
-    if refusal := next((refusal for _, _, refusal in rows if refusal), ""):
-        raise InputError(refusal)
-    plain = [replace(row, cells=[*map(unescape, row.cells)]) for row, _, _ in rows]
-    return read_export(plain[:heading_end], plain[heading_end:])
 
 
 def _without_empty_cells(file: Any) -> tuple[io.BytesIO, bool]:
@@ -195,9 +203,6 @@ def _without_empty_cells(file: Any) -> tuple[io.BytesIO, bool]:
             has_formulas |= "worksheets/" in name and bool(re.search(rb"<(?:\w+:)?f[ >]", part))
             copy.writestr(name, part)
     return content, has_formulas
-
-
-_SheetRow = tuple[Row, bool, str]  # with whether it has formulas, and the refusal if one has no value
 
 
 def _rows(sheet: Any, formulas: Any) -> Iterator[_SheetRow]:
@@ -220,14 +225,7 @@ def _rows(sheet: Any, formulas: Any) -> Iterator[_SheetRow]:
         row, refusal = Row(f"Row {line}", cells, after_gap=after_gap), next(refusals, "")
         after_gap = not (row.cells or refusal)
         if not after_gap:
-            yield row, bool(computed), refusal
-
-
-def _table(title: str, where: str, rows: Sequence[_SheetRow]) -> _Table:
-    refusal = next((refusal for _, _, refusal in rows if refusal), "")
-    return _Table(
-        title, where, [row for row, _, _ in rows if row.cells], any(row[1] for row in rows), refusal
-    )
+            yield _SheetRow(row, bool(computed), refusal)
 
 
 def _titled_tables(sheet: str, rows: Sequence[_SheetRow]) -> list[_Table]:
@@ -239,11 +237,8 @@ def _titled_tables(sheet: str, rows: Sequence[_SheetRow]) -> list[_Table]:
         and len(words := list(islice(filter(None, row.cells), 2))) == 1
         and is_word(words[0])
     ]
-    return [
-        _table(
-            rows[start][0].cells[-1],
-            f"Sheet {sheet}, {quoted(rows[start][0].cells[-1])}",
-            rows[start + 1 : end],
-        )
-        for start, end in zip(starts, [*starts[1:], len(rows)], strict=False)
-    ]
+    tables = []
+    for start, end in pairwise([*starts, len(rows)]):
+        title = rows[start].row.cells[-1]
+        tables.append(_Table(title, f"Sheet {sheet}, {quoted(title)}", rows[start + 1 : end]))
+    return tables

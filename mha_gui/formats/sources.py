@@ -20,6 +20,7 @@ from mha_gui.formats.sheets import read_workbook
 
 _ARRAY_SUFFIXES = (".npy", ".xlsx", ".xlsm")
 _UNREAD_SUFFIXES = {".xls": ".xlsx or .csv", ".ods": ".xlsx or .csv", ".mat": ".csv, with writematrix"}
+BINARY_SUFFIXES = (*_ARRAY_SUFFIXES, *_UNREAD_SUFFIXES, *weights.PICKLE_SUFFIXES)
 
 
 def read_any_file(
@@ -44,7 +45,7 @@ def read_any_file(
                 return pasted.fields_of(
                     [Assignment(name.lower(), name, _numbers(each)) for name, each in arrays]
                 )
-            return documents.npz_document_fields(path)
+            return documents.npz_fields(path)
         if suffix in _ARRAY_SUFFIXES:
             found = _stored(path, None, without)
             return pasted.as_matrix(found, may_be_mask=True) if isinstance(found, Pasted) else found

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mha_gui.basics.extras import needing
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
-from mha_gui.formats.extras import needing
 
 if TYPE_CHECKING:
     from mha_gui.pretrained.model import Model

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mha_gui.basics.errors import InputError
-from mha_gui.formats.pasted import read_any, read_fields
+from mha_gui.formats.pasted import read_any
 
 EXAMPLE = {"x": [[1, 0], [0.5, 2]], "w_q": [[1, 2], [3, 4]], "num_heads": 2}
 
@@ -59,7 +59,7 @@ def test_an_example_as_people_state_it(text):
 
 
 def test_one_matrix_under_several_names():
-    values = read_fields("W_Q = W_K = np.array([[1, 2], [3, 4]])\nW_V = W_Q.T\nW_O = W_K.copy()")
+    values = read_any("W_Q = W_K = np.array([[1, 2], [3, 4]])\nW_V = W_Q.T\nW_O = W_K.copy()")
     assert {key: value.tolist() for key, value in values.items()} == {
         **dict.fromkeys(("w_q", "w_k", "w_o"), EXAMPLE["w_q"]),
         "w_v": [[1, 3], [2, 4]],
@@ -72,7 +72,7 @@ def test_options_biases_and_tokens():
         "scale = 1/4\nW_O = None\npositions = 'rope'"
     )
     np.testing.assert_equal(
-        read_fields(text),
+        read_any(text),
         {
             "tokens": ["<s>", "it's", "猫"],
             "b_q": np.array([1, 2]),
@@ -126,4 +126,4 @@ def test_a_mask_that_adds_nothing_is_passed_over(lines):
 
 
 def test_keys_keep_the_order_of_the_text():
-    assert list(read_fields("x = [[1]]\nW_Q = [[2]]\nW_K = [[3]]")) == ["x", "w_q", "w_k"]
+    assert list(read_any("x = [[1]]\nW_Q = [[2]]\nW_K = [[3]]")) == ["x", "w_q", "w_k"]

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.document.document import Document
-from mha_gui.formats.pasted import read_fields
+from mha_gui.formats.pasted import read_any
 from tests.checking.switchable import run
 from tests.examples import plain_document, varied_document
 from tests.ui.driving import LEFT, choosing, click_heatmap, find, on_dialog, press, settled, table, type_into
@@ -125,7 +125,7 @@ def test_the_example_reveals_what_tidy_numbers_hide(open_window):
     click(window, "open_a_revealing_example")
     assert said(window) == said(window, "blind_spots") == ""
     click(window, "copy_inputs")
-    copied = Document.create(**read_fields(QApplication.clipboard().text()))
+    copied = Document.create(**read_any(QApplication.clipboard().text()))
     QApplication.clipboard().setText(str(run(copied, "transposed_weights")["output"]))
     click(window, "paste")
     assert "Weight matrices transposed" in said(window)

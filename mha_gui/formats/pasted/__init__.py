@@ -14,9 +14,9 @@ from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import documents
 from mha_gui.formats.pasted.assignments import Assignment, assignments, plain
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.keys import QKV, assigned_keys, key_named
-from mha_gui.formats.pasted.literals import Computed
+from mha_gui.formats.pasted.literals import NotComputed
 from mha_gui.formats.pasted.masks import from_additive, is_additive
+from mha_gui.formats.pasted.names import QKV, assigned_keys, key_named
 from mha_gui.formats.pasted.printed import read_printed
 from mha_gui.formats.pasted.products import PROJECTIONS
 from mha_gui.formats.pasted.python.program import program_assignments
@@ -36,44 +36,33 @@ __all__ = [
     "matrix_fields",
     "read_any",
     "read_array",
-    "read_fields",
     "read_matrix",
 ]
 
 
+def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
+    """The document keys that a text sets, or else its one matrix, which may be a mask of 0 and -inf.
+
+    The keys in `without` are given some other way, so the text need not give them a value.
+    """
+    text = _tidied(text)
+    if _is_json_document(text):
+        return documents.json_fields(text)
+    program = program_assignments(text)
+    if any(mark in text for mark in "=:<") and not starts_as_table(text):
+        names_keys = any(key_named(each.name) or each.name in PROJECTIONS for each in program)
+        values = fields_of(program if names_keys else [*assignments(text, follow_names=True)], text, without)
+        # Such as the one line causal = True. Any further line could be a row of a matrix.
+        only_settings = values and "[[" not in text and len(re.findall(r"\S.*", text[:9999])) <= len(values)
+        if only_settings or values.keys() & {*MATRIX_KEYS, *QKV, "given", "layers"}:
+            return values
+    return as_matrix(_one_array(text, program), may_be_mask=True)
+
+
 def read_matrix(text: str) -> Pasted:
     """The one matrix of finite numbers in a text. A single number, row or column is a matrix too."""
-    return as_matrix(_one_array(_tidied(text)))
-
-
-def _one_array(text: str) -> Pasted:
-    """What a program ends with, or else the one array that is written out."""
-    program = program_assignments(text) or []
-    arrays = [a for a in program if isinstance(a.value, Pasted)]
-    ends = {a.name: a for i, a in enumerate(arrays) if not any(a.name in b.uses for b in arrays[i + 1 :])}
-    latest = {each.name: each.value for each in program} | ({"": ends[""].value} if "" in ends else {})
-    last = latest[next(iter(ends))] if len(ends) == 1 else None
-    if isinstance(last, InputError):
-        raise last
-    if isinstance(last, Pasted):
-        values, labels = last
-    else:
-        try:
-            values, labels = read_printed(text)
-        except InputError as error:
-            is_code = isinstance(error, Computed) or "[" not in text
-            if is_code and program and isinstance(reason := program[-1].value, InputError) and "(" in text:
-                raise reason from None
-            raise
-    if labels is None and "=" in text:
-        for each in program or assignments(text):
-            if (
-                each.name == "tokens"
-                and isinstance(each.value, list)
-                and np.shape(values)[-2:-1] == (len(each.value),)
-            ):
-                labels = convert("tokens", each.value)
-    return Pasted(values, labels)
+    text = _tidied(text)
+    return as_matrix(_one_array(text, program_assignments(text)))
 
 
 def read_array(text: str) -> Array:
@@ -81,20 +70,36 @@ def read_array(text: str) -> Array:
     return as_heads(read_printed(_tidied(text)).values)
 
 
-def read_fields(text: str, without: Collection[str] = ()) -> dict[str, Any]:
-    """The document keys that a JSON object or a block of assignments gives; there may be none.
+def _one_array(text: str, program: Sequence[Assignment]) -> Pasted:
+    """What a program ends with, or else the one array that is written out."""
+    try:
+        values, labels = _result_of(program) or read_printed(text)
+    except InputError as error:
+        is_code = "(" in text and (isinstance(error, NotComputed) or "[" not in text)
+        if is_code and program and isinstance(reason := program[-1].value, InputError):
+            raise reason from None
+        raise
+    if labels is None and "=" in text:
+        for each in program or assignments(text):
+            if each.name == "tokens" and isinstance(each.value, list):
+                labels = (
+                    convert("tokens", each.value) if values.shape[-2:-1] == (len(each.value),) else labels
+                )
+    return Pasted(values, labels)
 
-    Those in `without` are given some other way, so the text need not give them a value.
-    """
-    text = _tidied(text)
-    if _is_json_document(text):
-        return documents.json_fields(text)
-    if not any(mark in text for mark in "=:<") or starts_as_table(text):
-        return {}
-    found = program_assignments(text) or []
-    if not any(key_named(each.name) or each.name in PROJECTIONS for each in found):
-        found = list(assignments(text, follow_names=True))
-    return fields_of(found, text, without)
+
+def _result_of(program: Sequence[Assignment]) -> Pasted | None:
+    """The array that goes into no other, if there is just one."""
+    arrays = [each for each in program if isinstance(each.value, Pasted)]
+    ends = {a.name: a for i, a in enumerate(arrays) if not any(a.name in b.uses for b in arrays[i + 1 :])}
+    if len(ends) != 1:
+        return None
+    [(name, end)] = ends.items()
+    # A later line that is not understood may have changed it.
+    value = next(each for each in reversed(program) if each.name == name).value if name else end.value
+    if isinstance(value, InputError):
+        raise value
+    return value if isinstance(value, Pasted) else None
 
 
 def fields_of(found: Sequence[Assignment], text: str = "", without: Collection[str] = ()) -> dict[str, Any]:
@@ -110,15 +115,6 @@ def fields_of(found: Sequence[Assignment], text: str = "", without: Collection[s
                 plain(value).tolist() if key == "tokens" and isinstance(value, Pasted) else plain(value)
             )
     return values
-
-
-def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
-    """The document keys that a text sets, or else its one matrix, which may be a mask of 0 and -inf."""
-    values = read_fields(text, without)
-    only_settings = values and "[[" not in text and len(re.findall(r"\S.*", text[:9999])) <= len(values)
-    if only_settings or values.keys() & {*MATRIX_KEYS, *QKV, "given", "layers"}:
-        return values
-    return as_matrix(_one_array(_tidied(text)), may_be_mask=True)
 
 
 def described(values: Mapping[str, Any]) -> str:

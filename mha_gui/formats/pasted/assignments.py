@@ -10,7 +10,7 @@ import numpy as np
 
 from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted.cells import NUMBER_RUN, STRING, Pasted
-from mha_gui.formats.pasted.literals import Computed, Scanner, not_computed
+from mha_gui.formats.pasted.literals import NotComputed, Scanner
 from mha_gui.formats.pasted.python.expressions import FAILURES, LONGEST_CODE, Evaluator, Unknown, parsed
 from mha_gui.formats.pasted.tables import read_table
 
@@ -97,7 +97,9 @@ class _Reader(Scanner):
                 self.evaluator.weigh(value := self.evaluator.value(expression))
                 value, self.at = as_read(value), end
         except FAILURES as error:
-            return not_computed(self.where(start), code, error) if isinstance(refusal, Computed) else refusal
+            return (
+                NotComputed(self.where(start), code, error) if isinstance(refusal, NotComputed) else refusal
+            )
         return value
 
 
@@ -127,7 +129,7 @@ def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment
             elif found["names"]:  # arguments, of which the last has a name
                 pairs = _assigned(scanner, found["names"].split(",")[-1])
             elif found["changed"]:
-                pairs = [(found["name"], scanner.computed(found.start()))]
+                pairs = [(found["name"], scanner.expression_at(found.start()))]
             else:
                 pairs = (
                     _captioned(scanner, found["name"])
@@ -136,7 +138,7 @@ def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment
                 )
             position = max(position, scanner.at)
             for written, value in pairs:
-                if calls and isinstance(value, Computed):
+                if calls and isinstance(value, NotComputed):
                     continue
                 name = re.sub(r"\\math\w\w|[{} ]", "", written).replace("^", "_").lower()
                 if follow_names and not calls:
@@ -155,7 +157,7 @@ def _value(scanner: _Reader) -> Any:
             return pasted.values.item() if pasted.values.size == 1 else pasted
         return scanner.read(start)
     except InputError as error:
-        if isinstance(error, Computed):
+        if isinstance(error, NotComputed):
             scanner.at = start
         return scanner.evaluated(start, error)
 
@@ -184,7 +186,7 @@ def _unpacked(scanner: _Reader, names: list[str]) -> list[tuple[str, Any]]:
         scanner.at += 1
         values.append(_value(scanner))
     if len(values) < len(names):
-        values = [scanner.computed(start)] * len(names)
+        values = [scanner.expression_at(start)] * len(names)
     return list(zip(names, values, strict=True))
 
 

@@ -150,3 +150,8 @@ def numbers(cells: Sequence[str], where: str, first_column: int = 1, decimal_com
 def check_count(count: int, noun: str, where: str) -> None:
     if count > limits.MAX_WIDTH:
         raise InputError(f"{where}: there are more than {limits.MAX_WIDTH:,} {noun}, which is the limit.")
+
+
+def check_length(row: str, where: str) -> None:
+    """Before it is split. No number takes over 400 characters."""
+    check_count(len(row) // 400, "columns", where)

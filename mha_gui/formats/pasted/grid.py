@@ -33,7 +33,10 @@ _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 def read_grid(
     source: Iterable[Row], *, decimal_commas: bool = False, saved: bool = False, escaped: bool = False
 ) -> Pasted:
-    """`saved` marks a table that pandas may have written, as opposed to one typed or copied."""
+    """`saved` marks a table that pandas may have written, as opposed to one typed or copied.
+
+    If it is `escaped`, a label such as =1+1 has an apostrophe in front, to stay text in a spreadsheet.
+    """
     rows = without_margin(list(islice(source, limits.MAX_WIDTH + MOST_CAPTIONS)))
     if not any(row.number_count for row in rows[:MOST_CAPTIONS]):
         # A lone cell, or a row with no words, was meant as numbers: say what is wrong with it.
@@ -68,7 +71,6 @@ def read_grid(
         return Pasted(np.array(values), comments if len(comments) == len(body) else None)
     if _ends_in_total(body, values):
         del body[-1], values[-1]
-    # A leading apostrophe is how a label such as =1+1 stays text in a spreadsheet.
     labels = tuple(
         re.sub(r"^'(?=\s*[=+@-]|')", "", row.cells[0]) if escaped else row.cells[0] for row in body
     )
@@ -146,8 +148,10 @@ def _is_header(row: Row, body: Sequence[Row], saved: bool) -> bool:
     corner, names, tail = row.cells[0].strip(), row.cells[1:], row.tail.tolist()
     firsts = [below.cells[0] for below in body]
     numbered = bool(names) and _counts_up(names, tail)
-    if row.ruled and (not is_number(corner) or _counts_up(row.cells, tail)):
-        return not corner or numbered or row.word_count > 1 or _counts_up(row.cells, tail) or names == firsts
+    if row.ruled and _counts_up(row.cells, tail):
+        return True
+    if row.ruled and not is_number(corner):
+        return not corner or numbered or row.word_count > 1 or names == firsts
     if _LABEL_HEADING.fullmatch(corner):
         if names == firsts[: len(names)] and row.width == len(body) + 1 > 2:
             return True

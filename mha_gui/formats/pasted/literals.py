@@ -13,6 +13,7 @@ from mha_gui.formats.pasted.cells import (
     STRING,
     Pasted,
     check_count,
+    check_length,
     is_number,
     label_in,
     number,
@@ -49,15 +50,14 @@ _SLASHES = re.compile(r" *// *([\w.]+) *(?:#.*)?$", re.MULTILINE)
 _ROW_COMMENT = re.compile(r"[ \t,;\])]*+(?:dtype=[\w.]+\) *)?(?:#|//|%) *(\S.*)")
 
 
-class Computed(InputError):
+class NotComputed(InputError):
     """The value is an expression, not a literal, and has not been worked out."""
 
-
-def not_computed(where: str, code: str, reason: object = "") -> Computed:
-    cause = f": {str(reason).strip().rstrip('.')}" if reason else ""
-    return Computed(
-        f"{where}: {quoted(code, 60)} cannot be computed here{cause}. Print the values and use those."
-    )
+    def __init__(self, where: str, code: str, reason: object = "") -> None:
+        cause = f": {str(reason).strip().rstrip('.')}" if reason else ""
+        super().__init__(
+            f"{where}: {quoted(code, 60)} cannot be computed here{cause}. Print the values and use those."
+        )
 
 
 class Scanner:
@@ -85,12 +85,12 @@ class Scanner:
         slashes = _SLASHES.match(self.text, self.at)
         divides = slashes and (slashes[1].isdigit() or slashes[1] in self.known)
         if _OPERATOR.match(self.text, self.at) or (divides and isinstance(value, float)):
-            raise self.computed(self.at)
+            raise self.expression_at(self.at)
         return value
 
-    def computed(self, position: int) -> Computed:
+    def expression_at(self, position: int) -> NotComputed:
         code = self.text[position : position + 60].partition("\n")[0].strip()
-        return not_computed(self.where(position), code)
+        return NotComputed(self.where(position), code)
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
@@ -112,13 +112,17 @@ class Scanner:
                 value = number(value)
             self._take(_SPACE)
             if not (arguments := self._take(_ARGUMENTS)):
-                raise self.computed(self.at) if self.text.find(")", self.at) >= 0 else self._cut_short(start)
+                raise (
+                    self.expression_at(self.at)
+                    if self.text.find(")", self.at) >= 0
+                    else self._cut_short(start)
+                )
             if (
                 _WHOLE_TYPE.search(arguments[0])
                 and isinstance(value, Pasted)
                 and np.modf(value.values)[0].any()
             ):
-                raise self.computed(arguments.start() + 1)
+                raise self.expression_at(arguments.start() + 1)
         elif self._take(_LATEX):
             value, self.at = latex.read_environment(self.text, self.at)
             self._take(_LATEX_END)
@@ -140,7 +144,7 @@ class Scanner:
             return number(atom)
         if atom.startswith(".."):
             numbers([atom], self.where(start))
-        raise self.computed(start)
+        raise self.expression_at(start)
 
     def _cut_short(self, start: int) -> InputError:
         return InputError(f"{self.where(start)}: a bracket opens and never closes. The text is cut short.")
@@ -180,10 +184,10 @@ class Scanner:
     def _item(self, depth: int) -> Any:
         try:
             item = self._value(depth)
-        except Computed as error:
+        except NotComputed as error:
             raise InputError(str(error)) from None
         if self.text[self.at : self.at + 1] in ("(", "*", "/", "+", "-"):
-            raise InputError(str(self.computed(self.at)))
+            raise InputError(str(self.expression_at(self.at)))
         return item
 
     def _commented_rows(self, start: int, depth: int) -> Pasted:
@@ -220,7 +224,7 @@ def _breaks_rows(inside: str) -> bool:
 
 def _row(text: str, where: str) -> Array:
     text = text.replace("\n", " ").strip().removesuffix(",")
-    check_count(len(text) // 400, "columns", where)
+    check_length(text, where)
     delimiter = "," if "," in text else None
     values = plain_numbers(text, delimiter)
     if values is None:

@@ -72,9 +72,9 @@ def _arrays(text: str) -> Iterator[_Found]:
         if not end and _in_table(text, start):
             return
         if applied := _APPLIED.search(line) if line.strip(" *-") or line == "-" else None:
-            raise scanner.computed(start.start() - len(line) + line.rfind("=", 0, applied.start()) + 1)
+            raise scanner.expression_at(start.start() - len(line) + line.rfind("=", 0, applied.start()) + 1)
         if "\\begin" in start[0] and re.search(r"(?<![\w^])\d+ *$", line):
-            raise scanner.computed(start.start() - len(line))
+            raise scanner.expression_at(start.start() - len(line))
         where = scanner.where(start.start())
         value = scanner.read(start.start())
         if not isinstance(value, Pasted):

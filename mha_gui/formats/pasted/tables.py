@@ -8,12 +8,13 @@ from itertools import chain
 
 import numpy as np
 
+from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.formats import account
 from mha_gui.formats.pasted.cells import (
     TEXT_CELLS,
     Pasted,
-    check_count,
+    check_length,
     is_number,
     is_word,
     label_in,
@@ -160,7 +161,7 @@ def _rows(lines: Iterator[Line], delimiter: str | None, decimal_commas: bool) ->
                 row.ruled = True
             continue
         where = f"Line {line_number}"
-        check_count(len(line) // 400, "columns", where)
+        check_length(line, where)
         if delimiter == "|":
             row = Row(where, _markdown_cells(line))
         elif (
@@ -183,27 +184,25 @@ def _plain_row(where: str, line: str, delimiter: str | None, decimal_commas: boo
     else:
         comment = None
     line = line.rstrip(f" {delimiter or ''}")
-    cells, tail = line.split(delimiter, TEXT_CELLS), None
-    if len(cells) > TEXT_CELLS:
-        rest = cells.pop()
-        if not (decimal_commas and "." in rest and _GROUPING_DOT.search(rest)):
-            tail = plain_numbers(rest.replace(",", ".") if decimal_commas else rest, delimiter)
-        if tail is None:
-            cells += rest.split(delimiter)
+    cells, tail = _cells_and_tail(line, delimiter, decimal_commas)
+    indent = 0
     if delimiter is None:
+        indent = len(line) - len(line.lstrip())
         cells = _with_label_joined(cells)
         if cells and (name := re.fullmatch(r'"(.+)"|\[(\d+),\]', cells[0])) and not cells[-1].endswith('"'):
-            return Row(
-                where, [name[1] or name[2], *cells[1:]], np.empty(0) if tail is None else tail, quoted=True
-            )
-    indent = len(line) - len(line.lstrip()) if delimiter is None else 0
-    return Row(
-        where,
-        cells,
-        np.empty(0) if tail is None else tail,
-        indent=indent,
-        label=comment and label_in(comment[1]),
-    )
+            return Row(where, [name[1] or name[2], *cells[1:]], tail, quoted=True)
+    return Row(where, cells, tail, indent=indent, label=comment and label_in(comment[1]))
+
+
+def _cells_and_tail(line: str, delimiter: str | None, decimal_commas: bool) -> tuple[list[str], Array]:
+    """For speed, cells after the first few are read as numbers at once, if they are all ordinary."""
+    cells = line.split(delimiter, TEXT_CELLS)
+    rest = cells[-1]
+    if len(cells) > TEXT_CELLS and not (decimal_commas and "." in rest and _GROUPING_DOT.search(rest)):
+        tail = plain_numbers(rest.replace(",", ".") if decimal_commas else rest, delimiter)
+        if tail is not None:
+            return cells[:-1], tail
+    return line.split(delimiter), np.empty(0)
 
 
 def _with_label_apart(row: Row) -> Row:

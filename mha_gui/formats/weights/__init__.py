@@ -11,8 +11,8 @@ import msgspec
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, counted, quoted
+from mha_gui.basics.extras import needing
 from mha_gui.formats import archives
-from mha_gui.formats.extras import needing
 from mha_gui.formats.weights import keras
 from mha_gui.formats.weights.assumptions import open_questions, settled
 from mha_gui.formats.weights.stored import stored_tensors

@@ -13,7 +13,7 @@ import numpy as np
 
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError
-from mha_gui.formats.extras import needing
+from mha_gui.basics.extras import needing
 from mha_gui.formats.weights.stored import from_bfloat16
 from mha_gui.trained import keras_layers
 from mha_gui.trained.keras_layers import PARTS

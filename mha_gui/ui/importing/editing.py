@@ -14,16 +14,14 @@ from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.widgets.waiting import wait_for
 
 
-def place(window: MainWindow, text: str, change: Callable[[Document], Placed], summary: str = "") -> bool:
+def place(window: MainWindow, text: str, change: Callable[[Document], Placed], summary: str) -> None:
     """Apply `change` off the interface thread, and say what else it changed."""
     session = window.session
     session.settle()
     before = session.document
     document, side_effects = wait_for(window, text, lambda _: change(before))
-    if not session.edit(text, document):
-        return False
-    session.tell(f"{summary} {side_effects}".strip())
-    return True
+    if session.edit(text, document):
+        session.tell(f"{summary} {side_effects}".strip())
 
 
 def place_fields(window: MainWindow, text: str, values: Mapping[str, Any], notes: list[str]) -> None:

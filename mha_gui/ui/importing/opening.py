@@ -88,7 +88,7 @@ class Opener:
             self._window,
             "Opening",
             lambda: [_read(path, layer, additions) for path in paths],
-            partial(_check_fit, self._session.document, target, additions),
+            partial(_check_files_fit, self._session.document, target, additions),
             answers,
         )
         for path, layers, found in files:
@@ -170,7 +170,9 @@ def _read(path: Path, layer: str | None, without: Collection[str]) -> _File:
     return path, layers, sources.read_any_file(path, layers[0] if layers else layer, without)
 
 
-def _check_fit(document: Document, target: str | None, additions: dict[str, Any], files: list[_File]) -> None:
+def _check_files_fit(
+    document: Document, target: str | None, additions: dict[str, Any], files: list[_File]
+) -> None:
     values: dict[str, Any] = {}
     for path, _, found in files:
         key = (target if len(files) == 1 else None) or sources.input_named(path)

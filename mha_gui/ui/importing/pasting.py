@@ -57,12 +57,8 @@ class Paster:
             return as_matrix(found) if isinstance(found, Pasted) else found
 
         def check(found: Found) -> None:
-            check_fit(
-                document,
-                matrix_fields(key_behind(document, target or "x"), found)
-                if isinstance(found, Pasted)
-                else found,
-            )
+            key = key_behind(document, target or "x")
+            check_fit(document, matrix_fields(key, found) if isinstance(found, Pasted) else found)
 
         return read_asking(self._window, "Pasting", read, check)
 
@@ -109,12 +105,8 @@ class Paster:
             )
 
     def _whole(self, step: str, matrix: Pasted, notes: list[str]) -> None:
-        place_fields(
-            self._window,
-            f"Paste {step}",
-            matrix_fields(key_behind(self._session.document, step), matrix),
-            notes,
-        )
+        values = matrix_fields(key_behind(self._session.document, step), matrix)
+        place_fields(self._window, f"Paste {step}", values, notes)
 
     def _by_name(self, found: Found, notes: list[str]) -> None:
         if isinstance(found, Pasted):
@@ -134,8 +126,5 @@ class Paster:
 
 def _matrix_for(step: str, found: Found) -> Pasted | None:
     """A lone matrix goes where it is put, but a mask that was read as one only into the mask."""
-    return (
-        None
-        if isinstance(found, dict) and "mask" in found and parted(step)[1] != "mask"
-        else lone_matrix(found)
-    )
+    is_mask = isinstance(found, dict) and "mask" in found
+    return None if is_mask and parted(step)[1] != "mask" else lone_matrix(found)

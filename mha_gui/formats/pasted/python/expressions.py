@@ -254,10 +254,7 @@ class Evaluator:
             raise Unknown("it has more arguments than are understood")
         self.weigh([arguments, options])
         self.spend(function.cost(*arguments, **options))
-        if function in (*BUILT_IN.values(), NUMPY["tolist"]) and function.call not in (
-            len,
-            NUMPY["array"].call,
-        ):
+        if function in functions.MAKE_LISTS:
             self.spend(_STEP // 4 * sum(map(functions.cells, arguments)))  # an object for each cell
         return _bounded(function.call(*arguments, **options))
 

@@ -137,6 +137,7 @@ BUILT_IN = {
     **_own("zip", lambda *each: list(zip(*each, strict=False)), 4),
     **{name: NUMPY[name] for name in ("array", "tensor")},  # as they are printed
 }
+MAKE_LISTS = (NUMPY["tolist"], *(BUILT_IN[name] for name in ("list", "tuple", "enumerate", "zip")))
 METHODS: dict[type, dict[str, Function]] = {
     str: _own("split", str.split, 2) | _own("lower", str.lower),
     dict: {

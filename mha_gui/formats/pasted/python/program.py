@@ -14,7 +14,7 @@ import numpy as np
 from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted.assignments import ATTENTION_CALL, Assignment, as_read
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.literals import Computed, Scanner, not_computed
+from mha_gui.formats.pasted.literals import NotComputed, Scanner
 from mha_gui.formats.pasted.python.expressions import (
     FAILURES,
     LONGEST_CODE,
@@ -29,14 +29,15 @@ _NOT_CODE = re.compile(r"^(?:[ \t]*```|[!%]+[a-z]).*", re.MULTILINE)  # fences a
 _IN_PLACE = re.compile(
     r"fill|shuffle|put|place|copyto|sort|resize|set|append|extend|insert|pop|remove|reverse|clear|update|assign|_$"
 )
+_LOOP_COST = 4000  # of one pass, in cells of an array
 _MOST_FAILURES = 500  # after which no loop goes on
 
 
-def program_assignments(text: str) -> list[Assignment] | None:
-    """None if the text is not Python. A last line that only shows a value is named "" ."""
+def program_assignments(text: str) -> list[Assignment]:
+    """There are none if the text is not Python. A line that only shows a value has an empty name."""
     code = textwrap.dedent(_NOT_CODE.sub("", text)) if len(text) <= LONGEST_CODE else text
     if (tree := parsed(code)) is None:
-        return None
+        return []
     program = _Program(code)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         program.run(tree.body)
@@ -92,15 +93,13 @@ class _Program:
             case ast.For(orelse=[]) if not _holds(statement, ast.Break | ast.Continue | ast.Return):
                 before = set(self.assigned)
                 for item in evaluator.items(evaluator.value(statement.iter)):
-                    evaluator.spend(math.inf if self._failures > _MOST_FAILURES else 4000)
+                    evaluator.spend(math.inf if self._failures > _MOST_FAILURES else _LOOP_COST)
                     evaluator.bind(statement.target, item)
                     self.run(statement.body)
                 for name, inner in self.assigned.keys() - before:
                     if name not in _uses(inner):
                         self.assigned[name, inner] = Unknown("a loop gives it one value after another")
-            case ast.Expr(value=ast.Call(func=ast.Name(id=name), args=[], keywords=[])) if self._is_main(
-                name
-            ):
+            case ast.Expr(ast.Call(ast.Name(name), args=[], keywords=[])) if self._is_main(name):
                 self._entered.add(name)
                 self.run(self._functions[name].body)
             case ast.Expr(value=source):
@@ -112,6 +111,7 @@ class _Program:
                 raise Unknown("only plain NumPy is understood")
 
     def _is_main(self, name: str) -> bool:
+        """Whether a function takes and returns nothing, so that its body can stand in for the call."""
         function = self._functions.get(name)
         return (
             isinstance(function, ast.FunctionDef)
@@ -207,8 +207,8 @@ class _Program:
             self._evaluator.weigh(value)
             value = as_read(value)
         except FAILURES as error:
-            value = not_computed(f"Line {line}", code, error)
-        if isinstance(value, Pasted | Computed):
+            value = NotComputed(f"Line {line}", code, error)
+        if isinstance(value, Pasted | NotComputed):
             value = self._with_written(statement, value)
         uses = frozenset(each.lower() for each in _uses(statement))
         return Assignment(name.lower(), f"Line {line}", value, code, uses)
@@ -221,7 +221,7 @@ class _Program:
         start = self._line_starts[node.lineno - 1]
         return start + len(self._code[start : start + node.col_offset].encode()[: node.col_offset].decode())
 
-    def _with_written(self, statement: ast.stmt, value: Pasted | Computed) -> Pasted | InputError:
+    def _with_written(self, statement: ast.stmt, value: Pasted | NotComputed) -> Pasted | InputError:
         """The tree has no comments, which may label the rows, and cannot say which row is too short."""
         rows = next((node for node in ast.walk(statement) if isinstance(node, ast.List)), None)
         if rows is None or not all(isinstance(item, ast.List) for item in rows.elts):
@@ -229,7 +229,7 @@ class _Program:
         try:
             written = Scanner(self._code).read(self._position(rows))
         except InputError as error:
-            return error if isinstance(value, Computed) and "Every row" in str(error) else value
+            return error if isinstance(value, NotComputed) and "Every row" in str(error) else value
         if isinstance(value, Pasted) and isinstance(written, Pasted) and ".T" not in self._source(statement):
             is_alike = np.array_equal(written.values, value.values)
             return value._replace(row_labels=written.row_labels) if is_alike else value

@@ -15,7 +15,7 @@ from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
 from mha_gui.formats.pasted.assignments import Assignment, plain
 from mha_gui.formats.pasted.cells import Pasted
-from mha_gui.formats.pasted.literals import Computed, Scanner
+from mha_gui.formats.pasted.literals import NotComputed, Scanner
 from mha_gui.formats.pasted.masks import allowed_by
 from mha_gui.formats.pasted.products import PROJECTIONS, follow_products
 from mha_gui.layers.attention import ATTENTION
@@ -46,7 +46,7 @@ _LOOSE_SPELLINGS = {
 }
 _CONTAINERS = {"layers": list, "columns": list, "given": dict}  # as anything else, they are other variables
 _MASKING = re.compile(r"masked_fill|tri[lu]\(|triu_indices")
-_WEIGHTS = ("w_q", "w_k", "w_v")
+_WEIGHTS = keys.WEIGHTS[:3]
 QKV = ("q", "k", "v")
 """Readers give these as keys of their own, and `sources.whole_fields` makes them given values."""
 
@@ -71,7 +71,7 @@ def assigned_keys(
         elif (meaning := _LOOSE_SPELLINGS.get(each.name)) and isinstance(each.value, meaning[1]):
             loose[meaning[0]] = each
     taken = {
-        key: last for key, each in by_key.items() if key not in without and (last := _settled(key, each))
+        key: last for key, each in by_key.items() if key not in without and (last := _final_value(key, each))
     }
     taken = _side_by_side(found) | taken
     if not {*taken, *without} & {*_WEIGHTS, "given", "layers"} and (given := _given(found, without)):
@@ -99,17 +99,17 @@ def _given(found: Sequence[Assignment], without: Collection[str]) -> dict[str, A
     if sum(any(isinstance(a.value, Pasted) for a in each) for each in stated.values()) < min(2, len(stated)):
         return {}
     # One that changes may have been scaled or turned for the product, so that counts as giving it twice.
-    settled = {
-        key: _settled(key, [a._replace(uses=frozenset()) for a in each]) for key, each in stated.items()
+    finals = {
+        key: _final_value(key, [a._replace(uses=frozenset()) for a in each]) for key, each in stated.items()
     }
-    return {key: stated[key][-1] for key, last in settled.items() if last and isinstance(last.value, Pasted)}
+    return {key: stated[key][-1] for key, last in finals.items() if last and isinstance(last.value, Pasted)}
 
 
 def _is_result(key: str, assignment: Assignment) -> bool:
     """Tutorials call their result `context`, count `positions` and spell out the usual `scale`."""
     code = assignment.code.partition("=")[2]
     if key == "scale":
-        return isinstance(assignment.value, Computed) and bool(re.search(r"sqrt|\*\* ?\(?-?0?\.5", code))
+        return isinstance(assignment.value, NotComputed) and bool(re.search(r"sqrt|\*\* ?\(?-?0?\.5", code))
     if key in _CONTAINERS:
         return not isinstance(assignment.value, _CONTAINERS[key])
     if key == "positions":
@@ -161,7 +161,9 @@ def _find_x(found: Sequence[Assignment], taken: dict[str, Assignment]) -> None:
 def _find_mask(found: Sequence[Assignment], taken: dict[str, Assignment], text: str) -> None:
     """Every mask applies, whatever its name: leaving one out would change every number."""
     names = dict.fromkeys(a.name for a in found if a.name.endswith("mask") and not key_named(a.name))
-    masks = [_settled("mask", [a for a in found if a.name == name]) for name in names] + [taken.get("mask")]
+    masks = [_final_value("mask", [a for a in found if a.name == name]) for name in names] + [
+        taken.get("mask")
+    ]
     arrays = [mask for mask in masks if mask and isinstance(mask.value, Pasted)]
     # A mask that another is made from is only a step toward it.
     if not (final := [a for a in arrays if not any(a.name in b.uses for b in arrays if b is not a)]):
@@ -208,7 +210,7 @@ def _side_by_side(found: Sequence[Assignment]) -> dict[str, Assignment]:
         heads = [
             np.asarray(plain(given.value))
             for _, each in sorted(by_head.items())
-            if (given := _settled(key, each))
+            if (given := _final_value(key, each))
         ]
         is_run = sorted(by_head) in (list(range(first, first + len(heads))) for first in (0, 1))
         if not is_run or any(head.ndim != 2 or head.shape != heads[0].shape for head in heads):
@@ -235,12 +237,12 @@ def _join_stacked_heads(taken: dict[str, Assignment]) -> None:
                 account.note(f"Read {key} as {len(heads)} heads, and put them side by side.")
 
 
-def _settled(key: str, each: Sequence[Assignment]) -> Assignment | None:
+def _final_value(key: str, each: Sequence[Assignment]) -> Assignment | None:
     """The one value of a key. If the text leaves it to be computed, it is not silently dropped."""
     given = computed = None
     for assignment in each:
         value = assignment.value
-        if isinstance(value, Computed):
+        if isinstance(value, NotComputed):
             if key in ("x", *QKV, *ATTENTION.keys):
                 computed = value if given is None or assignment.is_statement else computed
         elif isinstance(value, InputError):
