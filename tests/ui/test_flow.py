@@ -278,3 +278,11 @@ def test_it_is_copied_as_a_figure_in_either_theme(window, view, name, theme):
     image = QApplication.clipboard().image()
     assert image.pixelColor(1, 1) == theme.paper
     assert image.width() > 2 * image.height()  # the heatmap of one head would be square
+
+
+def test_another_example_ends_the_walk(window):
+    command(window, "Walk Through the Steps")
+    load_preset(window.session, presets()[0])
+    assert settled(window).walk.isHidden()
+    assert window.description.isVisible()
+    assert window.inputs.isVisible()

@@ -40,7 +40,7 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture
-from mha_gui.ui.heatmaps.scales import ColourScale
+from mha_gui.ui.drawing.scales import ColourScale
 app, labels = QApplication(), tuple(map(str, range(77)))
 canvas = HeatmapCanvas("")
 canvas.resize(701, 403)

@@ -9,8 +9,8 @@ from mha_gui.checking.comparing.comparison import Comparison
 from mha_gui.checking.comparing.precision import finite_or_zero
 from mha_gui.checking.diagnosis import STEP_TITLES, Diagnosis
 from mha_gui.document.document import Document
+from mha_gui.ui.drawing.scales import ColourScale, round_top
 from mha_gui.ui.heatmaps.picture import Panel, Picture
-from mha_gui.ui.heatmaps.scales import ColourScale, round_top
 
 _MOST_WEIGHTS_NOT_GIVEN = 2**23  # a picture that nobody asked for is not worth gigabytes
 _RECOVERED = {"weights": "the weights that it must have had", "mask": "the mask that it must have had"}

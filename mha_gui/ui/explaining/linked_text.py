@@ -17,8 +17,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
+from mha_gui.ui.drawing.fonts import size_of
 from mha_gui.ui.explaining.boxes import Box
-from mha_gui.ui.explaining.typesetter import size_of
 from mha_gui.ui.widgets.labels import tooltip
 from mha_gui.ui.widgets.theme import faded, theme_of
 

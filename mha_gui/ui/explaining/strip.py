@@ -10,10 +10,11 @@ from mha_gui.document.trace import Trace
 from mha_gui.explaining.effects import Move, largest_moves
 from mha_gui.explaining.lookup import exists, value_of
 from mha_gui.explaining.naming import cell_name
+from mha_gui.ui.drawing.fonts import size_of
 from mha_gui.ui.explaining.boxes import Box, paragraphs
 from mha_gui.ui.explaining.curtain import Curtain
 from mha_gui.ui.explaining.linked_text import LinkedText
-from mha_gui.ui.explaining.typesetter import Typesetter, size_of
+from mha_gui.ui.explaining.typesetter import Typesetter
 from mha_gui.ui.explaining.wording import Edit, Wording
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.state.session import Session, is_instant

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from PySide6.QtGui import QFont, QFontInfo, QPainterPath
+from PySide6.QtGui import QPainterPath
 
 from mha_gui.engine.expressions import Call, Expression, Number
 from mha_gui.explaining.arithmetic import Found, Rest
@@ -18,10 +18,6 @@ _NAMES = {"sqrt": "√", "negative": "−", "log2": "log₂", "maximum": "max"}
 _LETTER = re.compile(rf"(.* )?([^\W\d_]{PRIME}?)(?:_(\w+))?")  # such as x, w_q or Rotated Q_0
 _SMALLEST = 9
 _EQUATION_SCALES = (1.4, 1.25, 1.1)  # of the font: the first at which they fit on one line, or the last
-
-
-def size_of(font: QFont) -> int:
-    return QFontInfo(font).pixelSize()
 
 
 class Typesetter:

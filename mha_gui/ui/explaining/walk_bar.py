@@ -37,6 +37,7 @@ class WalkBar(QWidget):
         for button in (self.back, self.next, close):
             row.addWidget(button)
         session.trace_changed.connect(self._refresh)
+        session.sheet_changed.connect(self.end)
         curtain.changed.connect(self._refresh)
 
     def begin(self) -> None:
@@ -47,8 +48,9 @@ class WalkBar(QWidget):
         self.next.setFocus()
 
     def end(self) -> None:
-        self.hide()
-        self.ended.emit()
+        if not self.isHidden():
+            self.hide()
+            self.ended.emit()
 
     def go_back(self) -> None:
         if not self.isHidden():

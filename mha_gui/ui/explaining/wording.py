@@ -8,7 +8,7 @@ from mha_gui.document.addresses import has_heads
 from mha_gui.document.trace import Trace
 from mha_gui.engine.expressions import Number
 from mha_gui.engine.graph import Step
-from mha_gui.explaining.arithmetic import arithmetic
+from mha_gui.explaining.arithmetic import Found, arithmetic
 from mha_gui.explaining.effects import Move
 from mha_gui.explaining.feeds import feeds
 from mha_gui.explaining.lookup import exists, value_of
@@ -64,6 +64,8 @@ class Wording:
             stages = []
         for stage in stages:
             line += [equals, *setter.set(stage)]
+        if isinstance(copied := found.stages[0], Found):  # a copy has no arithmetic, only a source
+            line += [equals, setter.text(self.name(copied.cell), "selected", link=copied.cell)]
         return Account([*line, row([equals, *value])], found.words, found.sources)
 
     def of_edit(self, edit: Edit) -> Account:

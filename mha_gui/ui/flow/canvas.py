@@ -13,8 +13,8 @@ from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.trace import Trace
 from mha_gui.explaining.feeds import ancestry
 from mha_gui.explaining.lookup import exists
+from mha_gui.ui.drawing.fonts import size_of
 from mha_gui.ui.explaining.curtain import Curtain
-from mha_gui.ui.explaining.typesetter import size_of
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.exporting.figure import Figure
 from mha_gui.ui.flow.figure import check_size, page_layout, page_of

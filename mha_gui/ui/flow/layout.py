@@ -7,8 +7,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QFont
 
 from mha_gui.basics.cells import Cell, Region, region_of
+from mha_gui.ui.drawing.fonts import size_of
 from mha_gui.ui.explaining.boxes import Box, row
-from mha_gui.ui.explaining.typesetter import SERIF, Typesetter, size_of
+from mha_gui.ui.explaining.typesetter import SERIF, Typesetter
 from mha_gui.ui.flow.plan import Column, Matrix, Plan, Row
 from mha_gui.ui.widgets.labels import token_text
 

@@ -23,6 +23,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
 from mha_gui.basics.arrays import Array
+from mha_gui.ui.drawing.fonts import font_within
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps import painting
 from mha_gui.ui.heatmaps.frame import paint_frame
@@ -164,7 +165,7 @@ class HeatmapCanvas(Exportable, pg.GraphicsView):  # type: ignore[misc]
         self.viewport().update()
 
     def _label_font(self) -> QFont:
-        return painting.font_within(self, min(self.viewport().height() / 13, self.viewport().width() / 26))
+        return font_within(self, min(self.viewport().height() / 13, self.viewport().width() / 26))
 
     def sizeHint(self) -> QSize:
         return QSize(480, 320)

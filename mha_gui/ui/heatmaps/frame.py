@@ -6,8 +6,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QLineF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QLinearGradient, QPainter
 
+from mha_gui.ui.drawing.fonts import scaled_font
 from mha_gui.ui.heatmaps.layout import GAP, LABEL_PITCH, Layout, label_plan
-from mha_gui.ui.heatmaps.painting import scaled_font
 from mha_gui.ui.heatmaps.picture import Picture
 from mha_gui.ui.widgets.labels import token_text
 from mha_gui.ui.widgets.theme import BLOCKED, Theme

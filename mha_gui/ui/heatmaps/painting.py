@@ -8,37 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLine, QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
-from PySide6.QtWidgets import QWidget
 
 from mha_gui.basics.cells import block_of
+from mha_gui.ui.drawing.cells import INKS, NumberStyle, digits_of, is_light, paint_given
+from mha_gui.ui.drawing.fonts import scaled_font
+from mha_gui.ui.drawing.pooling import pooled
 from mha_gui.ui.heatmaps.layout import Layout
 from mha_gui.ui.heatmaps.picture import Panel, Picture
-from mha_gui.ui.heatmaps.pooling import pooled
-from mha_gui.ui.widgets.digits import digits_of, number_text
+from mha_gui.ui.widgets.digits import number_text
 from mha_gui.ui.widgets.theme import BLOCKED, Theme, faded
 
-INKS = (QColor("#ffffff"), QColor("#14171c"))  # for text on a dark cell, and on a light one
-_LUMINANCE = np.array([0.3, 0.59, 0.11, 0])
 _SMALLEST_BORDERED_CELL = 5
-
-
-def is_light(colours: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    return np.asarray(colours @ _LUMINANCE > 140)
-
-
-def scaled_font(font: QFont, factor: float) -> QFont:
-    font = QFont(font)
-    if font.pointSizeF() > 0:
-        font.setPointSizeF(font.pointSizeF() * factor)
-    else:
-        font.setPixelSize(max(1, round(font.pixelSize() * factor)))
-    return font
-
-
-def font_within(widget: QWidget, line: float) -> QFont:
-    """The widget's font, except that enlarged text gives way where it would leave no room for the picture."""
-    font = widget.font()
-    return scaled_font(font, min(1, max(10 / abs(font.pointSizeF()), line / widget.fontMetrics().height())))
 
 
 def shader(picture: Picture, layout: Layout, pixel_ratio: float) -> Callable[[Panel], NDArray[np.uint8]]:
@@ -96,16 +76,11 @@ def paint_overlay(painter: QPainter, picture: Picture, layout: Layout, theme: Th
             painter.fillRect(QRectF(box.left(), box.bottom() + 2, cached * layout.cell_width, 3), theme.good)
         if panel.is_off:
             painter.fillRect(box, faded(theme.paper, 0.5))
-    painter.save()
-    painter.setPen(theme.paper)
-    painter.setBrush(theme.good)
-    reach = min(max(side / 3, 7), 15)
     for index, panel in enumerate(picture.panels):
         for row, column in (cell for cell in panel.given if cell[0] in rows and cell[1] in columns):
             cell = layout.box_of(index, range(row, row + 1), range(column, column + 1))
             corner = cell.intersected(QRectF(layout.boxes[index])).topLeft() + QPointF(1, 1)
-            painter.drawConvexPolygon([corner, corner + QPointF(reach, 0), corner + QPointF(0, reach)])
-    painter.restore()
+            paint_given(painter, corner, min(max(side / 3, 7), 15), theme)
 
 
 def paint_outline(painter: QPainter, area: QRect, colour: QColor, layout: Layout, theme: Theme) -> None:
@@ -124,13 +99,12 @@ def paint_numbers(
 ) -> None:
     """In every cell, with as many of `decimals` as fit; nothing if too few do."""
     signed, top = picture.scale.kind == "diverging", picture.scale.top
-    style = _number_style(
+    fitting = _number_style(
         painter.font().toString(), layout.cell_width, layout.cell_height, top, signed, decimals
     )
-    if style is None or not panels:
+    if fitting is None or not panels:
         return
-    font, places, drops_zero = style
-    digits, block, form = digits_of(font), block_of(*layout.cells), f"z.{places}f"
+    (font, style), block = fitting, block_of(*layout.cells)
     values = np.array([picture.panels[index].values[block] for index in panels])
     shown = np.isfinite(values) if picture.allowed is None else np.isfinite(values) & picture.allowed[block]
     view, (all_rows, all_columns) = layout.view, map(np.array, layout.cells)
@@ -145,25 +119,17 @@ def paint_numbers(
     for ink, cells in zip(INKS, (shown & ~light, shown & light), strict=True):
         painter.setPen(ink)
         which, rows, columns = cells.nonzero()
-        xs = corners[which, 0] + (columns + 0.5) * layout.cell_width + 0.5
-        ys = corners[which, 1] + (rows + 0.5) * layout.cell_height + digits.top_below_middle
-        for x, y, value in zip(
-            xs.tolist(), ys.round().astype(int).tolist(), values[cells].tolist(), strict=True
-        ):
-            is_plain = -1e7 < value < 1e7 and not value.is_integer()  # spares most cells a call
-            text = format(value, form) if is_plain else number_text(value, places, trim=True)
-            if drops_zero:
-                text = "1.0" if text == "1.00" else text.replace("0.", ".")
-            shaped, width = digits.shaped(text)
-            painter.drawStaticText(int(x - width / 2), y, shaped)
+        xs = corners[which, 0] + (columns + 0.5) * layout.cell_width
+        ys = corners[which, 1] + (rows + 0.5) * layout.cell_height
+        digits_of(font).paint(painter, values[cells].tolist(), (xs, ys), style, anchor=0.5)
     painter.restore()
 
 
 @lru_cache(maxsize=16)
 def _number_style(
     description: str, cell_width: float, cell_height: float, top: float, signed: bool, decimals: int
-) -> tuple[QFont, int, bool] | None:
-    """The font, the decimals, and whether 0.25 must be written .25 to fit."""
+) -> tuple[QFont, NumberStyle] | None:
+    """The largest font, and then the most decimals, at which the top of the scale fits a cell."""
     fewest = min(decimals, max(0, 2 - math.floor(math.log10(top * 0.999)) - 1) if top > 1 else 2)
     for size in (1.0, 0.88, 0.78):
         font = QFont()
@@ -175,7 +141,7 @@ def _number_style(
         for places in range(decimals, fewest - 1, -1):
             margin = 4 if places == fewest else 1.5 * digits.digit
             if digits.width(number_text(-top if signed else top, places, trim=False)) + margin <= cell_width:
-                return font, places, False
+                return font, NumberStyle(places, cell_width - 2)
         if size < 0.8 and top <= 1 and not signed and fewest == 2 and digits.width(".00") + 3 <= cell_width:
-            return font, 2, True
+            return font, NumberStyle(2, cell_width - 2, drops_zero=True)
     return None

@@ -14,8 +14,8 @@ from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.trace import HEAD_MAPS, Trace
 from mha_gui.layers.layer import given_key
-from mha_gui.ui.heatmaps.pooling import pooled
-from mha_gui.ui.heatmaps.scales import ColourScale, round_top
+from mha_gui.ui.drawing.pooling import pooled
+from mha_gui.ui.drawing.scales import ColourScale, round_top
 from mha_gui.ui.widgets.theme import BLOCKED
 
 _CAPTIONS = {

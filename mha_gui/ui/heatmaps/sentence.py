@@ -15,8 +15,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from mha_gui.ui.heatmaps.painting import INKS, font_within, is_light
-from mha_gui.ui.heatmaps.scales import ColourScale
+from mha_gui.ui.drawing.cells import INKS, is_light
+from mha_gui.ui.drawing.fonts import font_within
+from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.widgets.labels import named, token_text
 from mha_gui.ui.widgets.theme import BLOCKED, faded, theme_of
 

@@ -15,9 +15,9 @@ from mha_gui.document.document import Document
 from mha_gui.learning import painting
 from mha_gui.learning.exercises import as_exercise, is_exercise
 from mha_gui.learning.targets import target_shapes
+from mha_gui.ui.drawing.scales import ColourScale, round_top
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
-from mha_gui.ui.heatmaps.scales import ColourScale, round_top
 from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.target_table import TargetTable
 from mha_gui.ui.state.session import Session, is_instant

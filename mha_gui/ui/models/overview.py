@@ -26,8 +26,9 @@ from PySide6.QtWidgets import (
 )
 
 from mha_gui.pretrained.heads import HeadSummary
+from mha_gui.ui.drawing.cells import INKS, is_light
+from mha_gui.ui.drawing.fonts import scaled_font
 from mha_gui.ui.exporting.exportable import Exportable
-from mha_gui.ui.heatmaps.painting import INKS, is_light, scaled_font
 from mha_gui.ui.tables.model import Index
 from mha_gui.ui.widgets.labels import named, tooltip
 from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured, faded, theme_of

@@ -9,8 +9,8 @@ from mha_gui.basics.cells import Cell, Region
 from mha_gui.document.edits import with_values
 from mha_gui.engine.graph import Values
 from mha_gui.learning.examples import shown_example
+from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.exporting.exportable import Exportable
-from mha_gui.ui.heatmaps.scales import ColourScale
 from mha_gui.ui.pictures.scene import Part, Scene, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.keys import ARROWS

@@ -9,13 +9,13 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from mha_gui.basics.cells import Cell
 from mha_gui.basics.progress import Progress
 from mha_gui.engine.graph import Axis, Step, Values
+from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
 from mha_gui.ui.heatmaps.figure import heatmap_figure, roomy_layout
 from mha_gui.ui.heatmaps.layout import all_cells
 from mha_gui.ui.heatmaps.painting import paint_outline
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
-from mha_gui.ui.heatmaps.scales import ColourScale
 from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.digits import telling_text

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 from mha_gui.basics.cells import Cell
 from mha_gui.engine.graph import Step
 from mha_gui.layers.layer import Layer
+from mha_gui.ui.drawing.fonts import font_within
+from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.exporting.exportable import Exportable
-from mha_gui.ui.heatmaps.painting import font_within
-from mha_gui.ui.heatmaps.scales import ColourScale
 from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.digits import cell_text

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from mha_gui.basics.cells import Cell
 from mha_gui.engine.graph import Values
 from mha_gui.engine.operations import ACTIVATIONS
-from mha_gui.ui.heatmaps.scales import ColourScale
+from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.learn.plot import Plot
 from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session

@@ -12,7 +12,7 @@ from mha_gui.document.trace import Trace
 from mha_gui.engine.graph import Step, Values
 from mha_gui.engine.run import evaluate
 from mha_gui.layers.layer import GIVEN, Layer
-from mha_gui.ui.heatmaps.scales import round_top
+from mha_gui.ui.drawing.scales import round_top
 from mha_gui.ui.state.session import Session
 
 _ROW_BY_ROW = ("dense", "norm", "residual")

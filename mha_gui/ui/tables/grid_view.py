@@ -16,13 +16,14 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QTableView, QWidget
 
 from mha_gui.basics.cells import block_of
+from mha_gui.ui.drawing.cells import digits_of
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.tables import header, painting
 from mha_gui.ui.tables.controls import SlimScrollBar, ZoomButton
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.tables.header import Header
 from mha_gui.ui.tables.model import Index, MatrixModel
-from mha_gui.ui.widgets.digits import digits_of, number_text, places_needed
+from mha_gui.ui.widgets.digits import number_text, places_needed
 from mha_gui.ui.widgets.theme import theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 

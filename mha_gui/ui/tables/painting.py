@@ -1,17 +1,15 @@
 """Drawing cells straight from the array, which is many times faster than a delegate. It needs no widget."""
 
-import math
-from collections.abc import Callable
-
 import numpy as np
-from PySide6.QtCore import QLine, QPointF, QRectF
-from PySide6.QtGui import QImage, QPainter, QPainterPath
+from PySide6.QtCore import QLine, QRectF
+from PySide6.QtGui import QImage, QPainter
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import block_of
-from mha_gui.ui.heatmaps.scales import ColourScale
+from mha_gui.ui.drawing.cells import NumberStyle, digits_of, paint_given
+from mha_gui.ui.drawing.pooling import pooled
+from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.tables.grid import Bands, Grid
-from mha_gui.ui.widgets.digits import digits_of
 from mha_gui.ui.widgets.theme import Ramp, Theme, coloured
 
 PADDING = 4
@@ -26,25 +24,20 @@ def paint_numbers(
     block = grid.values[block_of(rows, columns)]
     painter.drawImage(box, _shaded(block, grid.peak, theme.tint))
     _paint_rules(painter, box, grid, rows, columns, theme)
-    digits = digits_of(painter.font())
     width, height = box.width() / len(columns), box.height() / len(rows)
     if grid.given is not None:
         for row, column in np.argwhere(grid.given[block_of(rows, columns)]).tolist():
             _mark_given(
                 painter, QRectF(box.x() + column * width, box.y() + row * height, width, height), theme
             )
-    room = width - 2 * PADDING + 2
-    rights = [box.left() + width * (place + 1) - PADDING - 1 for place in range(len(columns))]
-    draw, fitted, trim = painter.drawText, digits.fitted, grid.is_typed
-    was_zero = None
-    for place, values in enumerate(block.tolist()):
-        y = round(box.top() + height * (place + 0.5) + digits.baseline_below_middle)
-        for right, value in zip(rights, values, strict=True):
-            if was_zero is not (value == 0):  # zeros recede, so that a matrix's pattern stands out
-                was_zero = value == 0
-                painter.setPen(theme.quiet if was_zero else theme.ink)
-            text, text_width = fitted(value, decimals, room, trim=trim)
-            draw(round(right - text_width), y, text)
+    digits, style = digits_of(painter.font()), NumberStyle(decimals, width - 2 * PADDING + 2, grid.is_typed)
+    # Zeros recede, so that a matrix's pattern stands out.
+    for ink, cells in ((theme.quiet, block == 0), (theme.ink, block != 0)):
+        down, across = cells.nonzero()
+        if down.size:
+            painter.setPen(ink)
+            places = box.left() - PADDING - 1 + width * (across + 1), box.top() + height * (down + 0.5)
+            digits.paint(painter, block[cells].tolist(), places, style, anchor=1)
 
 
 def paint_colours(painter: QPainter, box: QRectF, grid: Grid, theme: Theme) -> None:
@@ -64,44 +57,18 @@ def paint_colours(painter: QPainter, box: QRectF, grid: Grid, theme: Theme) -> N
 
 
 def _mark_given(painter: QPainter, cell: QRectF, theme: Theme) -> None:
-    """A frame with a folded corner, so that it does not rest on colour alone."""
-    corner, size = cell.topLeft(), min(cell.height() / 2, 11)
-    fold = QPainterPath(corner)
-    fold.addPolygon([corner, corner + QPointF(size, 0), corner + QPointF(0, size)])
-    painter.fillPath(fold, theme.good)
+    paint_given(painter, cell.topLeft(), min(cell.height() / 2, 11), theme)
     painter.setPen(theme.good)
     painter.drawRect(cell.adjusted(0, 0, -1, -1))
 
 
 def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:
-    """Where cells share a pixel it shows the strongest, so that thin lines survive."""
-    values = grid.values
-    if values.shape[0] > height or values.shape[1] > width:
-        high, low = (_shrunk(values, height, width, pick) for pick in (np.maximum, np.minimum))
-        values = np.where(high >= -low, high, low)
+    values = pooled(grid.values, height, width, signed=True)
     # Trained weights have a few huge values, which would leave all the others white.
     sample = np.abs(values[:: max(len(values) // 16, 1)], dtype=float)
     sample = sample[(sample > 0) & (sample < 1e300)]
     top = min(grid.peak, _OUTLIER * float(sample.mean())) if sample.size else grid.peak
     return _shaded(values, top, theme.diverging)
-
-
-def _shrunk(values: Array, height: int, width: int, pick: Callable[..., Array]) -> Array:
-    if values.strides[0] < values.strides[1]:  # reading memory in order is several times faster
-        return _shrunk(values.T, width, height, pick).T
-    return _pooled(_pooled(values, height, pick).T, width, pick).T
-
-
-def _pooled(values: Array, count: int, pick: Callable[..., Array]) -> Array:
-    """At most `count` rows, each picked from an equal run of rows."""
-    run = math.ceil(len(values) / count)
-    if run == 1:
-        return values
-    result = values[::run].copy(order="K")
-    for offset in range(1, run):
-        rows = values[offset::run]
-        pick(result[: len(rows)], rows, out=result[: len(rows)])
-    return result
 
 
 def _shaded(values: Array, top: float, ramp: Ramp) -> QImage:

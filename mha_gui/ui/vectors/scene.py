@@ -8,7 +8,7 @@ import numpy as np
 from mha_gui.basics.arrays import Array, Mask
 from mha_gui.document.trace import Trace
 from mha_gui.explaining.naming import token_name
-from mha_gui.ui.heatmaps.scales import round_top
+from mha_gui.ui.drawing.scales import round_top
 
 _TRIAL_DIRECTIONS = 8
 

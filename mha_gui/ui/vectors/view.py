@@ -7,9 +7,9 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
+from mha_gui.ui.drawing.fonts import font_within
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.exporting.figure import Figure
-from mha_gui.ui.heatmaps.painting import font_within
 from mha_gui.ui.vectors.painting import Handle, paint_scene, scene_figure
 from mha_gui.ui.vectors.plot import round_step
 from mha_gui.ui.vectors.scene import Arrow, Scene

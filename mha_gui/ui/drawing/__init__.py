@@ -1,0 +1,1 @@
+"""What every view draws with: colour scales, pooling, fonts, and the numbers and marks in cells."""

@@ -1,0 +1,31 @@
+"""Shrinking a matrix to the pixels it gets. Each pixel keeps its strongest cell, so thin lines survive."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def pooled(values: NDArray[Any], height: int, width: int, *, signed: bool = False) -> NDArray[Any]:
+    """If `signed`, the strongest is the finite value farthest from 0, and otherwise the largest."""
+    if values.shape[0] <= height and values.shape[1] <= width:
+        return values
+    if values.strides[0] < values.strides[1]:  # reading memory in order is many times faster
+        return pooled(values.T, width, height, signed=signed).T
+    high = _picked(values, (height, width), np.maximum)
+    if not signed:
+        return high
+    low = _picked(values, (height, width), np.minimum)
+    if not (np.isfinite(high.max()) and np.isfinite(low.min())):
+        return pooled(np.where(np.isfinite(values), values, 0), height, width, signed=True)
+    return np.where(high >= -low, high, low)
+
+
+def _picked(values: NDArray[Any], shape: tuple[int, int], pick: np.ufunc) -> NDArray[Any]:
+    for axis, (count, size) in enumerate(zip(values.shape, shape, strict=True)):
+        if count > size:
+            edges = np.arange(size + 1) * count // size
+            whole, values = values, values.take(edges[:-1], axis)
+            for offset in range(1, -(-count // size)):
+                pick(values, whole.take(np.minimum(edges[:-1] + offset, edges[1:] - 1), axis), out=values)
+    return values
