@@ -59,6 +59,25 @@ def test_help_and_version(capsys):
     assert all(word in printed for word in ("mha-gui 0.", "compute", "check", "export", "model", "fit"))
 
 
+@pytest.mark.parametrize("has_file", [False, True])
+def test_the_window_starts_without_what_the_first_screen_does_not_show(has_file, file, tmp_path):
+    script = """
+import sys
+from mha_gui.cli import main
+from mha_gui.ui import app
+app.run_until_closed = lambda window: app.application().processEvents()
+main()
+print(*sys.modules)
+"""
+    loaded = python(tmp_path, "-c", script, *[file] * has_file, QT_QPA_PLATFORM="offscreen").stdout.split()
+    assert "mha_gui.ui.heatmaps.pane" in loaded
+    later = (
+        "checking formats.pasted formats.exports formats.weights trained pretrained.experiments "
+        "ui.flow.view ui.models.panel learning.fitting"
+    )
+    assert [name for name in later.split() if f"mha_gui.{name}" in loaded] == []
+
+
 def test_compute_imports_no_qt(file, tmp_path):
     result = python(tmp_path, "-X", "importtime", "-m", "mha_gui", "compute", file)
     assert result.returncode == 0

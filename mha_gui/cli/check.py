@@ -11,7 +11,8 @@ import msgspec
 from mha_gui.basics.errors import InputError
 from mha_gui.checking.examples import separating_example
 from mha_gui.checking.investigation import diagnose
-from mha_gui.cli.inputs import accounted, add_document_arguments, document_from
+from mha_gui.cli.flags import add_document_arguments
+from mha_gui.cli.inputs import accounted, document_from
 from mha_gui.cli.outputs import progress_line
 from mha_gui.formats import documents
 from mha_gui.formats.files import reading

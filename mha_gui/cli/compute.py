@@ -5,7 +5,8 @@ import argparse
 import msgspec
 
 from mha_gui.basics.arrays import Array
-from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.cli.flags import add_document_arguments
+from mha_gui.cli.inputs import document_from
 from mha_gui.document.trace import compute
 
 

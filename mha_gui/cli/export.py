@@ -7,7 +7,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from mha_gui.basics.errors import InputError, listed, quoted
-from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.cli.flags import add_document_arguments
+from mha_gui.cli.inputs import document_from
 from mha_gui.cli.outputs import check_output
 from mha_gui.document.document import Document
 from mha_gui.document.trace import HEAD_MAPS, compute

@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 from mha_gui.basics.errors import InputError, counted
-from mha_gui.cli.inputs import add_document_arguments, document_from
+from mha_gui.cli.flags import add_document_arguments
+from mha_gui.cli.inputs import document_from
 from mha_gui.cli.outputs import check_output
 from mha_gui.document.lessons import LOSSES, OPTIMIZERS, SETTINGS
 from mha_gui.document.trace import compute

@@ -37,7 +37,7 @@ def check_output(arguments: argparse.Namespace, name: str) -> None:
     for other, path in vars(arguments).items():
         if other == name or not isinstance(path, Path) or not _is_same_file(path, out):
             continue
-        if other != "file" or not _is_document(out):
+        if other != "file" or documents.if_whole(out) is None:
             raise InputError(
                 f"Cannot write {out}: it is an input, and only a whole document may be written over itself. "
                 "Choose another name."
@@ -49,12 +49,3 @@ def _is_same_file(first: Path, second: Path) -> bool:
         return first.samefile(second)
     except OSError:
         return False
-
-
-def _is_document(path: Path) -> bool:
-    try:
-        documents.check_suffix(path)
-        documents.load(path)
-    except InputError:
-        return False
-    return True

@@ -1,35 +1,16 @@
 """mha-gui [FILE]"""
 
 import argparse
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from mha_gui.cli.inputs import (
-    add_document_arguments,
-    file_fields,
-    flag_fields,
-    gives_document,
-    whole_document,
-)
-from mha_gui.document.document import Document
-from mha_gui.formats import sources, weights
+from mha_gui.cli.flags import add_document_arguments, has_flags
+from mha_gui.cli.inputs import own_document
 from mha_gui.formats.account import Ambiguous, settle
 from mha_gui.formats.files import Stamp, stamp_of
-from mha_gui.pretrained import experiments
 
 if TYPE_CHECKING:
     from mha_gui.ui.shell.window import MainWindow
-
-
-class _Start(NamedTuple):
-    """What the arguments give. Without a document, the window has to ask for more."""
-
-    additions: dict[str, Any]
-    document: Document | None = None
-    path: Path | None = None
-    stamp: Stamp = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,42 +24,33 @@ def run(arguments: argparse.Namespace) -> int:
 
         print(f"mha-gui {version('mha-gui')}")
         return 0
-    start, notes = None, list[str]()
-    if gives_document(arguments):
-        with suppress(Ambiguous):  # other bad input is refused before any window opens
-            start, notes = settle(partial(_read, arguments), arguments.assume)
+    start = _starting_point(arguments)
     from mha_gui.ui.launch import launch
 
-    if start and start.document:
-        launch(start.document, path=start.path, prepare=partial(_announce, start, notes))
-    else:
-        launch(prepare=partial(_ask_soon, arguments) if gives_document(arguments) else None)
+    launch(**start)
     return 0
 
 
-def _read(arguments: argparse.Namespace) -> _Start:
-    path, additions = arguments.file, flag_fields(arguments)
-    if path is None:
-        return _Start(additions, whole_document(arguments, {}, additions))
-    stamp = stamp_of(path)
-    if not additions and arguments.layer is None and experiments.is_experiment(path):
-        experiments.read(path)
-        return _Start(additions)  # it may have to ask before a download
-    if arguments.layer is None and len(sources.layer_names(path)) > 1:
-        return _Start(additions)
-    values = file_fields(arguments, additions)
-    if sources.lacking(values | additions) or weights.open_questions(values | additions):
-        return _Start(additions)
-    is_own_file = not additions and sources.is_document(path, values)
-    return _Start(
-        additions, whole_document(arguments, values, additions), path if is_own_file else None, stamp
-    )
+def _starting_point(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments for `launch`. Bad input is refused before any window opens."""
+    if arguments.file is None and not has_flags(arguments):
+        return {}
+    stamp = stamp_of(arguments.file)
+    if document := own_document(arguments):
+        return {"document": document, "path": arguments.file, "prepare": partial(_set_stamp, stamp)}
+    from mha_gui.cli.reading import read_for_window
+
+    try:
+        (document, _), notes = settle(partial(read_for_window, arguments), arguments.assume)
+    except Ambiguous:
+        document = None
+    if document is None:
+        return {"prepare": partial(_ask_soon, arguments)}
+    return {"document": document, "prepare": lambda window: window.session.tell(" ".join(notes))}
 
 
-def _announce(start: _Start, notes: list[str], window: "MainWindow") -> None:
-    window.session.sheet.stamp = start.stamp  # the file may have changed while the window was starting
-    if notes and start.path is None:
-        window.session.tell(" ".join(notes))
+def _set_stamp(stamp: Stamp, window: "MainWindow") -> None:
+    window.session.sheet.stamp = stamp  # the file may have changed while the window was starting
 
 
 def _ask_soon(arguments: argparse.Namespace, window: "MainWindow") -> None:
@@ -88,13 +60,15 @@ def _ask_soon(arguments: argparse.Namespace, window: "MainWindow") -> None:
 
 
 def _ask(arguments: argparse.Namespace, window: "MainWindow") -> None:
+    from mha_gui.cli.reading import read_for_window
     from mha_gui.ui.importing.opening import Opener
     from mha_gui.ui.importing.questions import read_asking
 
     opener, answers = Opener(window), list(arguments.assume)
     with opener.explaining_refusals():
-        start, notes = read_asking(window, "Opening", partial(_read, arguments), answers=answers)
-        if start.document is None:
-            opener.open([arguments.file], layer=arguments.layer, additions=start.additions, answers=answers)
-        elif window.session.load("Open", start.document):
+        read = partial(read_for_window, arguments)
+        (document, additions), notes = read_asking(window, "Opening", read, answers=answers)
+        if document is None:
+            opener.open([arguments.file], layer=arguments.layer, additions=additions, answers=answers)
+        elif window.session.load("Open", document):
             window.session.tell(" ".join(notes))

@@ -44,6 +44,14 @@ def load(path: Path) -> Document:
         return Document.create(**json_fields(read_text(path)))
 
 
+def if_whole(path: Path) -> Document | None:
+    """The document, or None if the file is anything else, such as weights or a lone matrix."""
+    try:
+        return load(path) if path.suffix.lower() in SUFFIXES else None
+    except InputError:
+        return None
+
+
 def check_suffix(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot write {path}: a document's name should end in .json or .npz.")
