@@ -1,5 +1,6 @@
 """The file of an experiment: which model, what it reads, the pinned tokens and the edits, without weights."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -96,7 +97,8 @@ def save(model: "Model", path: Path) -> None:
         experiment, enc_hook=lambda value: value.tolist() if hasattr(value, "tolist") else dict(value)
     )
     with writing(path) as file:
-        file.write(_spread(lines, b"") + b"\n")
+        file.writelines(_spread(lines, b""))
+        file.write(b"\n")
 
 
 def with_edits(original: Document, saved: dict[str, Any]) -> Document:
@@ -142,14 +144,9 @@ def _array(cells: _Cells, name: str, original: Document) -> Any:
     return frozen(array)
 
 
-def _spread(values: dict[str, Any], indent: bytes) -> bytes:
-    """A line for each key, and for each edit."""
-    inner = indent + b"  "
-    lines = [
-        inner
-        + msgspec.json.encode(key)
-        + b": "
-        + (_spread(value, inner) if key == "edits" else msgspec.json.encode(value))
-        for key, value in values.items()
-    ]
-    return b"{\n" + b",\n".join(lines) + b"\n" + indent + b"}"
+def _spread(values: dict[str, Any], indent: bytes) -> Iterator[bytes]:
+    """A line for each key, and for each edit. It comes in pieces, since edits may be large."""
+    for place, (key, value) in enumerate(values.items()):
+        yield (b",\n  " if place else b"{\n  ") + indent + msgspec.json.encode(key) + b": "
+        yield from _spread(value, indent + b"  ") if key == "edits" else [msgspec.json.encode(value)]
+    yield b"\n" + indent + b"}"

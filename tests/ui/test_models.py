@@ -254,6 +254,17 @@ def test_a_bar_explains_its_probability_and_asks_why(gpt2):
     assert_allclose(values(gpt2), tiny("gpt2").attribution(first.number, second.number).heads, atol=1e-5)
 
 
+def test_links_lead_from_a_probability_back_to_the_embeddings(gpt2):
+    view, text = find(gpt2, "next_token"), find(gpt2, "explanation")
+    from_menu(view, view.row_box(0).center().toPoint(), "Explain")
+    for _ in range(40):
+        if gpt2.session.selection.step != "0.table":
+            QTest.mouseClick(text, LEFT, pos=text.links()[0][1].center().toPoint())
+            settled(gpt2)
+    assert gpt2.session.selection[:2] == ("0.table", GPT2["token_ids"][-1])
+    assert table(gpt2, "table").isVisible()
+
+
 @pytest.mark.network
 def test_three_clicks_find_gpt2s_name_moving_heads(open_window):
     [case] = cases("circuits")
