@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
@@ -25,6 +26,7 @@ FORMAT = 2
 SUFFIXES = (".json", ".npz")
 
 _MOST_PADDED_CHARACTERS = 2**18
+_STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?')
 _PATH = re.compile(rf"(\d+\.)+\w+|{GIVEN}\w+")
 _SEEDED_KEYS = {
     "x",
@@ -83,8 +85,21 @@ def json_fields(text: str) -> dict[str, Any]:
         raise InputError(_json_problem(text, str(error))) from None
     if not isinstance(values, dict):
         raise InputError('A document should be one JSON object, such as {"x": [[1, 0]], "w_q": ...}.')
+    written = Counter(msgspec.json.decode(string) for string, colon in _STRING.findall(text) if colon)
+    if twice := written - Counter(_keys_in(values)):  # the decoder keeps only the last
+        raise InputError(f"{quoted(min(twice))} is given twice. Keep one.")
     named = dataset(values.pop("dataset")) if "dataset" in values else {}
     return named | _with_seeds_drawn(_known_keys(values))
+
+
+def _keys_in(value: Any) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        if isinstance(held := waiting.pop(), dict):
+            yield from held
+            waiting += held.values()
+        elif isinstance(held, list) and dict in map(type, held):
+            waiting += held
 
 
 def _with_seeds_drawn(values: dict[str, Any]) -> dict[str, Any]:

@@ -127,3 +127,24 @@ def test_a_mask_that_adds_nothing_is_passed_over(lines):
 
 def test_keys_keep_the_order_of_the_text():
     assert list(read_any("x = [[1]]\nW_Q = [[2]]\nW_K = [[3]]")) == ["x", "w_q", "w_k"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "x(1, 1) = 5;",
+        "x(2, :) = [];",
+        "x = 2 .* x;",
+        "x.push([5, 6]);",
+        "x[0][0]++;",
+        "x.T[0] = 0",
+        "x **= 2",
+        "np.fill_diagonal(x, 0)",
+        "for i in range(3):\n    x = x * 2",
+    ],
+)
+def test_a_change_is_never_missed_in_text_that_is_not_all_python(change):
+    text = "Please check this one\nx = [[1, 2], [3, 4]];\nmodel.compute(x)\nresults.append(x)\n"
+    assert read_any(text)["x"].tolist() == [[1, 2], [3, 4]]
+    with pytest.raises(InputError, match=r"x: Line [56]"):
+        read_any(text + change)

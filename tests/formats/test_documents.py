@@ -233,3 +233,10 @@ def test_the_next_save_clears_the_draft_of_a_killed_one_but_not_of_a_living_one(
     with writing(tmp_path / "slow.txt"):
         documents.save(plain_document(), tmp_path / "a.json")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.json", "slow.txt"]
+
+
+@pytest.mark.parametrize("text", ['{"x": [[1]], "x": [[2]]}', '{"layers": [{"x": 1}, {"x": 1, "x": 2}]}'])
+def test_a_key_that_is_written_twice_is_refused(text):
+    with pytest.raises(InputError, match="'x' is given twice"):
+        documents.json_fields(text)
+    assert documents.json_fields('{"title": "\\"title\\": {"}') == {"title": '"title": {'}

@@ -11,14 +11,23 @@ import numpy as np
 from mha_gui.basics.errors import InputError
 from mha_gui.formats.pasted.cells import NUMBER_RUN, STRING, Pasted
 from mha_gui.formats.pasted.literals import NotComputed, Scanner
-from mha_gui.formats.pasted.python.expressions import FAILURES, LONGEST_CODE, Evaluator, Unknown, parsed
+from mha_gui.formats.pasted.python.expressions import (
+    FAILURES,
+    LONGEST_CODE,
+    Evaluator,
+    Module,
+    Unknown,
+    parsed,
+)
 from mha_gui.formats.pasted.tables import read_table
 
 _TARGET = re.compile(
     r"""[ \t]?(?<![\w.\\^{]) (?:self\.)?
     (?P<name>(?:\\math\w\w\{)?[A-Za-z][\w{}^]{0,40}+) (?:\*\*|["'`$])? [ \t]{0,40}+
     (?: (?::[ \w.\[\]]{1,40})?&?=(?![=>]) | <- | (?P<colon>:)
-      | (?P<changed>(?:\[[^\]\n]{0,40}\]){1,3}\ ?[-+*/]?=(?!=) | [-+*/@]=) )""",
+      | (?P<changed>(?:\[[^\]\n]{0,40}\] | (?<=\w)\([^()\n]{0,40}\) | \.T){1,3}
+          (?:\ ?[-+*/]{0,2}=(?![=>]) | \+\+)
+        | (?:\*\*|//|[-+*/@%])=) )""",
     re.VERBOSE,
 )
 _LANDMARK = re.compile(
@@ -38,6 +47,10 @@ _MORE_NUMBERS = re.compile(r"[,;\t ]+[-−]?\.?\d")
 _STATEMENT_START = re.compile(r"(?:^|[\n;])[ \t]*(?:(?:const|let|var) )?$")
 _PUNCTUATION = re.compile(rf"{STRING}|[][(){{}},;\n`$#]|\Z")
 ATTENTION_CALL = re.compile(r"^\($|att|mha|dict|trace|show", re.IGNORECASE)
+IN_PLACE = re.compile(
+    "fill|shuffle|(?<![a-z])(?:put|place|set)|copyto|sort|resize|append|extend|insert|push|pop|splice|shift"
+    "|remove|reverse|clear|update|assign|_$"
+)
 
 
 class Assignment(NamedTuple):
@@ -110,42 +123,60 @@ def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment
     function = range(0)
     position = 0
     while found := _LANDMARK.search(text, position):
-        position = found.end()
+        start, position = found.span()
+        scanner.at, scanner.uses, pairs = position, set(), []
+        is_argument = bool(calls)
         if found["indent"] is not None and position not in function:
             end = re.compile(rf"\n[ \t]{{0,{len(found['indent'])}}}[^\s)#]").search(text, position)
-            function = range(found.start(), end.start() if end else len(text))
+            function = range(start, end.start() if end else len(text))
         elif found["call"]:
+            pairs = [] if calls else _changed_by_call(scanner, found)
             calls.append(found["call"])
         elif found["close"]:
             del calls[-1 if found["close"] == ")" else 0 :]
         # scale=0.1 is no option of attention inside random.normal(...).
         elif (found["name"] or found["names"]) and (not calls or ATTENTION_CALL.search(calls[-1])):
-            where, scope = scanner.where(found.start()), function.start if position in function else None
-            is_statement = bool(_STATEMENT_START.search(text[max(0, found.start() - 40) : found.start()]))
-            scanner.at, scanner.uses = position, set()
-            code = text[found.start() : found.start() + 200].strip().partition("\n")[0]
-            if found["names"] and not calls:
-                pairs = _unpacked(scanner, found["names"].split(","))
-            elif found["names"]:  # arguments, of which the last has a name
-                pairs = _assigned(scanner, found["names"].split(",")[-1])
-            elif found["changed"]:
-                pairs = [(found["name"], scanner.expression_at(found.start()))]
-            else:
-                pairs = (
-                    _captioned(scanner, found["name"])
-                    if found["colon"]
-                    else _assigned(scanner, found["name"])
-                )
-            position = max(position, scanner.at)
-            for written, value in pairs:
-                if calls and isinstance(value, NotComputed):
-                    continue
-                name = re.sub(r"\\math\w\w|[{} ]", "", written).replace("^", "_").lower()
-                if follow_names and not calls:
-                    unknown = Unknown(f"{written.strip()} has no value here")
-                    held = unknown if isinstance(value, InputError) else plain(value)
-                    scanner.evaluator.names[written.strip()] = held
-                yield Assignment(name, where, value, code, frozenset(scanner.uses), is_statement, scope)
+            pairs = _names_and_values(scanner, found, is_argument)
+        scope, position = function.start if position in function else None, max(position, scanner.at)
+        for written, value in pairs:
+            if is_argument and isinstance(value, NotComputed):
+                continue
+            name = re.sub(r"\\math\w\w|[{} ]", "", written).replace("^", "_").lower()
+            if name in scanner.uses and re.match(r"[ \t]", text[text.rfind("\n", 0, start) + 1]):
+                # It is indented, so a loop or a condition decides how often it changes.
+                value = scanner.expression_at(start)
+            if follow_names and not is_argument:
+                unknown = Unknown(f"{written.strip()} has no value here")
+                held = unknown if isinstance(value, InputError) else plain(value)
+                scanner.evaluator.names[written.strip()] = held
+            where, code = scanner.where(start), text[start : start + 200].strip().partition("\n")[0]
+            uses = frozenset(scanner.uses)
+            yield Assignment(name, where, value, code, uses, _starts_statement(text, start), scope)
+
+
+def _starts_statement(text: str, position: int) -> bool:
+    return bool(_STATEMENT_START.search(text[max(0, position - 40) : position]))
+
+
+def _names_and_values(scanner: _Reader, found: re.Match[str], is_argument: bool) -> list[tuple[str, Any]]:
+    if found["names"]:
+        names = found["names"].split(",")
+        # Among arguments, only the last is a name that is given a value.
+        return _assigned(scanner, names[-1]) if is_argument else _unpacked(scanner, names)
+    if found["changed"]:
+        return [(found["name"], scanner.expression_at(found.start()))]
+    return (_captioned if found["colon"] else _assigned)(scanner, found["name"])
+
+
+def _changed_by_call(scanner: _Reader, call: re.Match[str]) -> list[tuple[str, Any]]:
+    """x.fill(0) and np.fill_diagonal(x, 0) both change x."""
+    path = call["call"][:-1].split(".")
+    if len(path) < 2 or not IN_PLACE.search(path[-1]) or not _starts_statement(scanner.text, call.start()):
+        return []
+    names = path[-2:-1]
+    if isinstance(scanner.evaluator.names.get(path[0]), Module):
+        names = re.findall(r"^\w+", scanner.text[call.end() : call.end() + 40])
+    return [(name, scanner.expression_at(call.start())) for name in names]
 
 
 def _value(scanner: _Reader) -> Any:

@@ -44,7 +44,7 @@ _LATEX_END = re.compile(r"\s*\\right\s*[\])]")
 _TRANSPOSE = re.compile(r"\.T\b|\^\{?(?:T|\\top)\}?|(?<=\])\.?'(?=[\s;]|$)")
 _PRINTED_PARAMETER = re.compile(r"Parameter containing:\s*")
 _OPERATOR = re.compile(
-    r"\.\w|\.[*/^]|[\[(^]|[ \t]*(?:[*@+×·]|/(?!/)|-\s*[\w(\[]|\\(?:cdot|times|begin)|if\b)"
+    r"\.\w| *\.[*/^]|[\[(^]|[ \t]*(?:[*@+×·]|/(?!/)|-\s*[\w(\[]|\\(?:cdot|times|begin)|if\b)"
 )
 _SLASHES = re.compile(r" *// *([\w.]+) *(?:#.*)?$", re.MULTILINE)
 _ROW_COMMENT = re.compile(r"[ \t,;\])]*+(?:dtype=[\w.]+\) *)?(?:#|//|%) *(\S.*)")

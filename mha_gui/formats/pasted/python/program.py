@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mha_gui.basics.errors import InputError
-from mha_gui.formats.pasted.assignments import ATTENTION_CALL, Assignment, as_read
+from mha_gui.formats.pasted.assignments import ATTENTION_CALL, IN_PLACE, Assignment, as_read
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import NotComputed, Scanner
 from mha_gui.formats.pasted.python.expressions import (
@@ -26,9 +26,6 @@ from mha_gui.formats.pasted.python.expressions import (
 from mha_gui.formats.pasted.python.functions import GENERATORS
 
 _NOT_CODE = re.compile(r"^(?:[ \t]*```|[!%]+[a-z]).*", re.MULTILINE)  # fences and a notebook's commands
-_IN_PLACE = re.compile(
-    r"fill|shuffle|put|place|copyto|sort|resize|set|append|extend|insert|pop|remove|reverse|clear|update|assign|_$"
-)
 _LOOP_COST = 4000  # of one pass, in cells of an array
 _MOST_FAILURES = 500  # after which no loop goes on
 
@@ -188,7 +185,7 @@ class _Program:
                 case ast.AugAssign(target=target) | ast.keyword(arg="out", value=target):
                     yield from ((name, True) for name in _roots(target))
                 case ast.Expr(value=ast.Call(func=ast.Attribute(value=held, attr=method), args=arguments)):
-                    changed = [held, *arguments[:1]] if _IN_PLACE.search(method) else []
+                    changed = [held, *arguments[:1]] if IN_PLACE.search(method) else []
                     yield from ((name, True) for each in changed for name in _roots(each))
                 case ast.Expr(value=ast.Call(func=ast.Name(id=name))) if name in self._functions:
                     if any(map(_writes_into, reached)):
