@@ -1,5 +1,6 @@
 """The immutable document: one attention layer or a list of layers, their input, and the notes on them."""
 
+import difflib
 import math
 from collections.abc import Collection, Mapping
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from mha_gui.basics.arrays import Array, Mask, frozen, peak, refuse_where
-from mha_gui.basics.errors import InputError
+from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
 from mha_gui.document.recording import check_limits, record
 from mha_gui.engine.graph import Step
@@ -215,7 +216,19 @@ def _changed(
     for name in values if "layers" in changes else flat:
         if name in values:
             _check_place(name, values)
+    for name in values.get("locked", ()) if "locked" in changes else ():
+        _check_lock(name, values)
     return values, peaks
+
+
+def _check_lock(name: str, values: Mapping[str, Any]) -> None:
+    if not isinstance(values.get(name), np.ndarray):
+        arrays = [key for key, value in values.items() if isinstance(value, np.ndarray)]
+        nearest = difflib.get_close_matches(name, arrays, n=1, cutoff=0.4)
+        advice = f" Did you mean '{nearest[0]}'?" if nearest else ""
+        raise InputError(
+            f"locked names {quoted(name)}, which is not an input of this document.{advice}", "locked"
+        )
 
 
 def _set(name: str, value: Any, values: dict[str, Any], peaks: dict[str, float]) -> None:

@@ -67,12 +67,13 @@ def with_example(document: Document, number: int) -> Document:
 
 
 def shown_example(document: Document) -> int | None:
-    """The chosen one, unless the input has been edited since."""
+    """The chosen one, unless the input has been edited since. Of a sequence, any beginning will do."""
     number: int = document.chosen or 0
     if number >= example_count(document):
         return None
     if document.examples is None:
-        return number if document.tokens == tuple(words_of(document.sequences[number])[0][:-1]) else None
+        words = words_of(document.sequences[number])[0][:-1]
+        return number if document.tokens == tuple(words[: document.num_queries]) else None
     return number if np.array_equal(document.x, np.atleast_2d(document.examples[number])) else None
 
 

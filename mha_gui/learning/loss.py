@@ -149,4 +149,6 @@ def _answer(document: Document) -> dict[str, Target]:
     if (number := shown_example(document)) is None or (examples := examples_of(document)) is None:
         return {}
     values, wanted = next(examples.batches(np.array([number]))).target
-    return {"output": Target(values[0], None if wanted is None else wanted[0])}
+    rows = slice(document.graph.named["output"].shape[0])  # the text may be only a sequence's beginning
+    target = Target(values[0, rows], None if wanted is None else wanted[0, rows])
+    return {"output": target} if target.cells else {}

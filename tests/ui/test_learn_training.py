@@ -287,6 +287,7 @@ def test_every_layer_shows_a_gradient_that_nudging_confirms(window, title):
 
 @pytest.mark.parametrize("name", ["loss_curve", "accuracy_curve"])
 def test_a_clicked_curve_is_the_figure_to_export(window, name):
-    plot = find(opened_preset(window, "XOR with a hidden layer"), name)
+    click(opened_preset(window, "XOR with a hidden layer"), "train_step")
+    plot = find(settled(window), name)
     QTest.mouseClick(plot.viewport(), LEFT)
     assert chosen_exportable(window) is plot

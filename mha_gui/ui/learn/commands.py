@@ -44,6 +44,7 @@ class _LearnCommands(QObject):
         menus.add("why", "What &It Costs…", self._show_costs)
         self._session.history_changed.connect(self._offer_goal)
         self._session.sheet_changed.connect(self._offer_training)
+        self._session.sheet_changed.connect(self._close_goal)
         self._offer_goal()
         self._offer_training()
 
@@ -73,7 +74,10 @@ class _LearnCommands(QObject):
         if self._goal_bar is not None:
             self._goal_bar.setVisible(is_wanted)
         if not is_wanted:
-            self._window.panels.close_panel(_GOAL)
+            self._close_goal()
+
+    def _close_goal(self) -> None:
+        self._window.panels.close_panel(_GOAL)
 
     def _show_goal(self) -> None:
         from mha_gui.ui.learn.target_view import Role, TargetView

@@ -1,13 +1,14 @@
 """Learn > What It Costs."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QVBoxLayout
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSpinBox, QVBoxLayout
 
 from mha_gui.basics.errors import InputError, counted
 from mha_gui.basics.limits import memory_text
 from mha_gui.learning.costs import Costs
 from mha_gui.ui.learn.parts import Figures, Follower, LeavesUndo
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
 
 _LARGEST = {"tokens": 99_999_999, "width": 999_999, "heads": 9_999, "K, V heads": 9_999}
@@ -18,7 +19,7 @@ class CostsPanel(Follower):
         super().__init__(session)
         self._follows = named(QCheckBox("This document’s sizes"), "costs_follow")
         self._follows.setChecked(True)
-        self._bits = named(QComboBox(), "costs_bits", "Bits per number")
+        self._bits = named(Choice(), "costs_bits", "Bits per number")
         for bits in (8, 16, 32, 64):
             self._bits.addItem(f"{bits} bits", bits)
         self._bits.setCurrentIndex(1)

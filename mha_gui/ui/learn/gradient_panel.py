@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QVBoxLayout
+from PySide6.QtWidgets import QVBoxLayout
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Cell
@@ -17,6 +17,7 @@ from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import Grid, grid_of
 from mha_gui.ui.tables.model import NO_GRID
 from mha_gui.ui.tables.table import MatrixTable
+from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
 
 _PROMPT = "Select a cell, here or in an input, to check it."
@@ -26,7 +27,7 @@ class GradientPanel(Follower):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._trace: Trace | None = None  # whose gradient the table shows
-        self._input = named(QComboBox(), "gradient_of", "Input whose gradient is shown")
+        self._input = named(Choice(), "gradient_of", "Input whose gradient is shown")
         self._loss = named(plain_label(wrap=True), "gradient_loss")
         self.table = MatrixTable(session, "gradient")
         self._cell = plain_label(_PROMPT, wrap=True)

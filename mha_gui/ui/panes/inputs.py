@@ -69,12 +69,12 @@ class _Card(QWidget):
         size, path = " × ".join(map(str, step.shape)), parted(step.name)[0]
         if not step.key:
             role = f"from {document.parts[path].type} {path}"
-        elif step.name == "x" and not step.axes[0].labels:  # samples or an image, rather than tokens
+        elif step.name == "x" and all(layer.type != "attention" for layer in document.parts.values()):
             role = "the input"
         else:
             role = keys.key_of(step.key).help if step.key == step.name else "given"
         self.title.setText(step.title if step.key else "x" if self.table.name == "x" else "added")
-        self.detail.setText(size if owner else f"{size} · {role}", size)
+        self.detail.setText(f"{size} · {role}", size)
         self.heads.setVisible(has_heads(step))
         self.table.show()
         self.table.stands_under = owner.table if owner else None

@@ -54,7 +54,7 @@ class Rows(_Maps):
             steps = {"input": layer.x, **steps}
         if layer.type == "norm":
             before, after = (_statistics(scene.line(step)) for step in steps.values())
-            self.caption = f"{token_text(scene.row_name(output))}: {before} → {after}"
+            self.caption = f"For {scene.row_name(output)}: {before} → {after}"
         self.show_steps(scene, steps)
         self.follow_lights()
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from mha_gui.basics.cells import Cell
@@ -21,6 +21,7 @@ from mha_gui.ui.widgets.labels import token_text
 from mha_gui.ui.widgets.theme import coloured, faded, theme_of
 
 _MOST_NEURONS, _MOST_LAYERS, _MOST_LABELLED = 10, 4, 8
+_WIDEST = "−0.00"  # of the usual numbers
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _NEGATIVE, _POSITIVE = 50, 215  # in the diverging ramp
 
@@ -53,7 +54,7 @@ class Neurons(Part, Exportable, QWidget):
     def show_scene(self, scene: Scene) -> None:
         self._scene, self._layers = scene, drawn_layers(scene)
         self._columns = [self._layers[0].x, *(layer.steps["output"] for layer in self._layers)]
-        self.caption = f"Values for “{token_text(scene.row_name(scene.output))}”."
+        self.caption = f"Values for {scene.row_name(scene.output)}." * (scene.output.shape[0] > 1)
         self.update()
 
     def follow_lights(self) -> None:
@@ -67,14 +68,15 @@ class Neurons(Part, Exportable, QWidget):
         line, most = self.fontMetrics().height(), max(step.shape[1] for step in self._columns)
         room = self.height() - line
         side = min(3.6 * line, 0.72 * room / most, 0.45 * self.width() / len(self._columns))
-        margin = 0.8 * side
+        width = max(side, QFontMetricsF(self.font_for(side)).horizontalAdvance(_WIDEST) + 6)
+        margin = 0.8 * width
         boxes = []
         for x, step in zip(
             np.linspace(margin, self.width() - margin, len(self._columns)), self._columns, strict=True
         ):
             count = step.shape[1]
             ys = self.height() / 2 + (np.arange(count) - (count - 1) / 2) * min(room / count, 3 * side)
-            boxes.append([QRectF(x - side / 2, y - side / 2, side, side) for y in ys])
+            boxes.append([QRectF(x - width / 2, y - side / 2, width, side) for y in ys])
         return boxes
 
     def edges(self, place: int, nodes: list[list[QRectF]]) -> list[Edge]:
@@ -92,14 +94,14 @@ class Neurons(Part, Exportable, QWidget):
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
-            painter.setFont(self._font(nodes[0][0].width()))
+            painter.setFont(self.font_for(nodes[0][0].height()))
             for place, layer in enumerate(self._layers):
                 self._paint_edges(painter, self.edges(place, nodes), layer is self._scene.layer)
             for step, maker, boxes in zip(self._columns, [None, *self._layers], nodes, strict=True):
                 self._paint_nodes(painter, step, maker, boxes)
 
-    def _font(self, side: float) -> QFont:
-        return font_within(self, side / 2.6)
+    def font_for(self, node_height: float) -> QFont:
+        return font_within(self, node_height / 2.6)
 
     def _paint_edges(self, painter: QPainter, edges: list[Edge], is_open: bool) -> None:
         theme, reach = theme_of(self), max(2.0, *(abs(edge.weight) for edge in edges))
@@ -118,9 +120,7 @@ class Neurons(Part, Exportable, QWidget):
             if (is_open and has_room) or edge.cell == self.session.selection:
                 text = _short(edge.weight)
                 box = QRectF(painter.fontMetrics().boundingRect(text).adjusted(-2, 0, 2, 0))
-                box.moveCenter(
-                    edge.line.pointAt(0.5 if len(edges) <= 2 else 0.36 + 0.3 * (edge.cell.row % 2))
-                )
+                box.moveCenter(edge.line.pointAt(_label_place(edge.cell, edges[-1].cell)))
                 painter.fillRect(box, faded(theme.paper, 0.9))
                 painter.setPen(theme.ink)
                 painter.drawText(box, _CENTRE, text)
@@ -145,8 +145,8 @@ class Neurons(Part, Exportable, QWidget):
             )
             painter.drawRect(box)
             painter.setPen(theme.ink)
-            if metrics.horizontalAdvance(text := _short(values[column])) <= side + 4:
-                painter.drawText(box.adjusted(-9, -9, 9, 9), _CENTRE, text)
+            if metrics.horizontalAdvance(text := _short(values[column])) <= side:
+                painter.drawText(box.adjusted(0, -9, 0, 9), _CENTRE, text)
             note = token_text(labels[column]) if labels else ""
             if layer is scene.layer and layer.b is not None:
                 note = "bias " * (len(boxes) == 1) + "+" * int(layer.b[column] >= 0) + _short(layer.b[column])
@@ -190,6 +190,13 @@ class Neurons(Part, Exportable, QWidget):
     def _select_node(self, place: int, column: int) -> None:
         step = self._columns[place]
         self.session.select(Cell(step.name, self._scene.row_of(step), min(max(column, 0), step.shape[1] - 1)))
+
+
+def _label_place(cell: Cell, last: Cell) -> float:
+    """How far along its edge: toward the side with more neurons, where the edges are further apart."""
+    if not last.row or not last.column:
+        return 0.5
+    return 0.55 + 0.25 * (cell.row % 2) if last.column >= last.row else 0.45 - 0.25 * (cell.column % 2)
 
 
 def _short(value: float) -> str:

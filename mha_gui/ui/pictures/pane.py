@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent, QPalette, QResizeEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell
 from mha_gui.layers.layer import Layer
@@ -17,9 +17,10 @@ from mha_gui.ui.pictures.neurons import Neurons, drawn_layers
 from mha_gui.ui.pictures.plots import Curve, Surface
 from mha_gui.ui.pictures.scene import Part, Scene
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
-_PART_WIDTH = 240  # the least, in pixels
+_PART_WIDTH = 14  # the least, in lines of text
 _MOST_TOGETHER = 3
 
 
@@ -35,7 +36,7 @@ class Probabilities(Part, Bars):
         step = scene.output if _is_softmax(scene.layer) else scene.result
         self._cell, cell = Cell(step.name, scene.row_of(step), 0), self.selected_in(step)
         bars = likeliest(scene.line(step), step.axes[1].labels)
-        after = f" for “{token_text(scene.row_name(step))}”" * (step.shape[0] > 1)
+        after = f" for {scene.row_name(step)}" * (step.shape[0] > 1)
         self.caption = f"The likeliest{after} is “{token_text(bars[0].label)}”."
         self.show_bars(sorted(bars) if step.shape[1] <= MOST_BARS else bars, cell.column if cell else None)
 
@@ -83,8 +84,7 @@ class PicturePane(Follower):
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
         self._heading = heading("")
-        self.views = named(QComboBox(), "picture_view", "Picture of the layer")
-        self.views.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.views = named(Choice(), "picture_view", "Picture of the layer")
         self.caption = named(Readout(""), "picture_caption", "About the picture")
         self.caption.colour = "quiet"
         self.shown: list[Part] = []
@@ -120,14 +120,14 @@ class PicturePane(Follower):
         self._heading.setText(scene.layer.type.capitalize())
         self._offer(offers_for(scene))
         alone = self.views.currentIndex() - 1
-        room = min(max(2, self.width() // _PART_WIDTH), _MOST_TOGETHER)
+        room = min(max(2, self.width() // (_PART_WIDTH * self.fontMetrics().height())), _MOST_TOGETHER)
         parts = [self._part(offer) for offer in (self._offers[:room] if alone < 0 else [self._offers[alone]])]
         for part in parts:
             part.show_scene(scene)
         if parts != self.shown:
             self._arrange(parts)
-        captions = [part.caption for part in parts][: 1 if isinstance(parts[0], Window) else None]
-        self.caption.setText(*("  ".join(captions[:count]) for count in range(len(captions), 0, -1)))
+        captions = [part.caption for part in parts if part.caption]
+        self.caption.setText(*("  ".join(captions[:count]) for count in range(len(captions) or 1, 0, -1)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh_if_seen()

@@ -126,9 +126,7 @@ class Curve(_Points):
         self.show_points(places, cells, cell := cell and cell._replace(step=target.name))
         self.caption = "Each point is one neuron's sum, and what the activation makes of it."
         if len(cells) < source.size:
-            self.caption = (
-                f"The sums of the first {len(columns)} neurons, for {token_text(scene.row_name(source))}."
-            )
+            self.caption = f"The sums of the first {len(columns)} neurons, for {scene.row_name(source)}."
         if cell in cells:
             before, after = (telling_text(value, 4) for value in places[cells.index(cell)])
             self.caption = f"{layer.activation.replace('none', 'No activation')}: {before} → {after}"

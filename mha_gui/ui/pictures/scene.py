@@ -14,6 +14,7 @@ from mha_gui.engine.run import evaluate
 from mha_gui.layers.layer import GIVEN, Layer
 from mha_gui.ui.drawing.scales import round_top
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.labels import token_text
 
 _ROW_BY_ROW = ("dense", "norm", "residual")
 _PLANE_MULTIPLY_ADDS = 5 * 10**6  # a few milliseconds
@@ -54,7 +55,7 @@ class Scene:
 
     def row_name(self, step: Step) -> str:
         labels, row = step.axes[0].labels, self.row_of(step)
-        return labels[row] if labels else f"row {row}"
+        return f"“{token_text(labels[row])}”" if labels else f"row {row}"
 
     @property
     def image_shape(self) -> tuple[int, int] | None:

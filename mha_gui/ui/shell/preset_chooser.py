@@ -45,9 +45,8 @@ class PresetChooser(Choice):
         self.setPlaceholderText("Choose an example")
         self._presets: list[Preset] = []
         self._menu = QMenu(self)
-        self._groups: dict[str, QMenu] = {}
         for group, members in examples_by_group().items():
-            menu = self._groups[group] = self._menu.addMenu(group)
+            menu = self._menu.addMenu(group)
             for preset in members:
                 action = menu.addAction(menu_text(preset.title))
                 action.setObjectName(preset.title)
@@ -59,9 +58,8 @@ class PresetChooser(Choice):
         session.history_changed.connect(self._name_sheet)
 
     def showPopup(self) -> None:
+        # Opening the current group as well would be a trap: Qt closes it as the pointer goes in.
         self._menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
-        if self.currentIndex() >= 0:
-            self._menu.setActiveAction(self._groups[self._presets[self.currentIndex()].group].menuAction())
         self.hidePopup()  # or the box would stay drawn as pressed
 
     def _choose(self, index: int, _checked: bool = False) -> None:

@@ -17,7 +17,7 @@ from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.widgets.labels import Readout, excerpt, heading, named, plain_label
+from mha_gui.ui.widgets.labels import Readout, excerpt, heading, named, plain_label, tooltip
 from mha_gui.ui.widgets.waiting import ProgressBar
 
 _LONGEST_HINT = 1000
@@ -86,7 +86,7 @@ class GoalBar(Follower):
         document = session.document
         self._opened.setdefault(session.sheet, session.sheet.document)
         self._title.setText(f"Exercise {number} of {len(self._course)}" if number else "Goal")
-        self._progress.setFixedWidth(7 * self.fontMetrics().height())
+        self._progress.setFixedWidth(4 * self.fontMetrics().height())
         self._hint.setText(excerpt(document.hint, _LONGEST_HINT))
         self._hint.setVisible(bool(document.hint) and self._hint_button.isChecked())
         self._locked.setText(excerpt(f"locked: {', '.join(document.locked)}", 30) if document.locked else "")
@@ -117,11 +117,10 @@ class GoalBar(Follower):
             count = f"{found.cells_met:,} of {found.cells:,} met · " if found.cells > 1 else ""
             actual = rounded_text(gap.actual, document.decimals + 2)
             share = max(1 - found.excess / first, found.cells_met / found.cells)
-            self._say(
-                f"{count}{cell_name(document, gap.cell)} is {actual}; "
-                f"it should be {gap.demand(document.decimals)}.",
-                min(99, max(min(found.cells_met, 1), round(100 * share))),
-            )
+            name, demand = cell_name(document, gap.cell), gap.demand(document.decimals)
+            miss = f"{name} is {actual}; it should be {demand}."
+            percent = min(99, max(min(found.cells_met, 1), round(100 * share)))
+            self._say(count + miss, percent, miss, f"{name} should be {demand}.")
         self._conclude()
 
     def _conclude(self) -> None:
@@ -139,10 +138,11 @@ class GoalBar(Follower):
                     remember_solved(preset)
                 session.count_as_saved()
 
-    def _say(self, text: str, percent: int) -> None:
+    def _say(self, text: str, percent: int, *shorter: str) -> None:
         self._progress.setValue(percent)
         self._status.colour = "good" if percent == 100 else "ink"
-        self._status.setText(text)
+        self._status.setText(text, *shorter)
+        self._status.setToolTip(tooltip(text))
 
     def _solve(self) -> None:
         opened = self._opened[self.session.sheet]

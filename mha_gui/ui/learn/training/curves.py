@@ -19,18 +19,18 @@ class _Curves(Plot):
     def __init__(self, name: str, height: Callable[[Score], float], legend_offset: tuple[int, int]) -> None:
         super().__init__(f"{name}_curve", f"The {name} at each step", "", name, legend_offset)
         self._height, self._has_held_out = height, False
+        self._shown: Sequence[Measurement] = ()
         self.line, self.held_out = pg.PlotCurveItem(antialias=True), pg.PlotCurveItem(antialias=True)
         self.plotItem.addItem(self.line)
         self.plotItem.addItem(self.held_out)
         self.setToolTip(self.accessibleName())
         self.restyle()
-        self.show_run([], None)
 
     def restyle(self) -> None:
         super().restyle()
         self.setMinimumHeight(4 * self.fontMetrics().height())
-        self.line.setPen(theme_of(self).selected, width=1)  # Qt is many times slower with a wider one
-        self.held_out.setPen(theme_of(self).accent(2), width=1, style=Qt.PenStyle.DashLine)
+        self.line.setPen(theme_of(self).selected, width=2)
+        self.held_out.setPen(theme_of(self).accent(2), width=2, style=Qt.PenStyle.DashLine)
         self.show_legend({"held out": self.held_out} if self._has_held_out else {})
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
@@ -39,6 +39,9 @@ class _Curves(Plot):
 
     def show_run(self, measurements: Sequence[Measurement], planned_steps: int | None) -> None:
         """The axes' ends move by jumps, so that they mostly hold still."""
+        if measurements is self._shown:
+            return
+        self._shown = measurements
         places = np.linspace(0, len(measurements) - 1, min(len(measurements), _MOST_POINTS)).round()
         shown = [measurements[int(place)] for place in places]
         steps = [each.step for each in shown]
@@ -64,7 +67,7 @@ class LossCurves(_Curves):
         super().__init__("loss", lambda score: math.log10(min(1e200, max(score.loss, 1e-32))), (-1, 1))
 
     def _scale(self, heights: Sequence[float]) -> dict[float, str]:
-        low, high = (math.floor(min(heights)), math.floor(max(heights)) + 1) if heights else (-2, 0)
+        low, high = math.floor(min(heights)), math.floor(max(heights)) + 1
         powers = range(high, low - 1, -math.ceil((high - low) / 2))
         return {
             low: "",

@@ -36,6 +36,7 @@ class TrainingPanel(Follower):
         self._status = named(plain_label(wrap=True), "training_status")
         self._status.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._losses, self._accuracies = LossCurves(), AccuracyCurves()
+        self._classifies = False
         buttons = QHBoxLayout()
         for button in (reset, step, self._play):
             buttons.addWidget(button)
@@ -49,6 +50,7 @@ class TrainingPanel(Follower):
         column.addWidget(self._losses, 1)
         column.addWidget(self._accuracies, 1)
         column.addWidget(self._mistakes)
+        column.addStretch()
         self._mistakes.chosen.connect(self._examples.choose)
         self._form.edited.connect(self.run.stop)
         self._form.edited.connect(self._examples.refresh)
@@ -71,14 +73,17 @@ class TrainingPanel(Follower):
         self._target.setVisible(not has_examples)
         self._examples.setVisible(has_examples)
         # A heatmap is painted before Play. A table would only push the curves out of sight.
-        place = self._column.count() - 1 if document.has_layers else 0
+        place = self._column.count() - 2 if document.has_layers else 0
         if self._column.indexOf(self._target) != place:
             self._column.removeWidget(self._target)
             self._column.insertWidget(place, self._target)
         self._column.setStretchFactor(self._target, 0 if document.has_layers else 2)
-        classifies = gives_probabilities(document.graph.named["output"])
-        self._accuracies.setVisible(classifies)
-        self._mistakes.setVisible(classifies and document.examples is not None)
+        self._classifies = gives_probabilities(document.graph.named["output"])
+        self._mistakes.setVisible(self._classifies and document.examples is not None)
+        # Under a heatmap, the curve's room is kept for it, or the buttons would move on the first step.
+        policy = self._losses.sizePolicy()
+        policy.setRetainSizeWhenHidden(place == 0)
+        self._losses.setSizePolicy(policy)
         # Room for a longer message, or the buttons and curves would move as it changes.
         self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 4)
         self._report()
@@ -121,6 +126,7 @@ class TrainingPanel(Follower):
         self._status.setForegroundRole(
             QPalette.ColorRole.PlaceholderText if quiet else QPalette.ColorRole.WindowText
         )
-        for curves in (self._losses, self._accuracies):
+        for curves, applies in ((self._losses, True), (self._accuracies, self._classifies)):
+            curves.setVisible(applies and bool(run.measurements))
             if not curves.isHidden():
-                curves.show_run(run.measurements, run.planned_steps if run.measurements else None)
+                curves.show_run(run.measurements, run.planned_steps)
