@@ -22,6 +22,7 @@ from mha_gui.ui.learn import commands as learn
 from mha_gui.ui.models import commands as models
 from mha_gui.ui.network import commands as network
 from mha_gui.ui.pictures import commands as pictures
+from mha_gui.ui.recovery.keeper import Keeper
 from mha_gui.ui.shell.appearance import Appearance
 from mha_gui.ui.shell.faults import faults_reported_to
 from mha_gui.ui.shell.window import MainWindow
@@ -64,6 +65,7 @@ def open_window(document: "Document | Model | None" = None, path: Path | None = 
     window.setWindowIcon(QIcon(str(bundled("assets") / "icon.svg")))
     for group in _COMMANDS:
         group.install(window)
+    Keeper(window)
     if path is not None:
         remember(path)
     _windows.append(window)

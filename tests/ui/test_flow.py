@@ -286,3 +286,58 @@ def test_another_example_ends_the_walk(window):
     assert settled(window).walk.isHidden()
     assert window.description.isVisible()
     assert window.inputs.isVisible()
+
+
+def copied():
+    return [[*map(float, line.split("\t"))] for line in QApplication.clipboard().text().splitlines()]
+
+
+def test_a_block_is_copied_pasted_filled_and_cut(window, view):
+    before = window.session.document
+    click(view, "x", 0, 1)
+    press("Shift+Down", "Shift+Right", "Ctrl+C")
+    assert copied() == before.x[:2, 1:3].tolist()
+    click(view, "w_q", 2, 0)
+    press("Ctrl+V")
+    assert window.session.document.w_q[2:].tolist() == before.x[:2, 1:3].tolist()
+    press("Ctrl+A")
+    command(window, "Fill with Identity")
+    assert window.session.document.w_q.tolist() == np.eye(4, 2).tolist()
+    QTest.mousePress(view, LEFT, pos=point_of(view, Cell("x", 2, 3)))
+    QTest.mouseMove(view, point_of(view, Cell("x", 1, 0)))
+    QTest.mouseRelease(view, LEFT, pos=point_of(view, Cell("x", 1, 0)))
+    press("Ctrl+X")
+    assert copied() == before.x[1:].tolist()
+    assert window.session.document.x.tolist() == [before.x[0].tolist(), [0] * 4, [0] * 4]
+    press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
+    assert window.session.document.x.tolist() == before.x.tolist()
+    assert window.session.document.w_q.tolist() == before.w_q.tolist()
+
+
+def test_a_transposed_matrix_is_copied_and_pasted_as_it_is_drawn(window, view):
+    document = window.session.document
+    tile = next(tile for tile in view.arrangement.tiles if tile.matrix.is_transposed)
+    QTest.mouseClick(view, LEFT, pos=(tile.box.center() + view.offset).toPoint())
+    press("Ctrl+A", "Ctrl+C")
+    assert copied() == (document.x @ document.w_k).T.tolist()
+    QApplication.clipboard().setText("1 2 3\n4 5 6")
+    press("Ctrl+V")
+    assert settled(window).session.trace.k.tolist() == [[1, 4], [2, 5], [3, 6]]
+
+
+def test_a_hidden_result_is_not_copied(window, view):
+    QApplication.clipboard().setText("before")
+    press("Ctrl+Shift+R")
+    click(view, "q", 0, 0)
+    press("Ctrl+C")
+    assert QApplication.clipboard().text() == "before"
+
+
+def test_the_flow_button_opens_and_closes_it_and_its_buttons_cover_nothing(window):
+    QTest.mouseClick(find(window, "flow"), LEFT)
+    view = find(settled(window), "flow_view")
+    edge = find(view, "zoom Fit").geometry().left()
+    assert max(tile.box.right() for tile in view.arrangement.tiles) + view.offset.x() < edge
+    QTest.mouseClick(find(window, "flow"), LEFT)
+    assert window.inputs.isVisible()
+    assert not find(window, "flow").isChecked()

@@ -93,10 +93,30 @@ def test_equal_weights_are_parted_by_borders(open_window):
     assert (top_row != top_row[1]).sum() == 15
 
 
-def test_a_sentence_is_labelled_whole_under_twelve_heads(open_window, tmp_path):
+def test_a_sentence_is_labelled_whole_under_twelve_heads_but_not_under_each(open_window, tmp_path):
     canvas = open_window(plain_document(14, 48, 12).replace(tokens=WORDS)).attention.canvas
     layout, texts = canvas.arrangement(), frame_texts(canvas, tmp_path / "a.svg")
-    assert texts.count("Mary") == texts.count("When") == layout.across + 12 // layout.across
+    assert layout.column_tiers == 2
+    assert texts.count("Mary") == texts.count("When") == 12 // layout.across + 1
+    pointed = frame_texts(canvas, tmp_path / "a.svg", [], [1])
+    assert pointed.count("Mary") == 12 // layout.across + layout.across
+
+
+def test_a_short_sentence_shows_only_while_it_is_coloured(window):
+    sentence = find(window, "sentence")
+    assert len(np.unique(pixels(sentence.grab().toImage())[..., 0])) == 1
+    click_heatmap(window.attention.canvas, 0, 1, 0)
+    assert len(np.unique(pixels(sentence.grab().toImage())[..., 0])) > 1
+
+
+def test_a_row_of_weights_is_pasted_on_a_heatmap_and_a_cell_is_copied(open_window, qapp):
+    window = open_window(plain_document(3, 4, 2))
+    click_heatmap(window.attention.canvas, 1, 2, 0)
+    qapp.clipboard().setText("0.25 0.25 0.5")
+    press("Ctrl+V")
+    assert settled(window).session.trace.weights[1, 2].tolist() == [0.25, 0.25, 0.5]
+    press("Right", "Right", "Ctrl+C")
+    assert qapp.clipboard().text().strip() == "0.5"
 
 
 def test_stressed_tokens_are_labelled_however_many_there_are(open_window, tmp_path):

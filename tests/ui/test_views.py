@@ -197,6 +197,10 @@ def test_lines_open_on_the_chosen_head(open_window):
     find(window, "line_heads").setFocus()
     press("Home", "Space")
     assert find(window, "lines").heads == [0, 10]
+    window.attention.refresh()
+    assert find(window, "lines").heads == [0, 10]
+    window.attention.enlarge(3)
+    assert find(window, "lines").heads == [3]
 
 
 def test_one_head_hides_what_needs_several(open_window):

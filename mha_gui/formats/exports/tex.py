@@ -19,6 +19,7 @@ from mha_gui.formats.exports.tex_page import MOST_SHOWN, grid, matrix, number, p
 from mha_gui.layers.layer import Layer, parted
 
 _MOST_TERMS = 8
+_LEFT_OUT = -1  # in a list of heads
 
 
 def tex_source(trace: Trace) -> str:
@@ -78,12 +79,14 @@ class _Section:
             else r"\section*{Inputs}"
         )
         yield self._settings()
-        yield _show(*(self._equation(step, head) for step in inputs for head in _heads(step) if head != -1))
+        yield _show(
+            *(self._equation(step, head) for step in inputs for head in _heads(step) if head != _LEFT_OUT)
+        )
         results = [step for step in self._steps if step.title and step.operation]
         for is_split, neighbours in groupby(results, has_heads):
             run = list(neighbours)
             for head in _heads(run[0]):
-                if head == -1:
+                if head == _LEFT_OUT:
                     yield "The heads from here to the last are left out."
                     continue
                 if is_split:
@@ -168,8 +171,10 @@ class _Section:
 
 
 def _heads(step: Step) -> list[int | None]:
-    """Those to print, with -1 where some are left out."""
-    return [-1 if head is None else head for head in shown(step.shape[0])] if has_heads(step) else [None]
+    """Those to print, with `_LEFT_OUT` where some are left out."""
+    return (
+        [_LEFT_OUT if head is None else head for head in shown(step.shape[0])] if has_heads(step) else [None]
+    )
 
 
 def _unshown_before(step: Step) -> Iterator[Step]:

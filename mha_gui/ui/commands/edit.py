@@ -30,17 +30,14 @@ class _EditCommands(QObject):
         self._undo = menus.add("undo", "&Undo", session.undo, _KEY.Undo, when=self._can_undo)
         self._redo = menus.add("undo", "&Redo", session.redo, "Ctrl+Shift+Z Ctrl+Y", when=self._can_redo)
         session.history_changed.connect(self._name_steps)
-        menus.add("clipboard", "Cu&t", partial(self._on_input, _cut), _KEY.Cut, when=window.current_input)
-        menus.add("clipboard", "&Copy", self._copy, _KEY.Copy, when=window.current_table)
-        self._random = menus.add(
-            "fill", "Fill with Random", self._fill_randomly, "Ctrl+R", when=window.current_input
-        )
-        for text, command, shortcut in (
-            ("Fill with &Identity", partial(self._fill, "identity"), None),
-            ("Fill with &Zeros", partial(self._fill, "zeros"), None),
-            ("Tran&spose", self._transpose, "Ctrl+T"),
-        ):
-            menus.add("fill", text, partial(self._on_input, command), shortcut, when=window.current_input)
+        has_block = window.current_block
+        menus.add("clipboard", "Cu&t", self._cut, _KEY.Cut, when=has_block)
+        menus.add("clipboard", "&Copy", self._copy, _KEY.Copy, when=self._can_copy)
+        self._random = menus.add("fill", "Fill with Random", self._fill_randomly, "Ctrl+R", when=has_block)
+        menus.add("fill", "Fill with &Identity", partial(self._fill, "identity"), when=has_block)
+        menus.add("fill", "Fill with &Zeros", partial(self._fill, "zeros"), when=has_block)
+        transpose = partial(self._on_input, self._transpose)
+        menus.add("fill", "Tran&spose", transpose, "Ctrl+T", when=window.current_input)
         menus.add("tokens", "Re&name Token", partial(self._on_tokens, _rename_row), "Shift+F2")
         menus.add(
             "fill",
@@ -75,9 +72,16 @@ class _EditCommands(QObject):
             action.setText(f"{verb} {menu_text(steps[0].text[:50])}" if steps else verb)
         self._random.setText(f"Fill with Rando&m (Seed {self._seed})")
 
+    def _can_copy(self) -> bool:
+        return bool(self._window.current_table() or self._window.current_block())
+
     def _copy(self) -> None:
-        if table := self._window.current_table():
-            table.copy()
+        if view := self._window.current_table() or self._window.current_cells():
+            view.copy()
+
+    def _cut(self) -> None:
+        if (view := self._window.current_cells()) and view.copy():
+            view.clear_selected()
 
     def _on_input(self, command: Callable[[StepTable], object]) -> None:
         if table := self._window.current_input():
@@ -93,13 +97,14 @@ class _EditCommands(QObject):
         table.setFocus()
         command(table)
 
-    def _fill(self, fill: edits.Fill, table: StepTable) -> None:
-        region, seed = table.target_region(), self._seed
-        self._session.edit(f"Fill {table.step}", lambda document: edits.filled(document, region, fill, seed))
+    def _fill(self, fill: edits.Fill) -> None:
+        if block := self._window.current_block():
+            change = partial(edits.filled, region=block.or_whole, fill=fill, seed=self._seed)
+            self._session.edit(f"Fill {block.region.step}", change)
 
     def _fill_randomly(self) -> None:
         """Seeds count up from 0 in each window, so that a class can follow along."""
-        self._on_input(partial(self._fill, "random"))
+        self._fill("random")
         self._seed += 1
         self._name_steps()
 
@@ -110,11 +115,6 @@ class _EditCommands(QObject):
             self._session.edit(
                 f"Transpose {table.step}", partial(edits.transposed, region=region, values=values)
             )
-
-
-def _cut(table: StepTable) -> None:
-    if table.copy():
-        table.clear_selected()
 
 
 def _rename_row(table: StepTable) -> None:

@@ -38,6 +38,7 @@ _GESTURES = {
     },
     "In the Flow view": {
         "Click, arrows, type": "explain a cell, or replace it",
+        "Drag, Shift+arrows, Ctrl+A": "select a block to copy, paste over or fill",
         "Scroll, Z, Shift+Z; F": "zoom; fit",
         "H, Shift+H": "next or previous head",
         "PgDown, PgUp": "walk through the steps",

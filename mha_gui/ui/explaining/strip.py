@@ -35,9 +35,8 @@ class Strip(QWidget):
         self._scale = 0
         self._committed = session.trace  # from before any typing that is under way
         self._edit: Edit | None = None
-        self._just_edited = QTimer(
-            self, singleShot=True
-        )  # runs until the keystroke that kept an edit is over
+        # It runs until the keystroke that kept an edit is over.
+        self._just_edited = QTimer(self, singleShot=True)
         self.text = named(LinkedText(self._name_of), "explanation", "Explanation")
         self.text.followed.connect(self._follow)
         self.back = QToolButton()
@@ -83,9 +82,8 @@ class Strip(QWidget):
     def _selected(self) -> None:
         cell, edit = self._session.selection, self._edit
         by_key = self._just_edited.isActive() and QApplication.mouseButtons() == Qt.MouseButton.NoButton
-        if not (
-            edit and cell and by_key and cell.step == edit.own.cell.step
-        ):  # Enter only moved the cursor on
+        is_moving_on = by_key and edit and cell and cell.step == edit.own.cell.step  # as Enter does
+        if not is_moving_on:
             self._edit = None
         if not self._following:
             self._trail.clear()

@@ -13,13 +13,15 @@ from PySide6.QtWidgets import QApplication
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.basics.progress import Cancelled, Progress
+from mha_gui.document.addresses import matrix_axes
 from mha_gui.document.keys import BIASES
 from mha_gui.document.trace import Trace, compute
+from mha_gui.explaining.lookup import values_in
 from mha_gui.formats.copy_as import STYLES, Labels, matrix_text
 from mha_gui.ui.exporting.exportable import chosen_exportable
-from mha_gui.ui.recovery.keeper import Keeper
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder
+from mha_gui.ui.tables.blocks import NOT_READY, Block
 from mha_gui.ui.widgets.theme import DARK, LIGHT, Theme
 from mha_gui.ui.widgets.waiting import wait_for
 
@@ -38,7 +40,6 @@ _FILES = {
 
 def install(window: MainWindow) -> None:
     _ExportCommands(window)
-    Keeper(window)
 
 
 class _ExportCommands(QObject):
@@ -126,22 +127,25 @@ class _ExportCommands(QObject):
 
     def _block(self) -> tuple[str, Array, Labels] | None:
         """The selected cells, or the whole table or heatmap around a single one."""
-        table, canvas = self._window.current_table(), self._window.attention.canvas
-        if table.matrix_model.stale if table else canvas.stale:
-            self._session.tell("That is still being computed. Copy it in a moment.")
+        window, session = self._window, self._session
+        table, block, canvas = window.current_table(), window.current_block(), window.attention.canvas
+        if table.matrix_model.stale if table else session.busy or (canvas.isVisible() and canvas.stale):
+            session.tell(NOT_READY)
         elif table:
-            region, labels = table.selected_region(), table.grid.row_labels
-            if region is None or len(region.rows) == len(region.columns) == 1:
-                region = table.whole_region()
-            labels = (
-                labels[region.rows.start : region.rows.stop] if labels and table.step not in BIASES else None
-            )
+            whole = table.whole_region()
+            region, labels = Block(table.selected_region() or whole, whole).or_whole, table.grid.row_labels
+            labels = None if table.step in BIASES else labels and labels[region.rows.start : region.rows.stop]
             return table.step, table.values_in(region), labels
         elif canvas.isVisible() and canvas.picture and canvas.cursor_spot:
             panel = canvas.picture.panels[canvas.cursor_spot.panel]
             return panel.title or "the heatmap", panel.values, canvas.picture.row_labels
+        elif block:
+            region = block.or_whole
+            values, rows = values_in(session.trace, region), matrix_axes(session.trace.find(region.step))[0]
+            labels = rows.labels[region.rows.start : region.rows.stop] if rows and rows.labels else None
+            return (region.step, values.T, None) if block.is_transposed else (region.step, values, labels)
         else:
-            self._session.tell("Click the table or heatmap to copy first.")
+            session.tell("Click the table or heatmap to copy first.")
         return None
 
     def _write(self, writer: Callable[[Trace, Progress], None]) -> None:

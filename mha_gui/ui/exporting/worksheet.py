@@ -24,7 +24,7 @@ from mha_gui.formats.files import writing
 from mha_gui.learning.exercises import solved
 from mha_gui.ui.exporting.figure import figure_font
 from mha_gui.ui.flow.layout import Layout, Lettering, fitted
-from mha_gui.ui.flow.painting import digit_size, grid_for, paint_flow
+from mha_gui.ui.flow.painting import digit_size, grids_of, paint_flow
 from mha_gui.ui.flow.plan import Plan, plan_of
 from mha_gui.ui.widgets.theme import LIGHT
 
@@ -113,9 +113,8 @@ def _checked(document: Document, blank: Collection[str] | None) -> list[str]:
 def _blocks(trace: Trace, blank: Collection[str], size: QSizeF) -> Iterator[_Block]:
     document = trace.document
     title, task = document.title or UNTITLED, document.description
-    if (height := _text_height(task[:_LONGEST_TASK], size)) > size.height() - _HEADING or task[
-        _LONGEST_TASK:
-    ]:
+    height = _text_height(task[:_LONGEST_TASK], size)
+    if len(task) > _LONGEST_TASK or height > size.height() - _HEADING:
         raise InputError("The description is too long for a worksheet: it should fit one page.")
     if height > size.height() / 5:
         yield _Block(title, task)
@@ -185,7 +184,7 @@ def _paint_block(painter: QPainter, block: _Block, top: float, size: QSizeF) -> 
         trace, layout, zoom = block.flow
         painter.translate(0, top + _text_height(block.text, size))
         painter.scale(zoom, zoom)
-        shown = (each for each in layout.plan.matrices if each.region.step not in block.blank)
+        shown = [each for each in layout.plan.matrices if each.region.step not in block.blank]
         plain = replace(layout, ribbons=[])  # they would lie where students write
-        paint_flow(painter, plain, {each: grid_for(trace, each) for each in shown}, LIGHT)
+        paint_flow(painter, plain, grids_of(trace, shown), LIGHT)
     painter.restore()

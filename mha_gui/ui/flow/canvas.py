@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from mha_gui.basics.cells import Cell, Region, region_of
 from mha_gui.basics.errors import InputError
-from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.document.trace import Trace
 from mha_gui.explaining.feeds import ancestry
 from mha_gui.explaining.lookup import exists
 from mha_gui.ui.drawing.fonts import size_of
@@ -19,7 +17,7 @@ from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.exporting.figure import Figure
 from mha_gui.ui.flow.figure import check_size, page_layout, page_of
 from mha_gui.ui.flow.layout import Layout, Lettering, Tile, fitted, laid_out, lettering_for, squeezed
-from mha_gui.ui.flow.painting import Marks, digit_size, grid_for, paint_flow
+from mha_gui.ui.flow.painting import Marks, digit_size, grids_of, paint_flow
 from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.preferences import preferences
@@ -39,6 +37,7 @@ class FlowCanvas(QWidget, Exportable):
         super().__init__()
         self.session, self.curtain = session, curtain
         self.head: int | None = 0  # None for all
+        self.anchor: Cell | None = None  # the corner of the selected block that is opposite the selection
         self.zoom = 1.0
         self.offset = QPointF()  # of the layout's corner in the widget
         self.arrangement: Layout | None = None
@@ -59,6 +58,16 @@ class FlowCanvas(QWidget, Exportable):
     @property
     def stale(self) -> bool:  # type: ignore[override]
         return self.session.busy or self._worker.busy
+
+    @property
+    def shows_all(self) -> bool:
+        return bool(self.arrangement and self.arrangement.size.boundedTo(self._room) == self.arrangement.size)
+
+    @property
+    def _room(self) -> QSizeF:
+        """What the zoom buttons at the right edge leave."""
+        buttons = self.layout()
+        return QSizeF(self.width() - (buttons.sizeHint().width() if buttons else 0), self.height())
 
     def figure(self, theme: Theme) -> Figure:
         return page_of(page_layout(self._plan), partial(dict, self._shown_grids()), theme)
@@ -84,9 +93,9 @@ class FlowCanvas(QWidget, Exportable):
             self._arrange(self._fitting if is_alike else None)
         if plan.cell_count <= _QUICK_CELLS:
             self._worker.cancel()
-            self._grids = _grids_of(trace, plan)
+            self._grids = grids_of(trace, plan.matrices)
         else:
-            self._worker.start(partial(_grids_of, trace, plan), self._adopt, A_FEW_FRAMES)
+            self._worker.start(partial(grids_of, trace, plan.matrices), self._adopt, A_FEW_FRAMES)
 
     def show_head(self, head: int | None) -> None:
         if head != self.head:
@@ -118,7 +127,7 @@ class FlowCanvas(QWidget, Exportable):
     def pan_to(self, offset: QPointF) -> None:
         """A picture smaller than the widget is centred, and a larger one leaves no gap."""
         if self.arrangement:
-            spare = QSizeF(self.size()) - self.arrangement.size
+            spare = self._room - self.arrangement.size
             x, y = (
                 round(room / 2 if room > 0 else min(max(wanted, room), 0))
                 for wanted, room in ((offset.x(), spare.width()), (offset.y(), spare.height()))
@@ -130,6 +139,13 @@ class FlowCanvas(QWidget, Exportable):
     def tile_with(self, cell: Cell) -> Tile | None:
         tiles = self.arrangement.tiles_with(cell) if self.arrangement else []
         return tiles[0] if tiles else None
+
+    def selected_region(self) -> Region | None:
+        if not ((cell := self.session.selection) and (tile := self.tile_with(cell))):
+            return None
+        far = self.anchor if self.anchor and tile.matrix.part(region_of(self.anchor)) else cell
+        (top, bottom), (left, right) = sorted((cell.row, far.row)), sorted((cell.column, far.column))
+        return Region(cell.step, range(top, bottom + 1), range(left, right + 1), cell.head)
 
     def box_of(self, cell: Cell) -> QRectF | None:
         """In the widget."""
@@ -163,7 +179,7 @@ class FlowCanvas(QWidget, Exportable):
 
     def _arrange(self, like: Layout | None = None) -> None:
         """`like` is another head's layout, whose sizes need not be searched for again."""
-        plan, font, room = self._plan, self.font(), QSizeF(self.size())
+        plan, font, room = self._plan, self.font(), self._room
         self._fitting = (
             laid_out(plan, Lettering(plan, font, like.lettering.em), like.unit, has_tabs=True)
             if like
@@ -215,6 +231,8 @@ class FlowCanvas(QWidget, Exportable):
             return None
         step = session.trace.find(cell.step)
         cell = cell._replace(step=step.name)
+        if self.anchor and (block := self.selected_region()) != region_of(cell):
+            return Marks(cell, block=block)
         if step.operation is None or self.tile_with(cell) is None or step.name == session.layer.part.x.name:
             return Marks(cell, session.lit)
         if self._ancestry[0] != (cell, self._plan):
@@ -261,11 +279,3 @@ def distance(box: QRectF, point: QPointF) -> float:
 def _without_heads(plan: Plan) -> object:
     """What is the same whichever head shows."""
     return plan.before, plan.after, [[each.formula for each in lane] for _, lane in plan.lanes]
-
-
-def _grids_of(trace: Trace, plan: Plan, progress: Progress = unwatched) -> dict[Matrix, Grid]:
-    grids, matrices = {}, plan.matrices
-    for place, matrix in enumerate(matrices):
-        progress(place / len(matrices), "Drawing")
-        grids[matrix] = grid_for(trace, matrix)
-    return grids

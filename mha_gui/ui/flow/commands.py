@@ -33,8 +33,7 @@ class _FlowCommands(QObject):
         self._clicker = [QShortcut(QKeySequence(key), window) for key in ("PgUp", "PgDown")]
         self._clicker[0].activated.connect(window.walk.go_back)
         self._clicker[1].activated.connect(window.walk.go_on)
-        window.formula.flow.clicked.connect(self._open_flow)
-        window.formula.tables.clicked.connect(self._close_flow)
+        window.formula.flow.clicked.connect(self._toggle_flow)
         window.formula.walk.clicked.connect(window.begin_walk)
         window.walk.began.connect(self._begin_walk)
         window.walk.ended.connect(self._end_walk)
@@ -116,7 +115,7 @@ class _FlowCommands(QObject):
     def _follow(self) -> None:
         """Page Up and Page Down stay the tables' own, except in a lecture."""
         window, is_flow = self._window, self._is_presented("flow_view")
-        (window.formula.flow if is_flow else window.formula.tables).setChecked(True)
+        window.formula.flow.setChecked(is_flow)
         self._flow.setChecked(is_flow)
         self._full.setChecked(window.isFullScreen())
         for key in self._clicker:

@@ -1,6 +1,7 @@
 """The Flow view as a figure."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from PySide6.QtCore import QPoint, QRect, QSizeF
 from PySide6.QtGui import QPainter
@@ -10,7 +11,7 @@ from mha_gui.basics.progress import Progress
 from mha_gui.document.trace import Trace
 from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.flow.layout import Layout, Lettering, fitted, laid_out
-from mha_gui.ui.flow.painting import digit_size, grid_for, paint_flow
+from mha_gui.ui.flow.painting import digit_size, grids_of, paint_flow
 from mha_gui.ui.flow.plan import Matrix, Plan, plan_of
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.widgets.theme import Theme
@@ -22,7 +23,7 @@ _COMFORTABLE_DIGITS = 12  # pixels
 
 def check_size(plan: Plan) -> None:
     if (count := plan.cell_count) > _MOST_CELLS:
-        advice = "Choose one head." if len(plan.lanes) > 1 else "Choose Tables to see it."
+        advice = "Choose one head." if len(plan.lanes) > 1 else "Close Flow to see its tables."
         raise InputError(f"This flow has {count:,} numbers, and at most {_MOST_CELLS:,} are drawn. {advice}")
 
 
@@ -47,7 +48,7 @@ def figure_of(
         attention = (path for path, layer in document.parts.items() if layer.type == "attention")
         path = next(attention, document.layer_of("x").path)
     plan = plan_of(document, path, head)
-    return page_of(page_layout(plan), lambda: {each: grid_for(trace, each) for each in plan.matrices}, theme)
+    return page_of(page_layout(plan), partial(grids_of, trace, plan.matrices), theme)
 
 
 def page_of(layout: Layout, grids: Callable[[], Mapping[Matrix, Grid]], theme: Theme) -> Figure:

@@ -120,14 +120,19 @@ def lettering_for(plan: Plan, font: QFont, room: QSizeF) -> Lettering:
 def fitted(plan: Plan, lettering: Lettering, room: QSizeF, *, has_tabs: bool = False) -> Layout:
     """The largest that fits the room, if any does."""
     low, high = [_SMALLEST_CELL] * 2, list(lettering.largest_cell)
-    for _ in range(9):  # the width depends only on a cell's width, and the height on its height
+    for _ in range(9):  # a cell's width decides the whole's width, and its height nearly decides the height
         middle = (low[0] + high[0]) / 2, (low[1] + high[1]) / 2
         size = laid_out(plan, lettering, middle, has_tabs=has_tabs).size
         for side, fits in enumerate((size.width() <= room.width(), size.height() <= room.height())):
             (low if fits else high)[side] = middle[side]
-    if min(low) == _SMALLEST_CELL:
+    if is_panned := min(low) == _SMALLEST_CELL:
         low = [max(side, _PANNED_CELL) for side in low]
-    return laid_out(plan, lettering, (min(low[0], 3 * low[1]), min(low)), has_tabs=has_tabs)
+    width, height = min(low[0], 3 * low[1]), min(low)
+    while True:  # at this width, the last row may have had to move down
+        layout = laid_out(plan, lettering, (width, height), has_tabs=has_tabs)
+        if is_panned or height <= _SMALLEST_CELL or layout.size.height() <= room.height():
+            return layout
+        height *= 0.97
 
 
 def laid_out(plan: Plan, lettering: Lettering, unit: Unit, *, has_tabs: bool = False) -> Layout:

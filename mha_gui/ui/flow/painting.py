@@ -9,6 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QRegion
 
 from mha_gui.basics.cells import Cell, Region, block_of, region_of
+from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.trace import Trace
 from mha_gui.explaining.lookup import values_in
 from mha_gui.ui.explaining.boxes import face_of
@@ -28,9 +29,18 @@ class Marks:
     selected: Cell
     lit: Sequence[Region] = ()  # what it is made from, or what it feeds
     ancestry: Sequence[Region] | None = None  # everything else fades
+    block: Region | None = None  # if more than the one cell is selected
 
 
-def grid_for(trace: Trace, matrix: Matrix) -> Grid:
+def grids_of(trace: Trace, matrices: Sequence[Matrix], progress: Progress = unwatched) -> dict[Matrix, Grid]:
+    grids = {}
+    for place, matrix in enumerate(matrices):
+        progress(place / len(matrices), "Drawing")
+        grids[matrix] = _grid_for(trace, matrix)
+    return grids
+
+
+def _grid_for(trace: Trace, matrix: Matrix) -> Grid:
     region, step = matrix.region, trace.find(matrix.region.step)
     grid = grid_of(trace.document, region.step, values_in(trace, region), region.head)
     if matrix.is_shares:
@@ -226,6 +236,9 @@ def _paint_marks(painter: QPainter, tiles: list[Tile], marks: Marks, theme: Them
         painter.setClipRegion(faint, Qt.ClipOperation.IntersectClip)
         painter.fillRect(tile.box, faded(theme.paper, 0.52))
         painter.restore()
+    for tile in tiles:
+        if marks.block and (box := tile.box_around(marks.block)):
+            painter.fillRect(box, faded(theme.selected, 0.2))
     lit = [box for tile in tiles for region in marks.lit if (box := tile.box_around(region))]
     for box in lit:
         for cell in chosen if marks.ancestry is not None else ():

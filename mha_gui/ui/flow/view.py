@@ -5,11 +5,18 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QMouseEvent, QShowEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QToolButton, QToolTip
+from PySide6.QtGui import (
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QShowEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QToolButton, QToolTip, QVBoxLayout
 
 from mha_gui.basics.cells import Cell, region_of
-from mha_gui.document import edits
 from mha_gui.explaining.lookup import exists, value_of
 from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.explaining.curtain import Curtain
@@ -17,7 +24,8 @@ from mha_gui.ui.flow.canvas import FlowCanvas, distance
 from mha_gui.ui.flow.layout import Tile
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.state.session import Session
-from mha_gui.ui.tables.editor import CellEditor
+from mha_gui.ui.tables.blocks import Block, HoldsCells
+from mha_gui.ui.tables.editor import NUMBER_STARTS, FloatingEditor
 from mha_gui.ui.tables.gestures import SWEEPS, Sweep
 from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.keys import ARROWS
@@ -25,27 +33,27 @@ from mha_gui.ui.widgets.labels import named, token_text
 
 _KEY = Qt.Key
 _ZOOM_STEP = 1.4
-_STARTS_A_NUMBER = frozenset("0123456789.-+")
 _AFTER_TYPING = {**ARROWS, _KEY.Key_Tab: (0, 1), _KEY.Key_Backtab: (0, -1)}  # any other key moves down
 
 
-class FlowView(FlowCanvas):
+class FlowView(FlowCanvas, HoldsCells):
     def __init__(self, session: Session, curtain: Curtain) -> None:
         super().__init__(session, curtain)
         named(self, "flow_view", "Flow")
         self.setAccessibleDescription("Arrows move between cells, H shows the next head, and Z zooms.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
-        self._editing: tuple[CellEditor, Cell] | None = None
+        self._editing: tuple[FloatingEditor, Cell] | None = None
         self._grip: tuple[QPointF, QPointF] | None = None  # where a drag began, and the offset then
         self._place = 0  # of the tile that the cursor is in, since a head's Q is in two
         self._sweep = Sweep(session, self, self._current)
-        buttons = QHBoxLayout(self)
+        buttons = QVBoxLayout(self)
+        buttons.setContentsMargins(0, 4, 2, 0)
         buttons.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
         buttons.setSpacing(2)
         for text, name, factor in (
-            ("−", "Zoom out (Shift+Z)", 1 / _ZOOM_STEP),
             ("+", "Zoom in (Z, or scroll)", _ZOOM_STEP),
+            ("−", "Zoom out (Shift+Z)", 1 / _ZOOM_STEP),
             ("Fit", "Show it whole (F)", 0),
         ):
             button = named(QToolButton(autoRaise=True), f"zoom {text}", name)
@@ -53,7 +61,7 @@ class FlowView(FlowCanvas):
             button.setToolTip(name)
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             button.clicked.connect(partial(self._zoom_from_button, factor))
-            buttons.addWidget(button)
+            buttons.addWidget(button, alignment=Qt.AlignmentFlag.AlignHCenter)
         self.moved.connect(self._place_editor)
         session.selection_changed.connect(self._follow_selection)
         session.revealing.connect(self._reveal)
@@ -63,7 +71,7 @@ class FlowView(FlowCanvas):
 
     def _follow_selection(self) -> None:
         """The lane turns to the head that the selected cell belongs to."""
-        cell, trace = self.session.selection, self.session.trace
+        cell, trace, self.anchor = self.session.selection, self.session.trace, None
         if self.isVisible() and cell and self.head is not None and exists(trace, cell):
             axis, head = trace.find(cell.step).axes[-1], cell.head
             if head is None and axis.band and (run := cell.column // axis.band) != self.head // axis.sharing:
@@ -90,12 +98,24 @@ class FlowView(FlowCanvas):
         tiles = self.arrangement.tiles[self._place : self._place + 1] if self.arrangement else []
         return tiles[0] if tiles and tiles[0].matrix.part(region_of(cell)) else super().tile_with(cell)
 
-    def _select(self, tile: Tile, row: int, column: int) -> None:
+    def _select(self, tile: Tile, row: int, column: int, *, extends: bool = False) -> None:
         assert self.arrangement
+        anchor = (self.anchor or self.session.selection) if extends else None
         self._place = self.arrangement.tiles.index(tile)
         self.session.select(tile.matrix.cell(row, column))
+        self.anchor = anchor
+        self.update()
 
-    def _move(self, down: int, right: int, *, may_leave: bool = True) -> None:
+    def _selected_tile(self) -> Tile | None:
+        return self.tile_with(cell) if (cell := self.session.selection) else None
+
+    def block(self) -> Block | None:
+        tile, region = self._selected_tile(), self.selected_region()
+        if tile is None or region is None or self.is_hidden(tile.matrix):
+            return None
+        return Block(region, tile.matrix.region, tile.matrix.is_transposed)
+
+    def _move(self, down: int, right: int, *, may_leave: bool = True, extends: bool = False) -> None:
         """Past a matrix's edge, to the nearest one that way."""
         cell = self.session.selection
         if not self.arrangement:
@@ -105,7 +125,7 @@ class FlowView(FlowCanvas):
             return
         row, column = part[0].start + down, part[1].start + right
         if 0 <= row < tile.matrix.rows.size and 0 <= column < tile.matrix.columns.size:
-            self._select(tile, row, column)
+            self._select(tile, row, column, extends=extends)
         elif may_leave:
             point = tile.box_of(*part).center()
             ahead = [each for each in self.arrangement.tiles if _is_beyond(each.box, tile.box, down, right)]
@@ -136,41 +156,33 @@ class FlowView(FlowCanvas):
         self.bring_into_sight(cell, as_number=not was_legible)
         if typed is None and not was_legible:
             return
-        current = self._current()
-        editor = CellEditor(session, cell, current[1] if current else None, self, typed is not None)
+        current, box = self._current(), self.box_of(cell)
+        assert box is not None
+        editor = FloatingEditor(session, cell, current[1] if current else None, self, box, typed)
         self._editing = editor, cell
         editor.closed.connect(self._end_editing)
-        self._place_editor()
-        editor.show()
-        editor.setFocus()
-        editor.selectAll()
-        if typed is not None:
-            QApplication.sendEvent(editor, typed)
 
     def _place_editor(self) -> None:
         if self._editing and (box := self.box_of(self._editing[1])):
-            taller = max(self.fontMetrics().height() + 4 - box.height(), 0) / 2
-            self._editing[0].place(box.adjusted(0, -taller, 1, taller).toRect())
+            self._editing[0].cover(box)
 
     def _end_editing(self, key: QKeyEvent | None) -> None:
-        assert self._editing
-        (editor, _), self._editing = self._editing, None
-        if editor.hasFocus():
-            self.setFocus()
-        editor.hide()
-        editor.deleteLater()
+        self._editing = None
         if key is not None:
             self._move(*_AFTER_TYPING.get(_KEY(key.key()), (1, 0)), may_leave=False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, cell = _KEY(event.key()), self.session.selection
-        is_shifted = event.modifiers() == Qt.KeyboardModifier.ShiftModifier
+        is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if not self._editing and self._sweep.press_key(event):
             return
-        if self._editing or event.modifiers() & SWEEPS:
+        if event.matches(QKeySequence.StandardKey.SelectAll) and (tile := self._selected_tile()):
+            self._select(tile, tile.matrix.rows.size - 1, tile.matrix.columns.size - 1)
+            self._select(tile, 0, 0, extends=True)
+        elif self._editing or event.modifiers() & SWEEPS:
             event.ignore()
         elif key in ARROWS:
-            self._move(*ARROWS[key])
+            self._move(*ARROWS[key], may_leave=not is_shifted, extends=is_shifted)
         elif key in (_KEY.Key_Z, _KEY.Key_F):
             self.zoom_by(0 if key == _KEY.Key_F else 1 / _ZOOM_STEP if is_shifted else _ZOOM_STEP)
         elif key == _KEY.Key_Escape and self.zoom > 1:
@@ -182,10 +194,10 @@ class FlowView(FlowCanvas):
             event.ignore()
         elif key in (_KEY.Key_Return, _KEY.Key_Enter, _KEY.Key_F2):
             self._activate(cell)
-        elif event.text() in _STARTS_A_NUMBER:
+        elif event.text() in NUMBER_STARTS:
             self._activate(cell, event)
         elif key in (_KEY.Key_Delete, _KEY.Key_Backspace):
-            self.session.edit(f"Clear {cell.step}", partial(edits.cleared, region=region_of(cell)))
+            self.clear_selected()
         else:
             event.ignore()
 
@@ -213,13 +225,20 @@ class FlowView(FlowCanvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.session.settle()
-        if event.button() != Qt.MouseButton.LeftButton or not self.arrangement:
+        if not self.arrangement:
             return
-        self._grip, point = (event.position(), self.offset), event.position() - self.offset
+        point = event.position() - self.offset
+        tile = self.arrangement.tile_at(point)
+        if event.button() != Qt.MouseButton.LeftButton:
+            if tile and tile is not self._selected_tile():  # so that the menu is about this matrix
+                self._select(tile, *tile.place_near(point))
+            return
+        self._grip = (event.position(), self.offset)
         if heads := self._tab_at(event):
             self._choose_head(heads[0])
-        elif tile := self.arrangement.tile_at(point):
-            self._select(tile, *tile.place_near(point))
+        elif tile:
+            is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self._select(tile, *tile.place_near(point), extends=is_shifted and tile is self._selected_tile())
             if event.modifiers() & SWEEPS:
                 self._grip = None
                 self._sweep.begin_drag(event.position().toPoint())
@@ -227,10 +246,15 @@ class FlowView(FlowCanvas):
             self.session.select(None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """A drag pans a picture that does not fit, and otherwise selects a block."""
         if self._sweep.drag_to(event.position().toPoint()):
             return
         if self._grip and event.buttons() & Qt.MouseButton.LeftButton:
-            self.pan_to(self._grip[1] + event.position() - self._grip[0])
+            (start, offset), tile = self._grip, self._selected_tile()
+            if tile and tile.box.contains(start - offset) and self.shows_all:
+                self._select(tile, *tile.place_near(event.position() - offset), extends=True)
+            else:
+                self.pan_to(offset + event.position() - start)
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if self._tab_at(event) else Qt.CursorShape.ArrowCursor
         )

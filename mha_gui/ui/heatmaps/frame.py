@@ -39,12 +39,22 @@ def paint_frame(
     line = metrics.height()
     _paint_titles(painter, picture, layout, theme)
     rows = _Axis(
-        *(picture.row_labels, view.top(), view.bottom(), layout.cell_height),
-        *(layout.row_label_width, layout.row_tiers, stressed_rows),
+        picture.row_labels,
+        view.top(),
+        view.bottom(),
+        layout.cell_height,
+        layout.row_label_width,
+        layout.row_tiers,
+        stressed_rows,
     )
     columns = _Axis(
-        *(picture.column_labels, view.left(), view.right(), layout.cell_width),
-        *(layout.column_label_height, layout.column_tiers, stressed_columns),
+        picture.column_labels,
+        view.left(),
+        view.right(),
+        layout.cell_width,
+        layout.column_label_height,
+        layout.column_tiers,
+        stressed_columns,
     )
     for box in layout.boxes[:: layout.across]:
         painter.save()
@@ -58,7 +68,10 @@ def paint_frame(
             painter.translate(box.left(), box.bottom() + 1)
             if layout.turns_column_labels:
                 painter.rotate(-90)
-                _paint_labels(painter, columns, theme, is_followed=box.right() < grid.right())
+                is_repeat = box.left() > grid.left() or is_above_a_gap
+                _paint_labels(
+                    painter, columns, theme, is_followed=box.right() < grid.right(), is_repeat=is_repeat
+                )
             else:
                 _paint_level_labels(painter, columns, theme)
             painter.restore()
@@ -100,13 +113,20 @@ def _in_view(axis: _Axis) -> list[int]:
     return list(range(max(0, round(axis.start)), min(len(axis.labels), round(axis.stop))))
 
 
-def _paint_labels(painter: QPainter, axis: _Axis, theme: Theme, *, is_followed: bool = False) -> None:
-    """Down the left of the origin. Crowded labels alternate between two tiers, or only some are drawn."""
+def _paint_labels(
+    painter: QPainter, axis: _Axis, theme: Theme, *, is_followed: bool = False, is_repeat: bool = False
+) -> None:
+    """Down the left of the origin. Crowded labels alternate between two tiers, or only some are drawn.
+
+    Two tiers under every panel would be a thicket, so a repeat of them has only the stressed labels.
+    """
     line, shown = QFontMetrics(painter.font()).height(), _in_view(axis)
     size, tiers, step = label_plan(axis.labels, axis.pitch, line, axis.tiers)
     font, room = scaled_font(painter.font(), size), axis.room / tiers
     stressed = [index for index in axis.stressed if index in shown]
-    if step > 1:
+    if tiers > 1 and is_repeat:
+        shown = stressed
+    elif step > 1:
         near = LABEL_PITCH * line / axis.pitch
         stressed = [
             i for n, i in enumerate(stressed) if all(abs(i - other) >= near for other in stressed[:n])

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QVBoxLayout
 
 from mha_gui.basics.cells import Cell, Region, region_of
 from mha_gui.document import edits
-from mha_gui.document.addresses import index_of
 from mha_gui.document.continuing import cached_tokens, writing_layers
+from mha_gui.explaining.lookup import value_of
 from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
 from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, key_names, picture_of, with_cache
@@ -19,16 +19,16 @@ from mha_gui.ui.heatmaps.views import Page
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.state.session import Session, is_instant
-from mha_gui.ui.tables.editor import CellEditor
+from mha_gui.ui.tables.blocks import Block, HoldsCells
+from mha_gui.ui.tables.editor import NUMBER_STARTS, FloatingEditor
 from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.labels import token_text
 
 MOST_PANELS = 64
-_NUMBER_STARTS = frozenset("0123456789.,-")
 
 
-class HeatmapsPage(Page):
+class HeatmapsPage(Page, HoldsCells):
     head_activated = Signal(int)
 
     def __init__(self, session: Session) -> None:
@@ -56,26 +56,37 @@ class HeatmapsPage(Page):
         self.canvas.activated.connect(self._activate)
 
     def refresh(self, view: str, head: int | None) -> None:
-        session, trace = self.session, self.layer.trace
+        trace = self.layer.trace
         self._worker.cancel()
-        if not session.busy:
-            heads = range(min(trace.document.num_heads, MOST_PANELS)) if head is None else [head]
-            make = partial(picture_of, trace, view, heads, self.weight_scale, self.layer.baseline)
-            is_ready = view == "weights" and self.layer.baseline is None and self.weight_scale != "fitted"
-            weights = trace.find("weights")
-            is_ready &= (
-                trace.document.graph.dtype == float or weights.name in trace.run.held
-            )  # a long text's are not
-            if is_instant(trace.document) or (
-                is_ready and len(heads) * weights.size // weights.shape[0] <= OVERVIEW_CELLS
-            ):
-                self._show(view, make())
-                return
-            self.canvas.set_stale(True)
+        heads = range(min(trace.document.num_heads, MOST_PANELS)) if head is None else [head]
+        make = partial(picture_of, trace, view, heads, self.weight_scale, self.layer.baseline)
+        if not self.session.busy and (is_instant(trace.document) or self._needs_no_work(view, len(heads))):
+            self._show(view, make())
+            return
+        self.canvas.set_stale(True)
+        if not self.session.busy:
             self._worker.start(make, partial(self._show, view), A_FEW_FRAMES)
-        else:
-            self.canvas.set_stale(True)
         self._follow_pointer()
+
+    def _needs_no_work(self, view: str, head_count: int) -> bool:
+        """Whether the picture is just the weights as they are held. A model does not hold a long text's."""
+        trace = self.layer.trace
+        weights = trace.find("weights")
+        return (
+            view == "weights"
+            and self.layer.baseline is None
+            and self.weight_scale != "fitted"
+            and (trace.document.graph.dtype == float or weights.name in trace.run.held)
+            and head_count * weights.size // weights.shape[0] <= OVERVIEW_CELLS
+        )
+
+    def block(self) -> Block | None:
+        """The entropy's picture joins two steps, so it has no blocks."""
+        spot, picture = self.canvas.cursor_spot, self.canvas.picture
+        if spot is None or picture is None or self._step == "entropy":
+            return None
+        region, (_, rows, columns) = region_of(self.layer.whole(self._cell_at(spot))), picture.shape
+        return Block(region, region._replace(rows=range(rows), columns=range(columns)))
 
     def mark(self) -> None:
         outlines = [outline for region in self.layer.lit for outline in self._outlines(region)]
@@ -142,14 +153,11 @@ class HeatmapsPage(Page):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Typing gives the selected cell a value of the user's own, and Delete has it computed again."""
         spot, key = self.canvas.cursor_spot, event.key()
-        is_typed = event.text() in _NUMBER_STARTS
+        is_typed = event.text() in NUMBER_STARTS
         if spot is None or self.canvas.stale or not self.canvas.hasFocus():
             event.ignore()
         elif is_typed or key == Qt.Key.Key_F2:
-            self.session.settle()
-            editor = self._open_editor(spot, is_typed)
-            if is_typed:
-                QApplication.sendEvent(editor, event)
+            self._open_editor(spot, event if is_typed else None)
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             region = region_of(self._cell_at(spot))
             if self._document.given_in(region.step) is not None:
@@ -157,33 +165,16 @@ class HeatmapsPage(Page):
         else:
             event.ignore()
 
-    def _open_editor(self, spot: Spot, typed_over: bool) -> CellEditor:
-        cell, trace = self._cell_at(spot), self.layer.trace
-        step = trace.find(cell.step)
-        value = float(trace.run.read(step, index_of(step, cell)))
-        editor = CellEditor(self.session, self.layer.whole(cell), value, self, typed_over)
+    def _open_editor(self, spot: Spot, typed: QKeyEvent | None) -> None:
+        self.session.settle()
         self.canvas.bring_into_view(spot)
-        layout = self.canvas.arrangement()
+        cell, layout = self._cell_at(spot), self.canvas.arrangement()
         assert layout is not None
-        box = layout.box_of(*self._outlines(region_of(cell))[0]).toRect()
-        centre, size = box.center(), editor.sizeHint()
-        box.setHeight(size.height())
-        box.setWidth(max(box.width(), 2 * size.height()))
-        box.moveCenter(centre)
-        editor.place(box)
-        editor.closed.connect(self._close_editor)
-        editor.closed.connect(editor.deleteLater)
-        editor.show()
-        editor.setFocus()
-        editor.selectAll()
-        return editor
+        box, cell = layout.box_of(*self._outlines(region_of(cell))[0]), self.layer.whole(cell)
+        editor = FloatingEditor(self.session, cell, value_of(self.session.trace, cell), self, box, typed)
+        editor.closed.connect(self._move_on)
 
-    def _close_editor(self, key: QKeyEvent | None) -> None:
-        editor = self.sender()
-        assert isinstance(editor, CellEditor)
-        if editor.hasFocus():
-            self.canvas.setFocus()
-        editor.hide()
+    def _move_on(self, key: QKeyEvent | None) -> None:
         if key is not None and key.key() in ARROWS:
             QApplication.sendEvent(self.canvas, key)
 

@@ -96,14 +96,14 @@ class AttentionPane(QWidget):
         self._one_head.setVisible(view.heads == "one" and count > 1)
         self._unpin.setVisible(self._session.pinned is not None)
         head = self.enlarged_head
-        if head is None and view.heads != "all or one":
-            head = self._selected_head()
         page = self._pages.get(view.page) or self._add(view.page, resolve_name(view.page)(self._session))
         if page is not self._page:
             self._page.rest()
             self._page = page
             self._stack.setCurrentWidget(page)
             self.readout.setText("")
+            if head is None and view.heads != "all or one":
+                head = self._selected_head()
             if head is not None:
                 with QSignalBlocker(self._one_head):
                     self._one_head.setCurrentIndex(head)

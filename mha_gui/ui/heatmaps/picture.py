@@ -124,9 +124,8 @@ def picture_of(
             picture, row_labels=("mean", *picture.row_labels), column_labels=labels, column_title="head"
         )
     allowed = None if step == "raw_scores" else _unblocked(trace)
-    if (
-        allowed is not None and baseline is not None and step != "scores"
-    ):  # a newly blocked weight has dropped
+    # A weight that has been blocked since the baseline has dropped, and that change should show.
+    if allowed is not None and baseline is not None and step != "scores":
         allowed = None if (before := _unblocked(baseline)) is None else allowed | before
     return replace(picture, allowed=allowed)
 

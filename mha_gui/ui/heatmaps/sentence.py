@@ -23,6 +23,7 @@ from mha_gui.ui.widgets.theme import BLOCKED, faded, theme_of
 
 _MOST_LINES = 3
 _PADDING = 3
+_FEW_WORDS = 8
 
 
 class Sentence(QWidget):
@@ -89,6 +90,8 @@ class Sentence(QWidget):
             self._wrap()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._shades and len(self._words) <= _FEW_WORDS:  # it would only repeat the axis above it
+            return
         theme = theme_of(self)
         ramp = self._scale.ramp(theme)
         with QPainter(self) as painter:

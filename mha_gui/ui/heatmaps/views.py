@@ -47,7 +47,8 @@ class Page(QWidget):
     def refresh(self, view: str, head: int | None) -> None:
         """Show the open layer's trace. It is called on every change, while this page is the chosen one.
 
-        `head` is never None for a view of one head. A view with no list of heads gets the last one chosen.
+        `head` is never None for a view of one head. A view with no list of heads gets the enlarged one,
+        or as it opens the selected one.
         """
         raise NotImplementedError
 

@@ -17,7 +17,7 @@ from mha_gui.layers.layer import parted
 from mha_gui.ui.importing.editing import check_fit, key_behind, place, place_fields
 from mha_gui.ui.importing.questions import read_asking
 from mha_gui.ui.shell.window import MainWindow
-from mha_gui.ui.tables.step_table import StepTable
+from mha_gui.ui.tables.blocks import Block
 
 Found = Pasted | dict[str, Any]
 
@@ -30,12 +30,10 @@ class Paster:
         with self._refusing():
             if not text or text.isspace():
                 raise InputError("The clipboard holds no text.")
-            table = self._window.current_input()
-            found, notes = self._read(text, table.step if table else None)
-            if table is not None and (matrix := _matrix_for(table.step, found)) is not None:
-                self._at_cursor(
-                    table, matrix, notes, is_printed="[" in text or "(" in text or "\\begin" in text
-                )
+            block = self._window.current_block()
+            found, notes = self._read(text, block.region.step if block else None)
+            if block and (matrix := _matrix_for(block.region.step, found)) is not None:
+                self._over(block, matrix, notes, is_printed="[" in text or "(" in text or "\\begin" in text)
             else:
                 self._by_name(found, notes)
 
@@ -71,27 +69,25 @@ class Paster:
         except Cancelled:
             pass
 
-    def _at_cursor(self, table: StepTable, matrix: Pasted, notes: list[str], is_printed: bool) -> None:
-        values, labels = matrix
-        step, head, region = table.step, table.head, table.selected_region()
-        if region is None:
-            row, column = max(table.currentIndex().row(), 0), max(table.currentIndex().column(), 0)
-        else:
-            row, column = region.rows.start, region.columns.start
-            if values.size == 1:
-                values, labels = np.broadcast_to(values, table.values_in(region).shape), None
-        shape = self._session.document.graph.named[step].shape
+    def _over(self, block: Block, matrix: Pasted, notes: list[str], is_printed: bool) -> None:
+        values, labels = (matrix.values.T, None) if block.is_transposed else matrix
+        step, rows, columns, head = block.region
+        row, column, found = rows.start, columns.start, self._session.document.graph.named[step]
+        if values.size == 1:
+            values, labels = np.broadcast_to(values, (len(rows), len(columns))), None
+        shape = found.shape
         if len(shape) == 1 and 1 in values.shape:
             values = values.reshape(1, -1)
         stands_alone = is_printed or labels is not None
         is_padding = parted(step)[1] == "mask" and is_printed and values.shape == (1, shape[-1])
         # A computed step has the shape that its inputs give it, and one head is never the whole.
         if (
-            table.grid.is_typed
-            and table.head is None
+            found.key
+            and head is None
+            and len(block.bounds.columns) == shape[-1]
             and (
                 (is_padding and (row, column) == (0, 0))
-                or region == table.whole_region()
+                or block.region == block.bounds
                 or placing.is_whole(self._session.document, step, values.shape, row, column, stands_alone)
             )
         ):

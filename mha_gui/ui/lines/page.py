@@ -23,6 +23,7 @@ class LinesPage(Page):
         self.heads.setFrameShape(QFrame.Shape.NoFrame)
         self.heads.itemChanged.connect(self._draw)
         self._is_resting = True
+        self._head: int | None = None
         area = QScrollArea(widgetResizable=True)
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(self.view)
@@ -34,7 +35,8 @@ class LinesPage(Page):
         row.addWidget(self.heads)
 
     def refresh(self, view: str, head: int | None) -> None:
-        """It opens on the chosen head, if there is one."""
+        """A head that is newly chosen is ticked alone."""
+        is_new, self._head = head is not None and (self._is_resting or head != self._head), head
         count = self.layer.trace.document.num_heads
         with QSignalBlocker(self.heads):
             while self.heads.count() > count:
@@ -44,11 +46,11 @@ class LinesPage(Page):
                 item.setCheckState(_STATES[each < _TICKED_AT_FIRST])
             for each in range(count):
                 self.heads.item(each).setForeground(theme_of(self).accent(each))
-                if count == 1 or (self._is_resting and head is not None):
+                if count == 1 or is_new:
                     self.heads.item(each).setCheckState(_STATES[count == 1 or each == head])
         self.heads.setVisible(count > 1)
         self.heads.setFixedWidth(self.heads.sizeHintForColumn(0) + 2 * self.fontMetrics().height())
-        if self._is_resting and head is not None:
+        if is_new and head is not None:
             self.heads.scrollToItem(self.heads.item(head))
         self._is_resting = False
         self._draw()

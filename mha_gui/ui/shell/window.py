@@ -1,5 +1,7 @@
 """The main window: it lays the views out and lets them share one session."""
 
+from typing import TypeVar
+
 from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QStackedWidget, QVBoxLayout, QWidget
@@ -25,11 +27,14 @@ from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.preferences import settings
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables import tokens
+from mha_gui.ui.tables.blocks import Block, HoldsCells
 from mha_gui.ui.tables.step_table import StepTable
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.widgets.labels import excerpt, plain_label
 from mha_gui.ui.widgets.splitter import Splitter
 from mha_gui.ui.widgets.waiting import ProgressDialog
+
+T = TypeVar("T")
 
 _FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
 _LOWEST_PANES = 200
@@ -118,17 +123,28 @@ class MainWindow(QMainWindow):
         return self.attention.view if pane is self.attention else pane.focusProxy() or pane
 
     def current_table(self) -> MatrixTable | None:
-        """The table that has the keyboard, or had it when a menu took it."""
-        widget: QWidget | None = self.focusWidget()
-        widget = self._focused if isinstance(widget, QMenuBar) else widget
-        while widget is not None and not isinstance(widget, MatrixTable):
-            widget = widget.parentWidget()
-        return widget
+        return self._with_keyboard(MatrixTable)
 
     def current_input(self) -> StepTable | None:
         """The current table, if it can be typed in."""
-        table = self.current_table()
-        return table if isinstance(table, StepTable) else None
+        return self._with_keyboard(StepTable)
+
+    def current_cells(self) -> HoldsCells | None:
+        return self._with_keyboard(HoldsCells)
+
+    def current_block(self) -> Block | None:
+        view = self.current_cells()
+        return view.block() if view else None
+
+    def _with_keyboard(self, kind: type[T]) -> T | None:
+        """The widget of that kind that has the keyboard, or had it when a menu took it."""
+        widget: QWidget | None = self.focusWidget()
+        widget = self._focused if isinstance(widget, QMenuBar) else widget
+        while widget is not None:
+            if isinstance(widget, kind):
+                return widget
+            widget = widget.parentWidget()
+        return None
 
     def add_map(self, bar: QWidget, view: QWidget) -> None:
         self.map = view
@@ -231,7 +247,8 @@ class MainWindow(QMainWindow):
         elif (
             isinstance(focused := self.focusWidget(), Exportable) and target and focused.isAncestorOf(target)
         ):
-            self.menus.pop_up(("figure",), event.globalPos())
+            cells = ("clipboard", "fill") if self.current_block() else ()
+            self.menus.pop_up((*cells, "figure"), event.globalPos())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.panels.fit()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _KEY = Qt.Key
 _MOVES_ON = (_KEY.Key_Tab, _KEY.Key_Backtab, _KEY.Key_Return, _KEY.Key_Enter)
+NUMBER_STARTS = frozenset("0123456789.,-+")
 _BETWEEN_NUMBERS = re.compile(r"(?<![/\s]),?\s+(?![/\s])")
 _THOUSANDS_GROUP = re.compile(r"\s0\d\d\b")
 
@@ -46,7 +47,7 @@ def typed_into(cell: Cell, text: str) -> Callable[[Document], Document]:
 
 
 class CellEditor(QLineEdit):
-    """For any view of cells. Settle the session before making one, and delete it once it has `closed`."""
+    """Settle the session before making one."""
 
     closed = Signal(object)
     """With the `QKeyEvent` that should move the view's cursor on, or None."""
@@ -124,6 +125,43 @@ class CellEditor(QLineEdit):
     def _close(self, key: QKeyEvent | None) -> None:
         self._is_open = False
         self.closed.emit(key)
+
+
+class FloatingEditor(CellEditor):
+    """For a view that paints its own cells. It opens when it is made, and deletes itself."""
+
+    def __init__(
+        self,
+        session: Session,
+        cell: Cell,
+        value: float | None,
+        view: QWidget,
+        box: QRectF,
+        typed: QKeyEvent | None,
+    ) -> None:
+        super().__init__(session, cell, value, view, typed is not None)
+        self._view = view
+        self.cover(box)
+        self.show()
+        self.setFocus()
+        self.selectAll()
+        if typed is not None:
+            QApplication.sendEvent(self, typed)
+
+    def cover(self, cell: QRectF) -> None:
+        """Centred on the cell, and large enough to type in however small that is."""
+        line = self.fontMetrics().height() + 6
+        box = QRectF(cell.topLeft(), QSizeF(max(cell.width(), 2 * line), line))
+        box.moveCenter(cell.center())
+        self.place(box.toRect())
+
+    def _close(self, key: QKeyEvent | None) -> None:
+        self._is_open = False
+        if self.hasFocus():
+            self._view.setFocus()
+        self.hide()
+        self.deleteLater()
+        super()._close(key)
 
 
 class CellDelegate(QStyledItemDelegate):

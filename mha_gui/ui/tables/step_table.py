@@ -1,7 +1,6 @@
 """The table of any step of the open layer. Typing changes an input, or gives a computed cell a value."""
 
 import math
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
@@ -9,13 +8,13 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QAbstractItemView, QComboBox, QWidget
 
 from mha_gui.basics.arrays import Array, difference
-from mha_gui.basics.cells import Cell, Region
-from mha_gui.document import edits
+from mha_gui.basics.cells import Cell, Region, region_of
 from mha_gui.document.addresses import has_heads, matrix_shape
 from mha_gui.engine.graph import Step
 from mha_gui.explaining.lookup import value_of, values_in
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables import tokens
+from mha_gui.ui.tables.blocks import Block, HoldsCells
 from mha_gui.ui.tables.editor import CellDelegate, typed_into
 from mha_gui.ui.tables.gestures import Gestures
 from mha_gui.ui.tables.grid import grid_of
@@ -28,7 +27,7 @@ _TRIGGER = QAbstractItemView.EditTrigger
 _SENTENCE = 16  # tokens
 
 
-class StepTable(MatrixTable):
+class StepTable(MatrixTable, HoldsCells):
     """`name` is the step's within the layer, such as q, and `step` its whole name, such as 1.0.q.
 
     Its pane calls `refresh`, so that a table that is out of sight computes nothing.
@@ -131,14 +130,14 @@ class StepTable(MatrixTable):
             size.setHeight(max(size.height(), labelled))
         return size
 
-    def target_region(self) -> Region:
-        """What a fill applies to: a selected block, or else the whole matrix."""
-        region = self.selected_region()
-        return region if region and len(region.rows) * len(region.columns) > 1 else self.whole_region()
+    def block(self) -> Block:
+        index = self.currentIndex()
+        cursor = Cell(self.step, max(index.row(), 0), max(index.column(), 0), self.head)
+        return Block(self.selected_region() or region_of(cursor), self.whole_region())
 
     def clear_selected(self) -> None:
-        if region := self.selected_region():
-            self.session.edit(f"Clear {self.step}", partial(edits.cleared, region=region))
+        if self.selected_region():
+            super().clear_selected()
 
     def _write(self, row: int, column: int, text: str) -> bool:
         cell = Cell(self.step, row, column, self.head)

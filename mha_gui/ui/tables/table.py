@@ -1,7 +1,5 @@
 """A table of one grid, tied to the session's selection."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import (
     QFocusEvent,
@@ -11,18 +9,15 @@ from PySide6.QtGui import (
     QPainter,
     QPen,
 )
-from PySide6.QtWidgets import QApplication
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Cell, Region, block_of
-from mha_gui.basics.progress import Cancelled
-from mha_gui.formats.plain import tab_separated
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.tables.blocks import NOT_READY, copy_values
 from mha_gui.ui.tables.grid import Grid
 from mha_gui.ui.tables.grid_view import GridView
 from mha_gui.ui.tables.model import Index
 from mha_gui.ui.widgets.theme import faded, theme_of
-from mha_gui.ui.widgets.waiting import wait_for
 
 
 class MatrixTable(GridView):
@@ -61,16 +56,11 @@ class MatrixTable(GridView):
         return self.grid.values[block_of(region.rows, region.columns)]
 
     def copy(self) -> bool:
-        """The selection, or everything, at full precision and as spreadsheets take it."""
+        """The selection, or else everything."""
         if self.matrix_model.stale:
-            self.session.tell("That is still being computed. Copy it in a moment.")
+            self.session.tell(NOT_READY)
             return False
-        block = self.values_in(self.selected_region() or self.whole_region())
-        try:
-            QApplication.clipboard().setText(wait_for(self, "Copying", partial(tab_separated, block)))
-        except Cancelled:
-            return False
-        return True
+        return copy_values(self, self.values_in(self.selected_region() or self.whole_region()))
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)

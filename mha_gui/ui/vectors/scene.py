@@ -71,7 +71,11 @@ def scene_of(trace: Trace, head: int, query: int, last: Scene | None = None, *, 
         keys = _best_plane(k, [q[query][None], *others], last.key_plane if last else None, q[query])
         values = _best_plane(v, [output[None]], last.value_plane if last else None)
     return Scene(
-        *(trace, head, query, keys, values),
+        trace,
+        head,
+        query,
+        keys,
+        values,
         tips={"q": q @ keys.basis, "k": k @ keys.basis, "v": v @ values.basis},
         unturned={step: rows @ keys.basis for step, rows in before.items()},
         output=output @ values.basis,
@@ -96,9 +100,8 @@ def _best_plane(rows: Array, others: list[Array], last: Plane | None, through: A
         left, _, right = np.linalg.svd(plane.T @ (last.basis if last and len(last.basis) == width else basis))
         basis = plane @ left @ right
     tips = np.vstack([[0, 0], *(each @ basis for each in (rows, *others))])
-    step = round_top(
-        float(np.abs(tips).max()) / 5
-    )  # in whole steps, the picture holds still under small edits
+    # In whole steps, the picture holds still under small edits.
+    step = round_top(float(np.abs(tips).max()) / 5)
     bounds = (
         np.array([(tips.min(axis=0) / step).round() - 1.2, (tips.max(axis=0) / step).round() + 1.2]) * step
     )
