@@ -36,7 +36,7 @@ def varied(run: Run, step: Step, batch: Values, wanted: Step, progress: Progress
     trial = Run(run.graph)
     trial.held = {name: values for name, values in run.held.copy().items() if name not in stale}
     trial.held[step.name] = batch
-    _finish(trial, wanted, {wanted}, progress)
+    _finish(trial, wanted, {step, wanted}, progress)
     return trial.held[wanted.name]
 
 

@@ -63,7 +63,7 @@ class Run:
         self.graph, self.is_plain = graph, held is not None
         self.held = {} if held is None else held
         self.held_heads: dict[str, tuple[Values, ...]] = {}  # so that the next run can share single heads
-        self.drift: dict[str, float] = {}  # the error that reuse's shortcuts added, in units of rounding
+        self.drift: dict[str, Values | float] = {}  # the error that shortcuts added, in all or by row
 
     def value(self, step: Step) -> Values:
         if step.name not in self.held:

@@ -4,13 +4,14 @@ Each correction adds a little rounding error. That is counted, in units of float
 computed afresh before it can pass 1e-12, or 1e-13 of the largest value.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from mha_gui.basics.arrays import peak
 from mha_gui.engine.graph import Box, Step, Values, slices
-from mha_gui.engine.operations import Product, Softmax
+from mha_gui.engine.operations import ACTIVATIONS, Normalise, Product, Softmax
 from mha_gui.engine.run import Run, is_large_map
 
 _MOST_RELATIVE_DRIFT = 256
@@ -33,7 +34,7 @@ class Shortcuts:
     def corrected(self, step: Step) -> Values | None:
         """None if the step should be computed afresh."""
         first, *others = (self._changes[operand.name] for operand in step.operands)
-        if self._new.graph.dtype != np.float64:
+        if self._new.graph.dtype != np.float64 or step in self._sensitive:
             return None
         with np.errstate(all="ignore"):
             if step.operation == Softmax() and is_large_map(step):
@@ -44,12 +45,22 @@ class Shortcuts:
                 return self._shifted(step, first[0][1])
         return None
 
+    @cached_property
+    def _sensitive(self) -> set[Step]:
+        """The steps that lead to a threshold or a norm, either of which can turn an error of 1e-17 into 1."""
+        graph, threshold = self._new.graph, ACTIVATIONS["step"]
+        ends = [s for s in graph.main_path if isinstance(s.operation, Normalise) or s.operation == threshold]
+        return set(graph.leading_to([step.name for step in ends]))
+
     def _before_and_after(self, step: Step, box: Box) -> tuple[Values, Values]:
         return self._old.block(self._old.graph.named[step.name], box), self._new.block(step, box)
 
-    def _unless_drifted(self, step: Step, result: Values, size: float, error: float) -> Values | None:
-        drift = self._old.drift.get(step.name, 0) + size + error
-        if not drift <= min(_MOST_RELATIVE_DRIFT * size, _MOST_DRIFT):
+    def _unless_drifted(
+        self, step: Step, result: Values, size: float, error: float, factors: Values | float = 1.0
+    ) -> Values | None:
+        """A row that is scaled by its factor has its earlier error scaled too."""
+        drift = self._old.drift.get(step.name, 0) * factors + size + error
+        if not np.max(drift) <= min(_MOST_RELATIVE_DRIFT * size, _MOST_DRIFT):
             return None
         self._new.drift[step.name] = drift
         return result
@@ -87,7 +98,7 @@ class Shortcuts:
         for rows in new_rows:
             factors[slices((*rows[:2], range(1)))] = 0
         error = 3 + float(np.abs(before[shares > 1e-200]).max(initial=0))
-        if (result := self._unless_drifted(step, np.empty(step.shape), 1, error)) is None:
+        if (result := self._unless_drifted(step, np.empty(step.shape), 1, error, factors)) is None:
             return None
         for head, earlier in enumerate(self._old.heads(step)):
             np.multiply(earlier, factors[head], out=result[head])
@@ -110,5 +121,5 @@ class Shortcuts:
         result += shares @ rows
         for box in new_rows:
             result[slices((*box[:2], columns))] = self._new.computed(step, (*box[:2], columns))
-        grown = self._old.drift.get(step.name, 0) * max(peak(factors) - 1, 0)
-        return self._unless_drifted(step, result, peak(result), grown + peak(shares) * peak(rows) * len(keys))
+        error = peak(shares) * peak(rows) * len(keys)
+        return self._unless_drifted(step, result, peak(result), error, factors)

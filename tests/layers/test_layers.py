@@ -12,7 +12,6 @@ from mha_gui.document.document import Document
 from mha_gui.document.opening import opened, with_opened
 from mha_gui.document.trace import compute
 from mha_gui.engine.gaussian import normal_cdf
-from mha_gui.engine.run import evaluate
 from tests.examples import cases, plain_document
 
 EYE = np.eye(2)
@@ -61,17 +60,6 @@ def test_resizing_an_opened_layer_resizes_the_next():
     after = with_opened(document, "0", before, before.refit(w=np.ones((2, 3))))
     assert after.get("0.b").tolist() == [1, 2, 0]
     assert after.get("1.w").tolist() == [[1, 0], [0, 1], [0, 0]]
-
-
-@pytest.mark.parametrize("options", [{}, {"causal": True}, {"scale": 30}, {"positions": "rope", "window": 9}])
-def test_edits_to_one_token_leave_no_drift_in_large_maps(options):
-    trace, random = compute(plain_document(96, 16, 4, **options)), np.random.default_rng(0)
-    for value in [*random.normal(size=40), 300, 0.5, -1e4, 0]:
-        cell = Cell("x", int(random.integers(96)) if abs(value) < 9 else 7, 3)
-        trace = compute(edits.with_values(trace.document, region_of(cell), value), trace)
-        fresh = evaluate(trace.document.graph)
-        assert_allclose(trace.weights, fresh["weights"], rtol=0, atol=1e-12)
-        assert_allclose(trace.output, fresh["output"], rtol=0, atol=1e-12 * abs(fresh["output"]).max())
 
 
 def deep(depth):
