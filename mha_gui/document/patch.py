@@ -1,32 +1,34 @@
 """The difference between two documents, small enough to keep one for every edit."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mha_gui.basics.arrays import frozen, resized
+from mha_gui.basics.arrays import frozen
 from mha_gui.document.document import Document
 
 _PLAIN = (str, int, float, tuple)
+_Block = tuple[slice, ...]
 
 
-@dataclass(frozen=True)
 class _Cells:
-    """The new shape, and the cells that differ from the old array resized to it."""
+    """What `array` holds that another array does not: some of the cells that both have, and its margins."""
 
-    shape: tuple[int, ...]
-    indices: NDArray[np.intp]
-    values: NDArray[Any]
+    def __init__(self, array: NDArray[Any], shared: _Block, indices: NDArray[np.intp]) -> None:
+        self._shape, self._shared, self._indices = array.shape, shared, indices
+        self._values = array[shared].flat[indices]
+        blocks = [(*shared[:axis], slice(along.stop, None)) for axis, along in enumerate(shared)]
+        self._margins = [(block, array[block].copy() if array[block].any() else 0) for block in blocks]
+        self.nbytes = indices.nbytes + self._values.nbytes
+        self.nbytes += sum(getattr(values, "nbytes", 0) for _, values in self._margins)
 
-    @property
-    def nbytes(self) -> int:
-        return self.indices.nbytes + self.values.nbytes
-
-    def applied(self, base: NDArray[Any]) -> NDArray[Any]:
-        result = resized(base, *self.shape).astype(self.values.dtype)
-        result.put(self.indices, self.values)
+    def applied(self, other: NDArray[Any]) -> NDArray[Any]:
+        result = np.empty_like(other, shape=self._shape)
+        result[self._shared] = other[self._shared]
+        result[self._shared].flat[self._indices] = self._values
+        for block, values in self._margins:
+            result[block] = values
         return frozen(result)
 
 
@@ -42,17 +44,21 @@ class Patch:
         self._forward: dict[str, _Change] = {}
         self._backward: dict[str, _Change] = {}
         for name in {**old.values, **new.values}:
-            before, after = old.values.get(name), new.values.get(name)
+            before: Any = old.values.get(name)
+            after: Any = new.values.get(name)
             if before is after or (
                 isinstance(before, _PLAIN) and isinstance(after, _PLAIN) and before == after
             ):
                 continue
-            if isinstance(before, np.ndarray) and isinstance(after, np.ndarray) and before.ndim == after.ndim:
-                changed = _changed_cells(before, after)
-                if before.shape == after.shape and not len(changed):
+            if _are_comparable(before, after):
+                shared = tuple(slice(min(sizes)) for sizes in zip(before.shape, after.shape, strict=True))
+                bits = f"u{before.itemsize}"  # so that NaN, which marks a blank, equals itself
+                differs = before[shared].view(bits) != after[shared].view(bits)
+                if not (count := np.count_nonzero(differs)) and before.shape == after.shape:
                     continue
-                restored = changed if before.shape == after.shape else _changed_cells(after, before)
-                before, after = _smaller_form(before, restored), _smaller_form(after, changed)
+                if count * (8 + before.itemsize) <= differs.size * before.itemsize:  # else whole is smaller
+                    indices = np.flatnonzero(differs)
+                    before, after = _Cells(before, shared, indices), _Cells(after, shared, indices)
             self._forward[name] = _Change(after, new.peaks.get(name))
             self._backward[name] = _Change(before, old.peaks.get(name))
 
@@ -83,18 +89,9 @@ def has_same_form(old: Document, new: Document) -> bool:
     )
 
 
-def _changed_cells(before: NDArray[Any], after: NDArray[Any]) -> NDArray[np.intp]:
-    """Those of `after` that differ from `before` resized, which is not made since it may be large."""
-    shared = tuple(slice(min(sizes)) for sizes in zip(before.shape, after.shape, strict=True))
-    differs = np.empty(after.shape, dtype=bool) if before.shape == after.shape else after != 0
-    np.not_equal(before[shared], after[shared], out=differs[shared])
-    if np.count_nonzero(differs) > 1 or np.isnan(after[differs]).any():  # NaN marks a blank
-        differs[shared] &= ~(np.isnan(before[shared]) & np.isnan(after[shared]))
-    return np.flatnonzero(differs)
-
-
-def _smaller_form(array: NDArray[Any], changed: NDArray[np.intp]) -> _Cells | NDArray[Any]:
-    return array if 16 * len(changed) > array.nbytes else _Cells(array.shape, changed, array.flat[changed])
+def _are_comparable(before: Any, after: Any) -> bool:
+    are_arrays = isinstance(before, np.ndarray) and isinstance(after, np.ndarray)
+    return are_arrays and (before.ndim, before.dtype) == (after.ndim, after.dtype)
 
 
 def _changed(document: Document, changes: dict[str, _Change]) -> Document:
