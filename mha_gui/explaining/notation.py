@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mha_gui.document.addresses import has_heads
 from mha_gui.engine.expressions import Call, Expression, Number, Read
 from mha_gui.engine.graph import Step
-from mha_gui.engine.operations import Copy
+from mha_gui.engine.operations import Copy, Merge
 from mha_gui.layers.layer import Layer, parted
 
 PRIME = "\N{PRIME}"
@@ -63,6 +63,7 @@ def equations(layer: Layer) -> list[tuple[Symbol, Expression]]:
     steps = shown_steps(layer)
     uses = [(operand, step) for step in steps for operand in shown_operands(step)]
     named = {operand for operand, step in uses if has_heads(operand) != has_heads(step)}
+    named -= {step.operands[0] for step in layer.steps.values() if _is_merge_of_one(step)}
     named |= {operand for operand, count in Counter(operand for operand, _ in uses).items() if count > 1}
 
     def symbol(step: Step) -> Symbol:
@@ -98,7 +99,13 @@ def _written(step: Step, term: Callable[[Step], Expression]) -> Expression:
             return Call(node.function, tuple(map(filled, node.arguments)))
         return term(node.step) if isinstance(node, Read) else node
 
-    return filled((step.operands[0] if isinstance(step.operation, Copy) else step).formula())
+    step = step.operands[0] if isinstance(step.operation, Copy) else step
+    return term(step.operands[0]) if _is_merge_of_one(step) else filled(step.formula())
+
+
+def _is_merge_of_one(step: Step) -> bool:
+    """With one head there is nothing to concatenate."""
+    return isinstance(step.operation, Merge) and step.operands[0].shape[0] == 1
 
 
 def _text(node: Expression, binding: int = 0) -> str:

@@ -12,6 +12,7 @@ from mha_gui.document.trace import compute
 from mha_gui.explaining.arithmetic import Rest, arithmetic, numbers_in
 from mha_gui.explaining.feeds import feeds
 from mha_gui.explaining.lookup import exists
+from mha_gui.explaining.notation import equations
 from mha_gui.explaining.walk import walk
 from tests.engine.properties import check_explanations, contains, evaluated, some_cells
 from tests.examples import cases, plain_document, varied_document
@@ -61,3 +62,11 @@ def test_the_walk_goes_from_x_to_the_output_in_order(seed):
     assert (stops[0].cell.step, stops[-1].cell.step) == ("x", "output")
     order = [step.name for step in trace.document.graph.steps]
     assert all(a < b for a, b in itertools.pairwise(order.index(stop.cell.step) for stop in stops))
+
+
+@pytest.mark.parametrize("options", [{}, {"w_o": None}])
+@pytest.mark.parametrize(("heads", "names"), [(1, "Q K V output"), (2, "Q K V heads output")])
+def test_one_head_is_written_without_a_concatenation(heads, names, options):
+    written = equations(plain_document(heads=heads, **options).parts[""])
+    assert [symbol.text for symbol, _ in written] == names.split()
+    assert ("function='concat'" in repr(written)) == (heads > 1)

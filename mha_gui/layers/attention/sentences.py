@@ -16,7 +16,8 @@ def _projected(letter: str, at: Place) -> str:
         return ""
     source = "x" if letter == "q" or layer.context is None else "context"
     source += " + positions" * (layer.positions == "sinusoidal")
-    source = "the concatenated heads" if letter == "o" else source
+    if letter == "o":
+        source = "the concatenated heads" if layer.num_heads > 1 else "the weighted values"
     bias = "" if getattr(layer, f"b_{letter}") is None else ", plus the bias"
     return f"This token's row of {source}, times column {at.column} of w_{letter}{bias}."
 
