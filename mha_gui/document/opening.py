@@ -9,7 +9,7 @@ from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.engine.graph import Step
-from mha_gui.layers.layer import GIVEN
+from mha_gui.layers.layer import GIVEN, given_key
 
 _OF_THE_INPUT = ("x", "tokens", "columns")
 
@@ -33,6 +33,7 @@ def opened(document: Document, path: str, read: Callable[[Step], Array] | None =
             context, key = document.graph.named[name.removesuffix("_from")], local.removesuffix("_from")
             values |= {key: _values(context, read), f"{key}_tokens": context.axes[0].labels}
             del values[local]
+            values.pop(given_key(key), None)  # what was typed over it is already in `context`
     if values.pop("parallel", None) and read:  # its first layer reads a step that is not here
         values[f"0.{GIVEN}output"] = read(document.parts[f"{path}.0"].steps["output"])
     notes = {"title": document.title, "tokens": rows.labels, "columns": columns.labels}

@@ -14,7 +14,7 @@ from mha_gui.document.addresses import matrix_shape
 from mha_gui.document.document import Document
 from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.layers.attention import ATTENTION
-from mha_gui.layers.checks import VECTOR, Numbers
+from mha_gui.layers.checks import Numbers
 
 MATRIX_KEYS = ("x", *(name for name, key in ATTENTION.keys.items() if isinstance(key.check, Numbers)))
 
@@ -72,16 +72,6 @@ def with_block(
         old = document.query_labels if field == "x" else document.key_labels
         document = document.replace(**{LABEL_KEYS[field]: (*old[:row], *labels, *old[bottom:])})
     return _placed(before, document, {field})
-
-
-def with_matrix(document: Document, field: str, values: Array, labels: Sequence[str] | None = None) -> Placed:
-    """Replace a whole input. The others are cut, or padded with zeros, to fit it."""
-    changes: dict[str, Any] = {
-        field: values.ravel() if keys.key_of(field).check == VECTOR and 1 in values.shape else values
-    }
-    if labels and field in LABEL_KEYS:
-        changes[LABEL_KEYS[field]] = labels
-    return with_fields(document, changes)
 
 
 def with_fields(document: Document, values: Mapping[str, Any]) -> Placed:

@@ -59,7 +59,7 @@ def _first_step(recording: Recording) -> Step:
     if labels is None and "0.type" not in values:
         labels = tuple(f"t{i}" for i in range(count))
     columns = recording.labels("columns", width, "one per column of x")
-    axes = (Axis("token", count, labels), ONE._replace(size=width, labels=columns))
+    axes = (Axis("token", count, labels, rows_of="x"), ONE._replace(size=width, labels=columns))
     if x is None:
         return Step("x", axes, missing=("x",))
     return recording.graph.add(Step("x", axes, "x", source=x, key="x"))

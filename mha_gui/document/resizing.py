@@ -11,7 +11,6 @@ from mha_gui.basics.arrays import resized
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.document.document import Document
 from mha_gui.document.keys import LABEL_KEYS, key_of
-from mha_gui.engine.graph import Axis
 from mha_gui.layers.layer import GIVEN
 
 
@@ -21,19 +20,16 @@ def with_tokens(document: Document, order: Sequence[int | None], field: str = "x
     Whatever else has a place for each token follows, such as a mask or given values.
     """
     limits.check_tokens(len(order), field)
-    tokens = _token_axis(document, field)
     is_new = np.array([row is None for row in order], dtype=bool)
     rows = np.array([row or 0 for row in order], dtype=int)
     changes: dict[str, Any] = {}
     for step in document.graph.steps:
         for place, axis in enumerate(step.axes if step.key else ()):
-            if axis[:2] == tokens[:2]:
-                array = changes[step.key] = changes.get(step.key, document.get(step.key)).take(
-                    rows, axis=place
-                )
-                array.swapaxes(0, place)[is_new] = (
-                    0 if step.title and GIVEN in step.key else key_of(step.key).blank
-                )
+            if axis.rows_of == field:
+                array = changes.get(step.key, document.get(step.key)).take(rows, axis=place)
+                is_whole_given = step.title and GIVEN in step.key  # nothing could compute a new row
+                array.swapaxes(0, place)[is_new] = 0 if is_whole_given else key_of(step.key).blank
+                changes[step.key] = array
     if (labels := document.get(LABEL_KEYS[field])) is not None:
         numbers = range(len(labels), 3 * limits.MAX_TOKENS)
         unused = (label for i in numbers if (label := f"{'t' if field == 'x' else 'c'}{i}") not in labels)
@@ -56,13 +52,9 @@ def _reordered_ids(document: Document, order: Sequence[int | None]) -> dict[str,
     return changes
 
 
-def _token_axis(document: Document, field: str) -> Axis:
-    return document.layer_of("x").x.axes[0] if field == "x" else document.parts[""].axes["keys"]
-
-
 def with_token_count(document: Document, count: int, field: str = "x") -> Document:
     limits.check_tokens(count, field)
-    old = _token_axis(document, field).size
+    old = document.num_queries if field == "x" else document.num_keys
     return with_tokens(document, [row if row < old else None for row in range(count)], field)
 
 

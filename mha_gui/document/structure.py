@@ -153,6 +153,8 @@ def with_layer_placed(document: Document, path: str, residual: str, place: int) 
     if len(source) == 1 and source is not target:
         raise InputError("Its residual path would be left empty. Remove the path first, at its +.")
     target.insert(place - (source is target and place > index), source.pop(index))
+    if tree["0"]["type"] == "embedding" and tree.layers[0] is not tree["0"]:
+        raise InputError("The embedding should stay first: it makes the rows that the other layers read.")
     return tree.built(tree[path], fits=False)
 
 
@@ -242,7 +244,7 @@ def _width_after(layer: Fields, width: int) -> int:
     if layer["type"] == "attention" and "w_v" in layer:
         heads = layer.get("num_heads", 1)
         return int(layer["w_v"].shape[1] * heads // layer.get("num_kv_heads", heads))
-    return width + 1 - int(layer["kernel"].shape[1]) if "kernel" in layer else width
+    return max(width + 1 - int(layer["kernel"].shape[1]), 1) if "kernel" in layer else width
 
 
 def _set_width(layer: Fields, width: int) -> None:

@@ -24,6 +24,7 @@ class Axis(NamedTuple):
     labels: tuple[str, ...] | None = None
     band: int = 0  # runs of this many places belong to one head
     sharing: int = 1  # how many heads read each run
+    rows_of: str = ""  # "x" or "context", if it has a place for each of that input's rows, in their order
 
     @property
     def is_tokens(self) -> bool:

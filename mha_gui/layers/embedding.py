@@ -19,13 +19,12 @@ def embedding(layer: Layer, x: Step) -> Step:
         raise layer.refusal("vocabulary", "is missing.")
     words = layer.measure("words", Axis("feature", len(layer.vocabulary), layer.vocabulary), "one per word")
     layer.measure("width", Axis("feature", layer.columns_of("table")), "as many as the table has")
-    tokens = x.axes[0]
-    if layer.path in ("", "0") and "x" in layer.values:
+    tokens, is_first = x.axes[0], layer.path in ("", "0")
+    if is_first and "x" in layer.values:
         raise InputError("x is given, but an embedding makes the rows from tokens. Leave x out.", "x")
-    if layer.ids and (layer.path not in ("", "0") or not tokens.labels):
-        tokens = Axis(
-            "token", len(layer.ids), tuple(layer.vocabulary[i] for i in layer.ids if i < words.size)
-        )
+    if layer.ids and not (is_first and tokens.labels):
+        labels = tuple(layer.vocabulary[i] for i in layer.ids if i < words.size)
+        tokens = Axis("token", len(layer.ids), labels, rows_of="x" if is_first else "")
     ids = _rows(layer, "ids", layer.ids or _ids(layer, tokens), tokens, words.size)
     stages: list[tuple[str, Operation, list[Step]]] = [("words", LookUp(), [ids, layer.input("table")])]
     if layer.table_scale is not None:

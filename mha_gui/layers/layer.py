@@ -130,11 +130,13 @@ class Layer:
         """An input that is derived from the layer's options."""
         return self._add(name, Step(self.prefix + name, axes, source=values))
 
-    def step(self, name: str, operation: Operation | None, *operands: Step) -> Step:
+    def step(
+        self, name: str, operation: Operation | None, *operands: Step, axes: tuple[Axis, ...] = ()
+    ) -> Step:
         """Record a step. With no operation, `name` only becomes another name for the first operand."""
         if operation is None:
             return self.alias(name, operands[0])
-        axes = operation.axes(*operands)
+        axes = axes or operation.axes(*operands)
         title = note.title if (note := self.declaration.notes.get(name)) else ""
         missing = tuple([absent for operand in operands for absent in operand.missing])
         step = Step(self.prefix + name, axes, title, operation, operands, missing=missing)
@@ -162,10 +164,11 @@ class Layer:
         return self.graph.add(step)
 
     def _takes_given(self, name: str, given: Values, step: Step) -> bool:
+        """Values that no longer fit may be dropped, unless they stand in for absent inputs."""
         key = self.prefix + GIVEN + name
         if given.shape == step.shape:
             self._recording.unused_given.discard(key)
-        elif not self._recording.may_fit(key):
+        elif step.missing or not self._recording.may_fit(key):
             shapes = f"{shape_text(given.shape)}, but that step is {shape_text(step.shape)}"
             raise InputError(f"The given {step.name} is {shapes}.", key)
         return bool(given.shape == step.shape)

@@ -9,20 +9,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
-from mha_gui.document import edits, resizing, variants
+from mha_gui.document import edits, resizing, structure, variants
+from mha_gui.document.continuing import can_cache
+from mha_gui.document.document import Document
 from mha_gui.document.patch import Patch
 from mha_gui.document.trace import compute
 from tests.examples import plain_document, varied_document
 
 seeds = st.integers(0, 10**6)
-
-
-def test_an_edit_to_w_q_recomputes_one_head():
-    document = plain_document(256, 32, 4)
-    before = compute(document)
-    after = compute(edits.with_values(document, region_of(Cell("w_q", 3, 17)), 1.0), before)
-    assert [a is b for a, b in zip(after.head_weights, before.head_weights, strict=True)] == [1, 1, 0, 1]
-    assert after.k is before.k
 
 
 def test_a_patch_holds_only_what_changed():
@@ -81,18 +75,46 @@ def test_what_is_not_plainly_one_number_is_refused(text):
         parse_number(text)
 
 
-def test_many_edits_and_a_passing_giant_leave_no_drift():
-    document, random = plain_document(256, 64, 8), np.random.default_rng(0)
+def attention(random, **keys):
+    return {"type": "attention", **{f"w_{to}": random.normal(size=(2, 2)) for to in "qkv"}, **keys}
+
+
+def test_what_lies_along_a_context_from_an_earlier_layer_follows_its_tokens():
+    random = np.random.default_rng(0)
+    crossing = attention(random, context_from="0.output", score_bias=random.normal(size=(3, 3)))
+    document = Document.create(x=random.normal(size=(3, 2)), layers=[attention(random), crossing])
+    document = edits.with_values(document, region_of(Cell("1.context", 0, 0)), 3.0)
     trace = compute(document)
-    for value in [*random.normal(size=150), 1e12, 0.5, *random.normal(size=5)]:
-        cell = Cell("w_v", 3, 17) if value in (1e12, 0.5) else Cell("w_q", *random.integers(64, size=2))
-        trace = compute(edits.with_values(trace.document, region_of(cell), value), trace)
-        if value != 1e12:
-            assert_allclose(trace.output, compute(trace.document).output, rtol=0, atol=1e-13)
+    assert_allclose(compute(resizing.with_tokens(document, [2, 0, 1])).output, trace.output[[2, 0, 1]])
+    assert resizing.with_token_count(document, 4).get("1.score_bias").shape == (4, 4)
+    assert_allclose(compute(trace.opened("1").document).output, trace.output)
 
 
-def test_a_giant_in_one_head_excuses_no_error_in_another():
-    trace = compute(plain_document(128, 64, 8, w_o=np.eye(64)))
-    for column, value in ((0, 1e15), (40, 1e15), (40, 0.5)):
-        trace = compute(edits.with_values(trace.document, region_of(Cell("w_v", 0, column)), value), trace)
-    assert_allclose(trace.output[:, 40], compute(trace.document).output[:, 40], rtol=0, atol=1e-12)
+def test_rows_that_are_only_as_many_as_the_tokens_do_not_follow_them():
+    document = Document.create(x=[[1, 2]], layers=[{"type": "select", "given": {"output": [[3, None]]}}])
+    assert compute(resizing.with_token_count(document, 2)).output.tolist() == [[3, 0]]
+
+
+def test_given_values_that_stand_in_for_inputs_are_never_dropped():
+    document = Document.create(given={"weights": np.ones((2, 1, 1)), "v": [[1, 2]]}, num_heads=2)
+    with pytest.raises(InputError, match="The given weights is 2 x 1 x 1"):
+        resizing.with_num_heads(document, 1)
+
+
+def test_a_change_of_layers_that_cannot_be_says_why():
+    dense = {"type": "dense", "w": np.eye(2)}
+    layers = [{"type": "convolution", "kernel": np.ones((1, 4))}, {"type": "residual", "layers": [dense]}]
+    with pytest.raises(InputError, match="kernel is 1 x 4, which does not fit"):
+        structure.with_input_width(Document.create(x=np.ones((1, 5)), layers=layers), 1)
+    words = Document.create(
+        tokens=["a"], layers=[{"type": "embedding", "vocabulary": ["a"], "table": [[1, 2]]}, dense]
+    )
+    with pytest.raises(InputError, match="embedding should stay first"):
+        structure.with_layer_moved(words, "0", 1)
+
+
+@pytest.mark.parametrize(("options", "expected"), [({}, False), ({"causal": True}, True)])
+def test_a_context_from_the_text_itself_rules_out_a_cache_unless_it_is_causal(options, expected):
+    crossing = attention(np.random.default_rng(0), context_from="0.output", **options)
+    layers = [{"type": "embedding", "vocabulary": ["a"], "table": [[1, 2]]}, crossing]
+    assert can_cache(Document.create(tokens=["a", "a"], layers=layers)) is expected

@@ -35,20 +35,15 @@ def test_a_block_is_never_clipped():
 
 def test_a_wider_x_resizes_the_weights_and_says_so():
     before = plain_document(tokens=3)
-    after, side_effects = placing.with_matrix(before, "x", np.ones((2, 5)), ["a", "b"])
+    after, side_effects = placing.with_fields(before, {"x": np.ones((2, 5)), "tokens": ["a", "b"]})
     np.testing.assert_array_equal(after.w_k, np.pad(before.w_k, (0, 1)))
     assert after.tokens == ("a", "b")
     assert side_effects == "To fit, num_heads is now 1; w_q, w_k, w_v and w_o are now 5 x 5; new cells are 0."
 
 
 def test_a_narrower_w_q_takes_only_w_k_with_it():
-    after, side_effects = placing.with_matrix(plain_document(), "w_q", np.ones((4, 2)))
+    after, side_effects = placing.with_fields(plain_document(), {"w_q": np.ones((4, 2))})
     assert (after.d_k, after.d_v, side_effects) == (1, 2, "To fit, w_k is now 4 x 2.")
-
-
-def test_a_bias_may_be_a_column():
-    after, _ = placing.with_matrix(plain_document(b_q=np.zeros(4)), "b_q", np.arange(4.0)[:, None])
-    assert after.b_q.tolist() == [0, 1, 2, 3]
 
 
 def test_several_keys_at_once():
@@ -66,7 +61,7 @@ def test_any_shape_fits_any_document(field):
         # Only RoPE's pairs and shared heads can rule a width out.
         strict = field.startswith("w_") and (before.uses_rope or before.num_kv_heads)
         with contextlib.suppress(*([InputError] if strict else [])):
-            after, _ = placing.with_matrix(before, field, values)
+            after, _ = placing.with_fields(before, {field: values})
             np.testing.assert_array_equal(getattr(after, field), values)
             assert np.isfinite(compute(after).output).all()
 

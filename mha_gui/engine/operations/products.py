@@ -69,7 +69,10 @@ class Slide(Operation):
 
     def axes(self, *operands: Step) -> tuple[Axis, ...]:
         pairs = zip(operands[0].axes, operands[1].shape, strict=True)
-        return tuple(Axis(axis.name, axis.size - kernel + 1) for axis, kernel in pairs)
+        return tuple(
+            Axis(axis.name, axis.size - kernel + 1, rows_of=axis.rows_of if kernel == 1 else "")
+            for axis, kernel in pairs
+        )
 
     def forward(self, *operands: Values) -> Values:
         windows = sliding_window_view(operands[0], operands[1].shape, axis=(-2, -1))

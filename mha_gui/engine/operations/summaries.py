@@ -14,9 +14,9 @@ class Mean(Operation):
     axis: int
 
     def axes(self, *operands: Step) -> tuple[Axis, ...]:
-        return tuple(each for place, each in enumerate(operands[0].axes[::-1], 1) if -place != self.axis)[
-            ::-1
-        ]
+        axes = list(operands[0].axes)
+        del axes[self.axis]
+        return tuple(axes)
 
     def forward(self, *operands: Values) -> Values:
         return np.asarray(operands[0].mean(axis=self.axis))

@@ -55,7 +55,7 @@ def _measure_tokens(layer: Layer, x: Step) -> Step:
         layer.measure("source", x.axes[1], f"one per column of {layer.x_name}")
         return layer.alias("context", x)
     labels = layer.labels_in("context_tokens", count, "one per row of context")
-    keys = Axis("context", count, labels or tuple(f"c{i}" for i in range(count)))
+    keys = Axis("context", count, labels or tuple(f"c{i}" for i in range(count)), rows_of="context")
     source = Axis("feature", layer.columns_of("context"))
     layer.measure("keys", keys, "one per row of context")
     layer.measure("source", source, "one per column of context")
@@ -64,15 +64,13 @@ def _measure_tokens(layer: Layer, x: Step) -> Step:
 
 def _earlier_context(layer: Layer) -> Step:
     step = layer.graph.named.get(layer.context_from)
-    if step is None or len(step.axes) != 2 or layer.context is not None:
+    if step is None or not step.title or len(step.axes) != 2 or layer.context is not None:
         raise layer.refusal(
             "context_from", "should name an earlier matrix, such as 0.output, in place of context."
         )
     keys = layer.measure("keys", step.axes[0]._replace(name="context"), "one per row of the context")
     source = layer.measure("source", step.axes[1], "one per column of the context")
-    context = layer.step("context", Copy(), step)
-    context.axes = (keys, source)
-    return context
+    return layer.step("context", Copy(), step, axes=(keys, source))
 
 
 def _width(layer: Layer, letter: str, heads: int) -> tuple[str, int]:
