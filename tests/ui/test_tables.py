@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -97,3 +98,12 @@ def test_a_lit_tab_follows_the_theme(three_words):
     lit = [colour for index in range(tabs.count()) if (colour := tabs.tabTextColor(index)).isValid()]
     assert lit
     assert all(colour == DARK.lit for colour in lit)
+
+
+def test_a_pictures_heads_are_all_named_alike(open_window, monkeypatch):
+    header, texts = table(open_window(plain_document(10, 24, 6)), "w_q").horizontalHeader(), []
+    monkeypatch.setattr(QPainter, "drawText", lambda *arguments: texts.append(arguments[-1]))
+    for width in np.arange(6, 16, 0.1):
+        header.squeezed, texts[:] = width, []
+        header.viewport().grab()
+        assert texts in ([*"012345"], [f"head {head}" for head in range(6)])

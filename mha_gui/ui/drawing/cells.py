@@ -34,7 +34,6 @@ class NumberStyle(NamedTuple):
     decimals: int
     room: float  # in pixels; a number that is wider gives up decimals, as in a spreadsheet
     trim: bool = False  # as for `cell_text`
-    drops_zero: bool = False  # 0.25 is written .25
 
 
 class Digits:
@@ -46,11 +45,11 @@ class Digits:
         self.digit = max(self._advances[char] for char in "0123456789")
         self.height = metrics.height()
         self._ascent, self._half_capital = round(metrics.ascent()), metrics.capHeight() / 2
-        self._measured = lru_cache(maxsize=4096)(self._measure)
+        self.width = lru_cache(maxsize=4096)(self._width)
         self._static = lru_cache(maxsize=4096)(QStaticText)
         self._fitted = lru_cache(maxsize=4096)(self._fit)
 
-    def width(self, text: str) -> float:
+    def _width(self, text: str) -> float:
         return sum(map(self._advances.__getitem__, text))
 
     def paint(
@@ -63,28 +62,24 @@ class Digits:
     ) -> None:
         """Each is centred on its y. `anchor` is the part of its width that lies left of its x."""
         xs, ys = places[0].tolist(), (places[1] + self._half_capital).round().astype(int).tolist()
-        measured, static, drops_zero, ascent = self._measured, self._static, style.drops_zero, self._ascent
+        width_of, static, ascent = self.width, self._static, self._ascent
         room = min(style.room, (style.decimals + 7) * self.digit)  # past that, an exponent is due
         texts = map(f"{{:z.{style.decimals}f}}".format, values)
         # A QStaticText keeps its thread's font engine, and figures are painted on threads that come and go.
         longest_static = _LONGEST_RECURRING if QThread.isMainThread() else 0
-        for value, rounded, x, y in zip(values, texts, xs, ys, strict=True):
-            text, width = measured(rounded, drops_zero)
-            if width > room or text.endswith(("0", "nan")):  # `cell_text` writes only these otherwise
+        for value, text, x, y in zip(values, texts, xs, ys, strict=True):
+            # Only these can differ from what `cell_text` would write.
+            if (width := width_of(text)) > room or text.endswith(("0", "nan")):
                 text, width = self._fitted(value, style)
             if len(text) > longest_static:
                 painter.drawText(round(x - anchor * width), y, text)
             else:
                 painter.drawStaticText(round(x - anchor * width), y - ascent, static(text))
 
-    def _measure(self, text: str, drops_zero: bool) -> tuple[str, float]:
-        text = text[1:] if drops_zero and text.startswith("0.") else text
-        return text, self.width(text)
-
     def _fit(self, value: float, style: NumberStyle) -> tuple[str, float]:
         for places in range(style.decimals, -1, -1):
-            text, width = self._measured(cell_text(value, places, trim=style.trim), style.drops_zero)
-            if width <= style.room:
+            text = cell_text(value, places, trim=style.trim)
+            if (width := self.width(text)) <= style.room:
                 return text, width
         return "…", self.width("…")
 

@@ -142,6 +142,4 @@ def _number_style(
             margin = 4 if places == fewest else 1.5 * digits.digit
             if digits.width(number_text(-top if signed else top, places, trim=False)) + margin <= cell_width:
                 return font, NumberStyle(places, cell_width - 2)
-        if size < 0.8 and top <= 1 and not signed and fewest == 2 and digits.width(".00") + 3 <= cell_width:
-            return font, NumberStyle(2, cell_width - 2, drops_zero=True)
     return None

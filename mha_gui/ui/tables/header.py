@@ -107,6 +107,11 @@ class Header(QHeaderView):
 
     def _paint_bands(self, painter: QPainter, bands: Bands, theme: Theme) -> None:
         sections, metrics = self._in_view(), self.fontMetrics()
+        length = int(bands.size * self.squeezed)  # of the shortest band, so that all are named alike
+        width, height = (self.width(), length) if self._is_rows else (length, self.height())
+        last = bands.heads(self.count() - 1)[0]
+        is_named = self.squeezed and bands.sharing == 1 and height >= metrics.capHeight() + 2
+        prefixes = [each for each in ("head ", "") if metrics.horizontalAdvance(f"{each}{last}") + 2 <= width]
         for first in range(sections.start - sections.start % bands.size, sections.stop, bands.size):
             box, heads = self._box(first, bands.size), bands.heads(first)
             if len(heads) == 1:
@@ -120,11 +125,6 @@ class Header(QHeaderView):
                     left = box.left() + place * box.width() // len(shown)
                     stripe = QRect(left, box.bottom() + 1 - _STRIPE, box.right() + 1 - left, _STRIPE)
                     painter.fillRect(stripe, theme.accent(head))
-            height = int(bands.size * self.squeezed) if self._is_rows else box.height()
-            if self.squeezed and len(heads) == 1 and height >= metrics.capHeight() + 2:
-                last = bands.heads(self.count() - 1)[0]
-                for prefix in ("head ", ""):
-                    if metrics.horizontalAdvance(f"{prefix}{last}") + 2 <= box.width():
-                        painter.setPen(theme.accent(heads[0]))
-                        painter.drawText(box, _ALIGN.AlignCenter, f"{prefix}{heads[0]}")
-                        break
+            if is_named and prefixes:
+                painter.setPen(theme.accent(heads[0]))
+                painter.drawText(box, _ALIGN.AlignCenter, f"{prefixes[0]}{heads[0]}")

@@ -1,5 +1,7 @@
 """Drawing cells straight from the array, which is many times faster than a delegate. It needs no widget."""
 
+from functools import lru_cache
+
 import numpy as np
 from PySide6.QtCore import QLine, QRectF
 from PySide6.QtGui import QImage, QPainter
@@ -78,7 +80,23 @@ def _shaded(values: Array, top: float, ramp: Ramp) -> QImage:
 def _paint_rules(
     painter: QPainter, box: QRectF, grid: Grid, rows: range, columns: range, theme: Theme
 ) -> None:
+    rules = _rules(box.getRect(), grid.values.shape, rows, columns, grid.row_bands, grid.column_bands)
+    for colour, lines in zip((theme.rule, theme.quiet), rules, strict=True):
+        painter.setPen(colour)
+        painter.drawLines(lines)
+
+
+@lru_cache(maxsize=64)
+def _rules(
+    place: tuple[float, float, float, float],
+    shape: tuple[int, int],
+    rows: range,
+    columns: range,
+    row_bands: Bands | None,
+    column_bands: Bands | None,
+) -> list[list[QLine]]:
     """Thin lines between cells, and stronger ones between heads, where there is room for them."""
+    box = QRectF(*place)
     left, top = round(box.left()), round(box.top())
     right, bottom = round(box.right()) - 1, round(box.bottom()) - 1
     width, height = box.width() / len(columns), box.height() / len(rows)
@@ -96,11 +114,10 @@ def _paint_rules(
         )
         return thin_edges, strong_edges
 
-    across = edges(rows, grid.values.shape[0], height, grid.row_bands)
-    down = edges(columns, grid.values.shape[1], width, grid.column_bands)
-    for colour, ys, xs in zip((theme.rule, theme.quiet), across, down, strict=True):
-        painter.setPen(colour)
-        painter.drawLines(
-            [QLine(left, top + y, right, top + y) for y in ys]
-            + [QLine(left + x, top, left + x, bottom) for x in xs]
-        )
+    across = edges(rows, shape[0], height, row_bands)
+    down = edges(columns, shape[1], width, column_bands)
+    return [
+        [QLine(left, top + y, right, top + y) for y in ys]
+        + [QLine(left + x, top, left + x, bottom) for x in xs]
+        for ys, xs in zip(across, down, strict=True)
+    ]
