@@ -107,3 +107,12 @@ def test_a_pictures_heads_are_all_named_alike(open_window, monkeypatch):
         header.squeezed, texts[:] = width, []
         header.viewport().grab()
         assert texts in ([*"012345"], [f"head {head}" for head in range(6)])
+
+
+def test_the_rows_after_a_convolution_are_not_moved_as_tokens(open_window):
+    layers = [{"type": "convolution", "kernel": np.ones((2, 2))}]
+    x = np.arange(12.0).reshape(4, 3)
+    window = open_window(Document.create(x=x, layers=layers))
+    click_cell(window.results.table, 0, 0)
+    press("Alt+PgDown")
+    assert window.session.document.x.tolist() == x.tolist()

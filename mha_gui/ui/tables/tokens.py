@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def field_of(table: "StepTable | None") -> str | None:
     """x or context, if the table's rows are its tokens."""
     rows = table and table.found and matrix_axes(table.found)[0]
-    return {"token": "x", "context": "context"}.get(rows.name) if rows else None
+    return (rows.rows_of or None) if rows else None
 
 
 def selected_rows(table: "StepTable") -> range:
