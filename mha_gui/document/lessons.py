@@ -21,8 +21,8 @@ SETTINGS = by_name(
     Key("batch", Whole(1, MAX_EXAMPLES), "How many examples each step learns from"),
     Key("held_out", Whole(0, MAX_EXAMPLES), "How many examples are kept back, to test on"),
     Key("seed", Whole(0, 2**31 - 1), "Draws the held-out examples, a fresh start and the batches"),
-    Key("expected_loss", Real(), "The published loss after the last step, to four decimals"),
-    Key("expected_accuracy", Real(), "The published accuracy, from 0 to 1, which the run should reach"),
+    Key("expected_loss", Real(), "The documented loss after the last step, to four decimals"),
+    Key("expected_accuracy", Real(), "The documented accuracy, from 0 to 1, which the run should reach"),
 )
 """What `training` may hold."""
 

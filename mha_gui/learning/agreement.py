@@ -9,8 +9,7 @@ from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Cell
 from mha_gui.basics.numbers import rounded_text
 from mha_gui.document.trace import Trace
-from mha_gui.learning.painting import has_target
-from mha_gui.learning.targets import target_shapes
+from mha_gui.learning.targets import has_target, target_shapes
 
 
 class Gap(NamedTuple):

@@ -40,7 +40,8 @@ class Examples(ABC):
         size = max(1, _CELLS_AT_ONCE // self._cells)
         return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
-    def _use(self, document: Document) -> None:
+    def _size_by(self, document: Document) -> None:
+        """Take the graph and the sizes from a document that shows the longest example."""
         self.graph, self.multiply_adds = document.graph, document.multiply_adds
         self._cells = sum(step.size for step in self.graph.main_path if step.operands)
 
@@ -103,7 +104,7 @@ class _Answered(Examples):
         if answers is None or len(answers) != self.count:
             there = counted(0 if answers is None else len(answers), "answer")
             raise InputError(f"The document has {counted(self.count, 'example')} but {there}.", "answers")
-        self._use(with_example(_without_given(document), 0))
+        self._size_by(with_example(_without_given(document), 0))
         self._inputs = examples.reshape(self.count, -1, examples.shape[-1])
         shape = self.graph.named["output"].shape
         if answers.ndim == 1 and shape[1] > 1:
@@ -136,7 +137,7 @@ class _Sequences(Examples):
         self.count = len(parsed)
         self._lengths = np.array([len(words) - 1 for words, _ in parsed])
         self._document, self._graphs = _without_given(document), dict[int, Graph]()
-        self._use(self._of_length(max(1, self._lengths.max())))
+        self._size_by(self._of_length(max(1, self._lengths.max())))
         self._ids = np.zeros((self.count, self._lengths.max() + 1), dtype=int)
         self._scored = np.zeros(self._ids.shape, dtype=bool)
         rows = {word: row for row, word in enumerate(vocabulary)}

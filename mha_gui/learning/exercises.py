@@ -10,7 +10,7 @@ from mha_gui.document.document import Document
 from mha_gui.document.keys import MATRICES, OPTIONS
 from mha_gui.document.patch import Patch
 from mha_gui.layers.layer import GIVEN
-from mha_gui.learning.painting import has_target
+from mha_gui.learning.targets import has_target
 
 _NOTES = (
     *("title", "description", "hint", "explanation", "locked"),
@@ -19,7 +19,7 @@ _NOTES = (
 
 
 def is_exercise(document: Document) -> bool:
-    """Expected values alone may be a documented result or a training target. An empty solution will do."""
+    """Without a hint or a solution, even an empty one, expected values are only a result or a target."""
     return has_target(document) and (bool(document.hint) or document.solution is not None)
 
 
@@ -33,7 +33,7 @@ def without_solution(document: Document) -> Document:
 
 
 def check_locks(before: Document, after: Document) -> None:
-    """Refuse a change to a locked input. When its layer moves, it and its lock get another name."""
+    """Refuse a change to a locked input. One whose layer has moved is found under its lock's new name."""
     renamed = set(after.locked) - set(before.locked)
     for name in before.locked:
         held = before.values.get(name)
@@ -48,8 +48,8 @@ def typed_over(document: Document, opened: Document) -> bool:
     return any(GIVEN in name and name not in opened.values for name in document.values)
 
 
-def layer_of(document: Document) -> dict[str, Any]:
-    """Every key that the result depends on. As a solution, it holds whatever else is edited."""
+def as_solution(document: Document) -> dict[str, Any]:
+    """Every key that the result depends on. It stays an answer whatever is edited later."""
     names = ("x", "layers") if document.has_layers else (*MATRICES, *OPTIONS, "num_heads")
     return {name: getattr(document, name) for name in names}
 

@@ -6,17 +6,9 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, Mask, frozen
 from mha_gui.document.document import Document
-from mha_gui.learning.targets import target_shapes
+from mha_gui.learning.targets import has_target, target_shapes
 
 _PAINTED_DECIMALS = 2  # a softmax only approaches 0 and 1
-
-
-def has_target(document: Document) -> bool:
-    return document.expected_output is not None or document.expected_weights is not None
-
-
-def without_target(document: Document) -> Document:
-    return document.replace(expected_output=None, expected_weights=None)
 
 
 def target_weights(document: Document, head: int) -> Array:
@@ -70,24 +62,3 @@ def painted(
         expected_output=None,
         decimals=min(document.decimals, _PAINTED_DECIMALS),
     )
-
-
-def impossibility(document: Document) -> str:
-    """Why no inputs at all could give the expected weights, or nothing if some might."""
-    if document.expected_weights is None or document.has_layers:
-        return ""
-    tolerance = 10.0**-document.decimals
-    allowed = document.allowed
-    if allowed is None:
-        allowed = np.ones((document.num_queries, document.num_keys), dtype=bool)
-    for head, expected in enumerate(document.expected_weights):
-        least = np.fmax(expected - tolerance, 0)
-        most = np.fmin(expected + tolerance, allowed)
-        for wrong, reason in (
-            (((least > 0) & ~allowed).any(axis=1), "gives weight to a key that is masked"),
-            ((least > most).any(axis=1), "holds a weight outside 0 to 1"),
-            ((least.sum(axis=1) > 1) | (most.sum(axis=1) < allowed.any(axis=1)), "cannot sum to 1"),
-        ):
-            if wrong.any():
-                return f"In head {head}, the target for “{document.query_labels[wrong.argmax()]}” {reason}."
-    return ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.progress import Progress, unwatched
-from mha_gui.engine.operations import Softmax as Shares
+from mha_gui.engine.operations import Softmax
 
 WIDTHS = (4, 64, 512)
 TRIALS = 1000
@@ -16,8 +16,8 @@ KEYS = 10
 _TRIALS_PER_BATCH = 20
 
 
-class Softmax(NamedTuple):
-    """Means over the trials."""
+class Means(NamedTuple):
+    """Over the trials."""
 
     score_std: float
     top_weight: float
@@ -27,8 +27,8 @@ class Softmax(NamedTuple):
 
 class Finding(NamedTuple):
     d_k: int
-    unscaled: Softmax
-    scaled: Softmax
+    unscaled: Means
+    scaled: Means
 
 
 def experiment(widths: Sequence[int] = WIDTHS, progress: Progress = unwatched) -> list[Finding]:
@@ -46,9 +46,9 @@ def experiment(widths: Sequence[int] = WIDTHS, progress: Progress = unwatched) -
     return findings
 
 
-def _measured(scores: Array) -> Softmax:
-    weights = Shares().forward(scores)
+def _measured(scores: Array) -> Means:
+    weights = Softmax().forward(scores)
     jacobians = weights[:, :, None] * (np.eye(KEYS) - weights[:, None, :])
     ranked = np.sort(weights)[:, ::-1].mean(axis=0)
     gradient_size = np.linalg.norm(jacobians, axis=(1, 2)).mean()
-    return Softmax(float(scores.std(axis=1).mean()), float(ranked[0]), float(gradient_size), ranked)
+    return Means(float(scores.std(axis=1).mean()), float(ranked[0]), float(gradient_size), ranked)

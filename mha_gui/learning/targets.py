@@ -93,3 +93,32 @@ def verdicts(step: Step, result: Array, target: Target) -> tuple[Mask, Mask] | N
 def target_shapes(document: Document) -> dict[str, tuple[int, ...]]:
     steps = {name: document.graph.named.get(name) for name in ("output", "weights")}
     return {f"expected_{name}": step.shape if step else () for name, step in steps.items()}
+
+
+def has_target(document: Document) -> bool:
+    return document.expected_output is not None or document.expected_weights is not None
+
+
+def without_target(document: Document) -> Document:
+    return document.replace(expected_output=None, expected_weights=None)
+
+
+def impossibility(document: Document) -> str:
+    """Why no inputs at all could give the expected weights, or nothing if some might."""
+    if document.expected_weights is None or document.has_layers:
+        return ""
+    tolerance = 10.0**-document.decimals
+    allowed = document.allowed
+    if allowed is None:
+        allowed = np.ones((document.num_queries, document.num_keys), dtype=bool)
+    for head, expected in enumerate(document.expected_weights):
+        least = np.fmax(expected - tolerance, 0)
+        most = np.fmin(expected + tolerance, allowed)
+        for wrong, reason in (
+            (((least > 0) & ~allowed).any(axis=1), "gives weight to a key that is masked"),
+            ((least > most).any(axis=1), "holds a weight outside 0 to 1"),
+            ((least.sum(axis=1) > 1) | (most.sum(axis=1) < allowed.any(axis=1)), "cannot sum to 1"),
+        ):
+            if wrong.any():
+                return f"In head {head}, the target for “{document.query_labels[wrong.argmax()]}” {reason}."
+    return ""

@@ -17,7 +17,7 @@ from tests.examples import cases
 
 BY_TITLE = {preset.title: preset for preset in presets()}
 XOR, DIGITS, REPEATS = "XOR with a hidden layer", "Handwritten digits", "Continuing a repeated sequence"
-MATCHES = "It matches the published result."
+MATCHES = "It matches the documented result."
 needs_digits = pytest.mark.skipif(not find_spec("sklearn"), reason="needs scikit-learn")
 
 

@@ -33,7 +33,7 @@ from tests.ui.driving import (
 
 @pytest.fixture(autouse=True)
 def full_speed(monkeypatch):
-    monkeypatch.setattr("mha_gui.ui.learn.training.run._FIRST_STEPS_PER_SECOND", 200)
+    monkeypatch.setattr("mha_gui.ui.learn.training.player._FIRST_STEPS_PER_SECOND", 200)
 
 
 @pytest.fixture
@@ -221,10 +221,10 @@ def opened_preset(window, title):
 def test_a_preset_brings_its_settings_and_play_gives_its_published_result(window, qtbot, monkeypatch):
     opened_preset(window, "XOR with a hidden layer")
     assert find(window, "optimizer").currentText() == "Gradient descent"
-    monkeypatch.setattr("mha_gui.ui.learn.training.run._FIRST_STEPS_PER_SECOND", 10**5)
+    monkeypatch.setattr("mha_gui.ui.learn.training.player._FIRST_STEPS_PER_SECOND", 10**5)
     play_to_the_end(window, qtbot)
     assert "5,000 steps: loss 0.0009" in status(window)
-    assert "matches the published result" in status(window)
+    assert "matches the documented result" in status(window)
     assert find(window, "accuracy_curve").line.yData[[0, -1]].tolist() == [0.5, 1]
     assert not find(opened_preset(window, "Three words"), "train_play").isVisible()
 
@@ -266,7 +266,7 @@ def test_the_language_model_learns_typed_sentences(window, qtbot):
     assert document.tokens == ("roses", "are", "red")
     guesses = [document.get("0.vocabulary")[row] for row in window.session.trace.output.argmax(axis=1)]
     assert guesses == ["are", "red", "."]
-    assert "published" not in status(window)
+    assert "documented" not in status(window)
 
 
 @pytest.mark.parametrize(

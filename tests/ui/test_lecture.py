@@ -58,6 +58,14 @@ def test_the_curves_appear_with_the_first_step_and_the_buttons_hold_still(lectur
         assert find(settled(window), "train_step").y() == place
 
 
+def test_the_training_panel_names_the_loss_of_the_preset_that_is_open(lecture):
+    window = lecture("Three words")
+    command(window, "Train the Weights")
+    assert "squared error" in find(settled(window), "training_status").text()
+    command(window, "XOR with a hidden layer")
+    assert "cross-entropy" in find(settled(window), "training_status").text()
+
+
 def test_the_wanted_output_is_typed_cleared_and_refused(lecture):
     window = lecture("XOR with a hidden layer")
     target = find(window, "training_target_table")

@@ -114,6 +114,6 @@ class Objective:
 
 
 def _in_float32(graph: Graph) -> Graph:
-    light = copy(graph)
-    light.dtype = np.dtype(np.float32)
-    return light
+    graph = copy(graph)
+    graph.dtype = np.dtype(np.float32)
+    return graph

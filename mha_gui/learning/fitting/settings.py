@@ -39,7 +39,7 @@ class Settings(NamedTuple):
         return cls(**usual | own).changed(**asked)
 
     def changed(self, **changes: Any) -> Self:
-        """The published figures hold only for the settings that they came with."""
+        """The documented figures hold only for the settings that they came with."""
         after = self._replace(**changes)
         return after if after == self else after._replace(expected_loss=None, expected_accuracy=None)
 

@@ -62,11 +62,11 @@ def split(
 def draws(document: Document, settings: Settings) -> Draws:
     random = np.random.default_rng(settings.seed)
     studied, held_out = split(example_count(document), settings, random)
-    weights = {name: drawn(document, document.inputs[name], random) for name in parameters(document)}
+    weights = {name: fresh_values(document, document.inputs[name], random) for name in parameters(document)}
     return Draws(studied, held_out, weights, random)
 
 
-def drawn(document: Document, step: Step, random: np.random.Generator) -> Array:
+def fresh_values(document: Document, step: Step, random: np.random.Generator) -> Array:
     """Biases are 0 and gains 1. Weights are normal, and smaller the more of them are summed (He, LeCun)."""
     if len(step.shape) == 1:
         return np.full(step.shape, float(key_of(step.key).blank))

@@ -17,8 +17,8 @@ from mha_gui.learning.examples import Numbers
 from mha_gui.learning.fitting.objective import Objective, Score
 from mha_gui.learning.fitting.optimizers import METHODS, Point
 from mha_gui.learning.fitting.settings import Settings
-from mha_gui.learning.fitting.start import checked_names, drawn, draws
-from mha_gui.learning.painting import impossibility
+from mha_gui.learning.fitting.start import checked_names, draws, fresh_values
+from mha_gui.learning.targets import impossibility
 
 MAX_STEPS = 20_000
 _LARGEST_VALUE = 1e20
@@ -70,7 +70,8 @@ class Training:
         self._studied, self._held_out, _, self._random = draws(document, settings)
         if not len(self._studied) and (settings.batch or settings.held_out):
             raise InputError("batch and held_out are for a document with examples or sequences.", "training")
-        self._batches, self._rate = self._endless_batches(), settings.learning_rate
+        self._batches = _endless_batches(self._studied, settings.batch, self._random)
+        self._rate = settings.learning_rate
         if settings.batch and settings.optimizer == "lbfgs":
             raise InputError(
                 "L-BFGS learns from all examples at once. For batches, choose another optimizer."
@@ -129,16 +130,6 @@ class Training:
                 self._finish()
             else:
                 self._get_unstuck()
-
-    def _endless_batches(self) -> Iterator[Numbers]:
-        size, studied, random = self.settings.batch, self._studied, self._random
-
-        def batches() -> Iterator[Numbers]:  # it must not refer to the run, which would then never be freed
-            while True:
-                order = random.permutation(studied) if size else studied
-                yield from np.split(order, range(size, len(order), size)) if size else [order]
-
-        return batches()
 
     def _evaluate(self, values: Array) -> Point | None:
         if not peak(values) <= _LARGEST_VALUE:
@@ -235,12 +226,18 @@ class Training:
                 arrays[name] = self._random.normal(0, step.shape[0] ** -0.5 / (size or 1), step.shape)
             else:
                 noise = self._random.normal(0, 0.1, step.shape) if len(step.shape) == 1 else 0
-                arrays[name] = drawn(document, step, self._random) + noise
+                arrays[name] = fresh_values(document, step, self._random) + noise
         return self._objective.flat(arrays)
 
 
+def _endless_batches(studied: Numbers, size: int | None, random: np.random.Generator) -> Iterator[Numbers]:
+    while True:
+        order = random.permutation(studied) if size else studied
+        yield from np.split(order, range(size, len(order), size)) if size else [order]
+
+
 def _comparison(found: Measurement, settings: Settings) -> str:
-    """With the published figures, if there are any."""
+    """With the documented figures, if there are any."""
     figures, matches = [], True
     if (loss := settings.expected_loss) is not None:
         figures.append(f"loss {loss:.4f}")
@@ -250,6 +247,6 @@ def _comparison(found: Measurement, settings: Settings) -> str:
         matches &= ((found.held_out or found.studied).accuracy or 0) >= accuracy - 5e-5
     if not figures:
         return ""
-    return (
-        "It matches the published result." if matches else f"The published run ends at {', '.join(figures)}."
-    )
+    if matches:
+        return "It matches the documented result."
+    return f"The documented run ends at {', '.join(figures)}."

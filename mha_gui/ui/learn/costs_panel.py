@@ -6,17 +6,19 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QSpinBox, QVBoxLayout
 from mha_gui.basics.errors import InputError, counted
 from mha_gui.basics.limits import memory_text
 from mha_gui.learning.costs import Costs
-from mha_gui.ui.learn.parts import Figures, Follower, LeavesUndo
+from mha_gui.ui.learn.small_table import SmallTable
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.settings import LeavesUndo
 
 _LARGEST = {"tokens": 99_999_999, "width": 999_999, "heads": 9_999, "K, V heads": 9_999}
 
 
 class CostsPanel(Follower):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session, form_only=True)
         self._follows = named(QCheckBox("This document’s sizes"), "costs_follow")
         self._follows.setChecked(True)
         self._bits = named(Choice(), "costs_bits", "Bits per number")
@@ -38,8 +40,8 @@ class CostsPanel(Follower):
             grid.addWidget(spinner, 1 + index % 2, index // 2 * 2 + 1)
         self._was_shared = False
         self._problem = named(plain_label(wrap=True), "costs_problem")
-        self._steps = Figures("costs_steps", "What each step costs")
-        self._memory = Figures("costs_memory", "Memory")
+        self._steps = SmallTable("costs_steps", "What each step costs")
+        self._memory = SmallTable("costs_memory", "Memory")
         note = "For one sequence. Twice the tokens take four times the attention memory."
         column = QVBoxLayout(self)
         column.addLayout(grid)

@@ -11,7 +11,8 @@ from mha_gui.basics.progress import Progress
 from mha_gui.document.trace import Trace
 from mha_gui.explaining.naming import cell_name
 from mha_gui.learning.loss import DIFFERENCE_STEP, Loss, trainable
-from mha_gui.ui.learn.parts import Figures, Follower
+from mha_gui.ui.learn.small_table import SmallTable
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.grid import Grid, grid_of
@@ -31,7 +32,7 @@ class GradientPanel(Follower):
         self._loss = named(plain_label(wrap=True), "gradient_loss")
         self.table = MatrixTable(session, "gradient")
         self._cell = plain_label(_PROMPT, wrap=True)
-        self._check = Figures("gradient_check", "The selected cell's gradient by both routes")
+        self._check = SmallTable("gradient_check", "The selected cell's gradient by both routes")
         self._backward, self._numerical = Worker(self), Worker(self)
         note = (
             "A gradient says how fast the loss rises as that cell does; training moves the other way. "

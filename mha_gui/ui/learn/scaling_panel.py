@@ -11,10 +11,11 @@ from mha_gui.basics import limits
 from mha_gui.basics.progress import Progress
 from mha_gui.learning import scaling
 from mha_gui.learning.scaling import Finding
-from mha_gui.ui.learn.parts import Figures, LeavesUndo
-from mha_gui.ui.learn.plot import Plot
+from mha_gui.ui.learn.small_table import SmallTable
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.plot import Plot
+from mha_gui.ui.widgets.settings import LeavesUndo
 from mha_gui.ui.widgets.theme import theme_of
 
 _WHY = (
@@ -61,7 +62,7 @@ class ScalingPanel(QWidget):
         self._slider.setRange(0, limits.MAX_WIDTH.bit_length() - 1)
         self._slider.setPageStep(1)
         self.plot = _RankedWeights()
-        self._table = Figures("scaling_table", "The means at each d_k")
+        self._table = SmallTable("scaling_table", "The means at each d_k")
         row = QHBoxLayout()
         for widget in (plain_label("d_k"), self._width, self._slider):
             row.addWidget(widget)

@@ -14,12 +14,12 @@ from mha_gui.basics.progress import Cancelled
 from mha_gui.document.document import Document
 from mha_gui.learning import painting
 from mha_gui.learning.exercises import as_exercise, is_exercise
-from mha_gui.learning.targets import target_shapes
+from mha_gui.learning.targets import target_shapes, without_target
 from mha_gui.ui.drawing.scales import ColourScale, round_top
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
-from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.target_table import TargetTable
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session, is_instant
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
@@ -29,16 +29,6 @@ _PAINT = "Paint Target"
 _HATCHING = "Hatched cells may hold any value."
 _HOW_TO_PAINT = "Click the keys to attend to. Hatched: any value."
 _HOW_TO_TYPE = "Wanted output; blank is any value"
-_SHOWN_KEYS = (
-    "expected_output",
-    "expected_weights",
-    "mask",
-    "causal",
-    "window",
-    "query_offset",
-    "tokens",
-    "context_tokens",
-)
 _DIAGONALS = {"&Previous Token": -1, "&Itself": 0, "&Next Token": 1}
 
 
@@ -88,7 +78,7 @@ class TargetView(Follower):
         self._role = role
         self._stroke: list[tuple[int, int]] = []
         self._stroke_paints = True
-        self._shown: dict[str, object] = {}
+        self._drawn: dict[str, object] = {}  # the expected values in the heatmap, by key
         self._shown_layout: object = None
         self._sheet: object = None
         self.part = named(Choice(), f"{name}_part", "Part of the target to show")
@@ -112,6 +102,11 @@ class TargetView(Follower):
         self.canvas.dragged.connect(self._extend_stroke)
         self.canvas.released.connect(self._end_stroke)
         session.settling.connect(self._end_stroke)
+        session.form_changed.connect(self._forget_drawn)
+
+    def _forget_drawn(self) -> None:
+        """The heatmap also shows the tokens and the masks."""
+        self._drawn = {}
 
     def _fill_button(self) -> QPushButton:
         button = QPushButton("Fill")
@@ -147,12 +142,13 @@ class TargetView(Follower):
         self._list_parts(document)
         head = self._head
         self._advice.setText(_HOW_TO_PAINT if self._paintable and head is not None else _HATCHING)
-        layout = (head, target_shapes(document))
+        shapes = target_shapes(document)
+        layout = (head, shapes)
         if layout != self._shown_layout:
             self.canvas.mark(None, ())
-        elif all(getattr(document, key) is self._shown[key] for key in _SHOWN_KEYS):
-            return  # training changes none of these, and redrawing would slow it
-        self._shown_layout, self._shown = layout, {key: getattr(document, key) for key in _SHOWN_KEYS}
+        elif self._drawn and all(document.get(key) is drawn for key, drawn in self._drawn.items()):
+            return  # redrawing at each step of training would slow it
+        self._shown_layout, self._drawn = layout, {key: document.get(key) for key in shapes}
         self.canvas.show_picture(
             _output_picture(document) if head is None else _weights_picture(document, head)
         )
@@ -216,7 +212,7 @@ class TargetView(Follower):
             self.session.commit()
 
     def _clear(self) -> None:
-        self.session.edit("Clear Target", painting.without_target)
+        self.session.edit("Clear Target", without_target)
 
 
 def _weights_picture(document: Document, head: int) -> Picture:

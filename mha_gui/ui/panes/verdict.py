@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from mha_gui.formats.presets import Preset
 from mha_gui.learning.agreement import Agreement, agreement
 from mha_gui.learning.exercises import is_exercise
-from mha_gui.learning.painting import has_target
+from mha_gui.learning.targets import has_target
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session, is_instant
 from mha_gui.ui.widgets.labels import Readout

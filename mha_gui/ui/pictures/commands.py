@@ -10,19 +10,19 @@ from mha_gui.ui.shell.window import MainWindow
 if TYPE_CHECKING:
     from mha_gui.ui.pictures.next_token import NextToken
     from mha_gui.ui.pictures.pane import PicturePane
-    from mha_gui.ui.pictures.sentence_bar import SentenceBar
+    from mha_gui.ui.pictures.text_bar import TextBar
 
 
 def install(window: MainWindow) -> None:
-    _Placer(window)
+    _PictureCommands(window)
 
 
-class _Placer(QObject):
+class _PictureCommands(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self._session = window, window.session
         self._pane: PicturePane | None = None
-        self._text: tuple[SentenceBar, NextToken] | None = None
+        self._text: tuple[TextBar, NextToken] | None = None
         self._session.form_changed.connect(self._follow)
         self._follow()
 
@@ -47,9 +47,9 @@ class _Placer(QObject):
         has_text = document.get("0.type") == "embedding" and bool(document.tokens) and not session.sheet.model
         if has_text and self._text is None:
             from mha_gui.ui.pictures.next_token import NextToken
-            from mha_gui.ui.pictures.sentence_bar import SentenceBar
+            from mha_gui.ui.pictures.text_bar import TextBar
 
-            bar = SentenceBar(session)
+            bar = TextBar(session)
             self._text = bar, NextToken(session, bar.controls)
             self._text[1].bars.setToolTip("Click a token to append it")
             self._window.bars.addWidget(bar)

@@ -11,7 +11,7 @@ from mha_gui.engine.graph import Values
 from mha_gui.learning.examples import shown_example
 from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.exporting.exportable import Exportable
-from mha_gui.ui.pictures.scene import Part, Scene, reach_of
+from mha_gui.ui.pictures.scene import LayerPicture, Scene, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.labels import named
@@ -21,10 +21,10 @@ _DOTS = 4  # along a pixel's side: the digits, too, were made by counting dots i
 _PEN_RADIUS = 0.8  # pixels
 
 
-class DrawingPad(Part, QWidget):
+class DrawingPad(LayerPicture, QWidget):
     def __init__(self, session: Session) -> None:
         QWidget.__init__(self)
-        Part.__init__(self, session)
+        LayerPicture.__init__(self, session)
         self.caption = "Draw over the image, filling its height. Shift rubs out."
         self.paper = named(Paper(session), "paper", "The image")
         clear = named(QPushButton("Clear"), "clear_image")
@@ -39,12 +39,12 @@ class DrawingPad(Part, QWidget):
         self.paper.show_scene(scene)
 
 
-class Paper(Part, Exportable, QWidget):
+class Paper(LayerPicture, Exportable, QWidget):
     """A click selects a pixel and a drag draws. The first stroke over one of the examples replaces it."""
 
     def __init__(self, session: Session) -> None:
         QWidget.__init__(self)
-        Part.__init__(self, session)
+        LayerPicture.__init__(self, session)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self._pen: QPointF | None = None  # in pixels of the image, while the button is down

@@ -16,7 +16,7 @@ from mha_gui.ui.heatmaps.figure import heatmap_figure, roomy_layout
 from mha_gui.ui.heatmaps.layout import all_cells
 from mha_gui.ui.heatmaps.painting import paint_outline
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
-from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
+from mha_gui.ui.pictures.scene import LayerPicture, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.labels import token_text
@@ -26,10 +26,10 @@ MOST_NEURONS = 64
 _MOST_ROWS, _MOST_COLUMNS = 512, 1024
 
 
-class _Maps(Part, HeatmapCanvas):
+class _Maps(LayerPicture, HeatmapCanvas):
     def __init__(self, session: Session) -> None:
         HeatmapCanvas.__init__(self, "")
-        Part.__init__(self, session)
+        LayerPicture.__init__(self, session)
         self.picked.connect(self.pick)
 
     def pick(self, spot: Spot) -> None:
@@ -81,7 +81,7 @@ class Rows(_Maps):
             self.session.select(Cell(step.name, spot.row, spot.column))
 
 
-class Window(Rows):
+class KernelWindow(Rows):
     """A convolution's input, with the kernel's window for the selected output. Pointing moves it."""
 
     _corner = (0, 0)
@@ -102,7 +102,7 @@ class Window(Rows):
         self.caption = f"The window, times the kernel, adds up to output[{row}, {column}] = {value}. Drag it."
 
     def follow_lights(self) -> None:
-        pass
+        """The window is its only outline."""
 
     def figure(self, theme: Theme) -> Figure:
         assert self.picture is not None
@@ -129,7 +129,7 @@ class NeuronSurfaces(_Maps):
         self._scene, plane = scene, scene.plane
         panels = [Panel(name, plane.surface(scene.output, i)) for i, name in enumerate(_neuron_names(scene))]
         rows = columns = ("",) * len(plane.up)
-        names = zip(scene.document.columns or ("input 0", "input 1"), (plane.across, plane.up), strict=True)
+        names = zip(scene.input_names, (plane.across, plane.up), strict=True)
         across, up = (f"{token_text(name)}: {axis.min():.3g} to {axis.max():.3g}" for name, axis in names)
         scale = ColourScale() if gives_shares(scene.layer) else _scale(panels)
         self.show_picture(Picture(tuple(panels), rows, columns, scale, "output", None, up, across))

@@ -13,7 +13,7 @@ from mha_gui.layers.layer import Layer
 from mha_gui.ui.drawing.fonts import font_within
 from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.exporting.exportable import Exportable
-from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
+from mha_gui.ui.pictures.scene import LayerPicture, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.digits import cell_text
 from mha_gui.ui.widgets.keys import ARROWS
@@ -43,12 +43,12 @@ def drawn_layers(scene: Scene) -> list[Layer]:
     return []
 
 
-class Neurons(Part, Exportable, QWidget):
+class Neurons(LayerPicture, Exportable, QWidget):
     """Each neuron shows its value for one row and, where there are two inputs, its own surface."""
 
     def __init__(self, session: Session) -> None:
         QWidget.__init__(self)
-        Part.__init__(self, session)
+        LayerPicture.__init__(self, session)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def show_scene(self, scene: Scene) -> None:

@@ -12,9 +12,9 @@ from mha_gui.basics.errors import InputError
 from mha_gui.document.continuing import with_word, writing_layers
 from mha_gui.document.document import Document
 from mha_gui.engine.graph import Values
-from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.pictures.bars import Bars, likeliest
 from mha_gui.ui.pictures.writing_controls import WritingControls
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import heading
 

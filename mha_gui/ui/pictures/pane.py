@@ -8,28 +8,28 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell
 from mha_gui.layers.layer import Layer
-from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.pictures.bars import MOST_BARS, Bars, likeliest
 from mha_gui.ui.pictures.drawing_pad import DrawingPad
 from mha_gui.ui.pictures.gallery import Gallery
-from mha_gui.ui.pictures.maps import NeuronImages, NeuronSurfaces, Rows, Window
+from mha_gui.ui.pictures.maps import KernelWindow, NeuronImages, NeuronSurfaces, Rows
 from mha_gui.ui.pictures.neurons import Neurons, drawn_layers
 from mha_gui.ui.pictures.plots import Curve, Surface
-from mha_gui.ui.pictures.scene import Part, Scene
+from mha_gui.ui.pictures.scene import LayerPicture, Scene
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
 
-_PART_WIDTH = 14  # the least, in lines of text
+_PICTURE_WIDTH = 14  # the least, in lines of text
 _MOST_TOGETHER = 3
 
 
-class Probabilities(Part, Bars):
+class Probabilities(LayerPicture, Bars):
     """One row of the open softmax, or else of the last."""
 
     def __init__(self, session: Session) -> None:
         Bars.__init__(self, "", "")
-        Part.__init__(self, session)
+        LayerPicture.__init__(self, session)
         self.chosen.connect(self._select)
 
     def show_scene(self, scene: Scene) -> None:
@@ -47,14 +47,14 @@ class Probabilities(Part, Bars):
 class Offer(NamedTuple):
     name: str
     title: str
-    make: type[Part]
+    make: type[LayerPicture]
 
 
 def offers_for(scene: Scene) -> list[Offer]:
     """The pictures that a layer has, the most telling first."""
     layer, rows = scene.layer, Offer("rows", "Rows", Rows)
     if layer.type == "convolution":
-        return [Offer("window", "Kernel's window", Window), rows._replace(title="Output")]
+        return [Offer("window", "Kernel's window", KernelWindow), rows._replace(title="Output")]
     if layer.type != "dense":
         return [rows]
     is_image, has_neurons = scene.image_shape is not None, bool(drawn_layers(scene))
@@ -87,8 +87,8 @@ class PicturePane(Follower):
         self.views = named(Choice(), "picture_view", "Picture of the layer")
         self.caption = named(Readout(""), "picture_caption", "About the picture")
         self.caption.colour = "quiet"
-        self.shown: list[Part] = []
-        self._parts: dict[str, Part] = {}
+        self.shown: list[LayerPicture] = []
+        self._pictures: dict[str, LayerPicture] = {}
         self._offers: list[Offer] = []
         self._scene: Scene | None = None
         self._row: int | None = None  # the last one that was selected
@@ -120,13 +120,13 @@ class PicturePane(Follower):
         self._heading.setText(scene.layer.type.capitalize())
         self._offer(offers_for(scene))
         alone = self.views.currentIndex() - 1
-        room = min(max(2, self.width() // (_PART_WIDTH * self.fontMetrics().height())), _MOST_TOGETHER)
-        parts = [self._part(offer) for offer in (self._offers[:room] if alone < 0 else [self._offers[alone]])]
-        for part in parts:
-            part.show_scene(scene)
-        if parts != self.shown:
-            self._arrange(parts)
-        captions = [part.caption for part in parts if part.caption]
+        room = min(max(2, self.width() // (_PICTURE_WIDTH * self.fontMetrics().height())), _MOST_TOGETHER)
+        pictures = list(map(self._picture, self._offers[:room] if alone < 0 else [self._offers[alone]]))
+        for picture in pictures:
+            picture.show_scene(scene)
+        if pictures != self.shown:
+            self._arrange(pictures)
+        captions = [picture.caption for picture in pictures if picture.caption]
         self.caption.setText(*("  ".join(captions[:count]) for count in range(len(captions) or 1, 0, -1)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -153,25 +153,26 @@ class PicturePane(Follower):
                 self.views.setCurrentIndex(max(0, self.views.findText(chosen)))
         self.views.setVisible(len(offers) > 1)
 
-    def _part(self, offer: Offer) -> Part:
-        if offer.name not in self._parts:
-            widget = self._parts.setdefault(offer.name, offer.make(self.session)).widget
+    def _picture(self, offer: Offer) -> LayerPicture:
+        if offer.name not in self._pictures:
+            widget = self._pictures.setdefault(offer.name, offer.make(self.session)).widget
             named(widget, f"picture_{offer.name}", offer.title)
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        return self._parts[offer.name]
+        return self._pictures[offer.name]
 
-    def _arrange(self, parts: list[Part]) -> None:
+    def _arrange(self, pictures: list[LayerPicture]) -> None:
         """A picture that is out of sight is deleted, so that it holds on to no trace."""
-        gone = [part.widget for part in self.shown if part not in parts]
-        self.shown, self._parts = parts, {name: each for name, each in self._parts.items() if each in parts}
+        gone = [picture.widget for picture in self.shown if picture not in pictures]
+        self.shown = pictures
+        self._pictures = {name: each for name, each in self._pictures.items() if each in pictures}
         previous: QWidget = self.views
-        for part in parts:
-            self._gallery.row.removeWidget(part.widget)
-            self._gallery.row.addWidget(part.widget, 1)
-            part.widget.show()
-            self.setTabOrder(previous, previous := part.widget)
-        self.setFocusProxy(parts[0].widget if parts else self.views)
-        if parts and any(widget.hasFocus() for widget in gone):
+        for picture in pictures:
+            self._gallery.row.removeWidget(picture.widget)
+            self._gallery.row.addWidget(picture.widget, 1)
+            picture.widget.show()
+            self.setTabOrder(previous, previous := picture.widget)
+        self.setFocusProxy(pictures[0].widget if pictures else self.views)
+        if pictures and any(widget.hasFocus() for widget in gone):
             self.setFocus()  # or a table would get the keyboard, and select its own cell
         for widget in gone:
             widget.hide()
@@ -179,8 +180,8 @@ class PicturePane(Follower):
             widget.deleteLater()
 
     def _follow_lights(self) -> None:
-        for part in self.shown if self.isVisible() else ():
-            part.follow_lights()
+        for picture in self.shown if self.isVisible() else ():
+            picture.follow_lights()
 
     def _start_afresh(self) -> None:
         self._row = self._scene = None

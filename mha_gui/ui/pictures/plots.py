@@ -11,23 +11,23 @@ from mha_gui.basics.cells import Cell
 from mha_gui.engine.graph import Values
 from mha_gui.engine.operations import ACTIVATIONS
 from mha_gui.ui.drawing.scales import ColourScale
-from mha_gui.ui.learn.plot import Plot
-from mha_gui.ui.pictures.scene import Part, Scene, gives_shares, reach_of
+from mha_gui.ui.pictures.scene import LayerPicture, Scene, gives_shares, reach_of
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.digits import telling_text
 from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.labels import token_text
+from mha_gui.ui.widgets.plot import Plot
 from mha_gui.ui.widgets.theme import faded, theme_of
 
 _MOST_POINTS = 400
 
 
-class _Points(Part, Plot):
+class _Points(LayerPicture, Plot):
     """A plot with points that stand for cells. A click or the arrow keys select one, and it is ringed."""
 
     def __init__(self, session: Session) -> None:
         Plot.__init__(self, "", "", "", "")
-        Part.__init__(self, session)
+        LayerPicture.__init__(self, session)
         self._cells: list[Cell] = []
         self.places = np.empty((0, 2))  # the first ones stand for the cells
         self._fills: list[QColor] | None = None
@@ -109,9 +109,8 @@ class Curve(_Points):
         if source.size > _MOST_POINTS:
             rows = rows[scene.row_of(source) :][:1]
         sums = scene.trace.run.block(source, (rows, columns)).ravel()
-        results = scene.trace.run.block(
-            layer.steps["opened"] if is_gated else target, (rows, columns)
-        ).ravel()
+        activated = layer.steps["opened"] if is_gated else target
+        results = scene.trace.run.block(activated, (rows, columns)).ravel()
         reach = min(max(3.0, reach_of(sums)), 1e100)
         xs = np.linspace(-1.1 * reach, 1.1 * reach, 241)
         with np.errstate(all="ignore"):
@@ -151,11 +150,10 @@ class Surface(_Points):
         shades = ColourScale("diverging", 2.6 * reach).shades(values[::-1] - middle)
         self.image.setImage(theme.diverging[shades], autoLevels=False)
         area = QRectF(plane.across[0], plane.up[-1], np.ptp(plane.across), np.ptp(plane.up))
-        half = np.array([area.width(), area.height()]) / (
-            2 * len(plane.up) - 2
-        )  # a pixel's middle is its point
+        # Half a pixel more on each side puts each pixel's middle at its point of the plane.
+        half = np.array([area.width(), area.height()]) / (2 * len(plane.up) - 2)
         self.image.setRect(area.adjusted(*-half, *half))
-        across, up = scene.document.columns or ("input 0", "input 1")
+        across, up = scene.input_names
         self.frame(across, up, area)
         places = scene.samples[:_MOST_POINTS]
         colours = theme.diverging[ColourScale("diverging", 1.25 * reach).shades(targets - middle)]

@@ -63,6 +63,11 @@ class Scene:
         width, x = self.document.image_width, self.document.x
         return (x.shape[1] // width, width) if width and x is not None and x.shape[1] % width == 0 else None
 
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """Of the plane's two axes."""
+        return self.document.columns or ("input 0", "input 1")
+
     @cached_property
     def has_plane(self) -> bool:
         """Whether the output is a function of two inputs that is quick to draw."""
@@ -92,8 +97,8 @@ class Scene:
         return min(_FINEST, math.isqrt(int(_PLANE_MULTIPLY_ADDS / each)))
 
 
-class Part:
-    """A widget of the picture pane."""
+class LayerPicture:
+    """A base for each widget of the picture pane."""
 
     caption = ""
     """One line about what it shows now."""

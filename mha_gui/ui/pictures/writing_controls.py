@@ -1,21 +1,16 @@
 """Next Token, Write, a temperature and a seed, for anything that can append a token."""
 
-from PySide6.QtCore import QEvent, QLocale, QTimer, Signal
+from PySide6.QtCore import QLocale, QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QWidget
 
 from mha_gui.document.continuing import drawn
 from mha_gui.engine.graph import Values
 from mha_gui.ui.widgets.labels import named, plain_label
-from mha_gui.ui.widgets.settings import CalmSpinBox, claims_undo
+from mha_gui.ui.widgets.settings import CalmSpinBox, LeavesUndo
 
 _PACE = 350  # ms between tokens: slow enough to watch each row appear
 _MOST_IN_A_RUN = 32
-
-
-class _Temperature(QDoubleSpinBox):
-    def event(self, event: QEvent) -> bool:
-        return claims_undo(event) or super().event(event)
 
 
 class WritingControls(QWidget):
@@ -29,7 +24,8 @@ class WritingControls(QWidget):
         self._left = 0  # tokens, in the run that is playing
         self._step = named(QPushButton("Next Token"), "write_step", "Append one token")
         self._play = named(QPushButton("Write"), "write_play", "Keep appending tokens")
-        self.temperature = named(_Temperature(), "temperature", "Temperature")
+        self.temperature = named(QDoubleSpinBox(), "temperature", "Temperature")
+        LeavesUndo(self.temperature)
         self.temperature.setLocale(QLocale.c())
         self.temperature.setRange(0, 10)
         self.temperature.setSingleStep(0.1)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
@@ -209,6 +209,17 @@ class NumberField(QLineEdit):
             self.setText("" if value is None else exact_text(value))
             if not self.hasFocus():
                 self.setCursorPosition(0)
+
+
+class LeavesUndo(QObject):
+    """Makes a field leave Undo and Redo to the document."""
+
+    def __init__(self, field: QWidget) -> None:
+        super().__init__(field)
+        field.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return claims_undo(event)
 
 
 def claims_undo(event: QEvent) -> bool:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from PySide6.QtCore import QEvent, QMimeData, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QMimeData, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTabWidget, QVBoxLayout, QWidget
 
@@ -10,15 +10,16 @@ from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
 from mha_gui.formats import documents
 from mha_gui.learning.agreement import agreement
-from mha_gui.learning.exercises import layer_of, without_solution
-from mha_gui.learning.painting import has_target, without_target
-from mha_gui.ui.learn.parts import Follower, InputMenu
+from mha_gui.learning.exercises import as_solution, without_solution
+from mha_gui.learning.targets import has_target, without_target
+from mha_gui.ui.learn.input_menu import InputMenu
 from mha_gui.ui.learn.target_view import Role, TargetView
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import excerpt, named, plain_label
-from mha_gui.ui.widgets.settings import claims_undo
+from mha_gui.ui.widgets.settings import LeavesUndo
 from mha_gui.ui.widgets.waiting import wait_for
 
 _LONGEST_EDITED = 20_000  # characters; laying out more would freeze the window
@@ -41,6 +42,7 @@ class _TextField(QPlainTextEdit):
         named(self, f"edit_{key}", key)
         self._session, self._key = session, key
         self._is_typing = False
+        LeavesUndo(self)
         self.textChanged.connect(self._preview)
         session.settling.connect(self._finish)
 
@@ -78,9 +80,6 @@ class _TextField(QPlainTextEdit):
 
     minimumSizeHint = sizeHint
 
-    def event(self, event: QEvent) -> bool:
-        return claims_undo(event) or super().event(event)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._finish()
@@ -94,7 +93,7 @@ class _TextField(QPlainTextEdit):
 
 class ExerciseEditor(Follower):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session, form_only=True)
         self._fields = {key: _TextField(session, key) for key in _TEXTS}
         self._goal = named(Choice(), "exercise_goal_kind", "What the goal is")
         self._tolerance = named(Choice(), "exercise_tolerance", "Tolerance")
@@ -173,7 +172,7 @@ class ExerciseEditor(Follower):
         if kind == "kept" and not has_target(document):
             session.refused.emit("There is no target yet. Set some of its cells below.")
             return
-        changes = {"solution": layer_of(document), "decimals": self._tolerance.currentIndex()}
+        changes = {"solution": as_solution(document), "decimals": self._tolerance.currentIndex()}
         with suppress(Cancelled):
             if kind != "kept":
                 document = without_target(document)

@@ -12,8 +12,8 @@ from mha_gui.formats.presets import Preset
 from mha_gui.learning import exercises
 from mha_gui.learning.agreement import Agreement, agreement
 from mha_gui.ui.learn.exercises.course import course, remember_solved
-from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.shell.preset_chooser import load_preset
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
@@ -48,16 +48,8 @@ class GoalBar(Follower):
         goal.setToolTip("Show every value that is wanted")
         self._solution.setToolTip("Put a solution in the tables. Undo takes it out again")
         row = QHBoxLayout()
-        for widget in (
-            self._title,
-            self._progress,
-            self._status,
-            self._locked,
-            goal,
-            self._hint_button,
-            self._solution,
-            self._next,
-        ):
+        buttons = goal, self._hint_button, self._solution, self._next
+        for widget in (self._title, self._progress, self._status, self._locked, *buttons):
             row.addWidget(widget, widget is self._status)
         column = QVBoxLayout(self)
         column.setContentsMargins(12, 0, 8, 4)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 
 from mha_gui.learning.fitting.objective import Score
 from mha_gui.learning.fitting.training import Measurement
-from mha_gui.ui.learn.plot import Plot
+from mha_gui.ui.widgets.plot import Plot
 from mha_gui.ui.widgets.theme import theme_of
 
 _MOST_POINTS = 200

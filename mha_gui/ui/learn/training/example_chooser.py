@@ -13,8 +13,8 @@ from mha_gui.document.document import Document
 from mha_gui.learning import examples
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import split
-from mha_gui.ui.learn.parts import Follower
-from mha_gui.ui.learn.training.sentences import SentencesDialog
+from mha_gui.ui.learn.training.sentences_dialog import SentencesDialog
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout, named, plain_label
 from mha_gui.ui.widgets.settings import CalmSpinBox

@@ -8,27 +8,26 @@ from mha_gui.basics.errors import InputError
 from mha_gui.learning.examples import example_count
 from mha_gui.learning.fitting.start import afresh
 from mha_gui.learning.fitting.training import Outcome, Training
-from mha_gui.learning.painting import has_target
-from mha_gui.learning.targets import gives_probabilities
-from mha_gui.ui.learn.parts import Follower
+from mha_gui.learning.targets import gives_probabilities, has_target
 from mha_gui.ui.learn.target_view import Role, TargetView
 from mha_gui.ui.learn.training.curves import AccuracyCurves, LossCurves
 from mha_gui.ui.learn.training.example_chooser import ExampleChooser
-from mha_gui.ui.learn.training.mistakes import Mistakes
-from mha_gui.ui.learn.training.run import Begin, Run
+from mha_gui.ui.learn.training.player import Begin, Player
 from mha_gui.ui.learn.training.settings_form import SettingsForm
+from mha_gui.ui.learn.training.wrong_examples import WrongExamples
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import named, plain_label
 
 
 class TrainingPanel(Follower):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.run = Run(session, self._begin, self)
+        super().__init__(session, form_only=True)
+        self._player = Player(session, self._begin, self)
         self._form = SettingsForm(session)
         self._target = TargetView(session, "training_target", Role.TRAINING)
         self._examples = ExampleChooser(session, self._form.settings)
-        self._mistakes = Mistakes(session, self._form.settings)
+        self._wrong = WrongExamples(session, self._form.settings)
         reset, step, self._play = (
             named(QPushButton(text), f"train_{text.lower()}") for text in ("Reset", "Step", "Play")
         )
@@ -49,25 +48,24 @@ class TrainingPanel(Follower):
         column.addWidget(self._status)
         column.addWidget(self._losses, 1)
         column.addWidget(self._accuracies, 1)
-        column.addWidget(self._mistakes)
+        column.addWidget(self._wrong)
         column.addStretch()
-        self._mistakes.chosen.connect(self._examples.choose)
-        self._form.edited.connect(self.run.stop)
+        self._wrong.chosen.connect(self._examples.choose)
+        self._form.edited.connect(self._player.stop)
         self._form.edited.connect(self._examples.refresh)
-        self._form.edited.connect(self._mistakes.rejudge)
+        self._form.edited.connect(self._wrong.rejudge)
         self._form.edited.connect(self._report)
-        self._form.entered.connect(self.run.play)
+        self._form.entered.connect(self._player.play)
         reset.clicked.connect(self._reset)
-        step.clicked.connect(self.run.step)
+        step.clicked.connect(self._player.step)
         self._play.clicked.connect(self._play_or_pause)
-        self.run.changed.connect(self._report)
+        self._player.changed.connect(self._report)
 
     def take_focus(self) -> None:
         (self._play if self.session.document.has_layers else self._target.canvas).setFocus()
 
     def refresh(self) -> None:
-        if self.run.playing:
-            return
+        self._form.refresh()  # the status names its loss
         document = self.session.document
         has_examples = example_count(document) > 0
         self._target.setVisible(not has_examples)
@@ -79,17 +77,15 @@ class TrainingPanel(Follower):
             self._column.insertWidget(place, self._target)
         self._column.setStretchFactor(self._target, 0 if document.has_layers else 2)
         self._classifies = gives_probabilities(document.graph.named["output"])
-        self._mistakes.setVisible(self._classifies and document.examples is not None)
+        self._wrong.setVisible(self._classifies and document.examples is not None)
         # Under a heatmap, the curve's room is kept for it, or the buttons would move on the first step.
         policy = self._losses.sizePolicy()
         policy.setRetainSizeWhenHidden(place == 0)
         self._losses.setSizePolicy(policy)
-        # Room for a longer message, or the buttons and curves would move as it changes.
-        self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 4)
         self._report()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.run.stop()
+        self._player.stop()
 
     def _begin(self) -> Begin:
         document = self.session.document
@@ -105,13 +101,13 @@ class TrainingPanel(Follower):
         )
 
     def _play_or_pause(self) -> None:
-        if self.run.playing:
-            self.run.pause()
+        if self._player.playing:
+            self._player.pause()
         else:
-            self.run.play()
+            self._player.play()
 
     def _report(self) -> None:
-        run = self.run
+        run = self._player
         self._play.setText("Pause" if run.playing else "Play")
         if run.outcome is Outcome.DIVERGED:
             text = f"{run.message} Undo brings back the start."
@@ -122,6 +118,8 @@ class TrainingPanel(Follower):
         else:
             text = "Working…" if run.playing else f"Play lowers the mean {self._form.loss}."
         self._status.setText(text)
+        # Room for a longer message, or the buttons and curves would move as it changes.
+        self._status.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 4)
         quiet = run.outcome is None and not run.measurements
         self._status.setForegroundRole(
             QPalette.ColorRole.PlaceholderText if quiet else QPalette.ColorRole.WindowText

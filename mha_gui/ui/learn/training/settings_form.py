@@ -1,14 +1,7 @@
 """The controls for how a run trains. They follow the document's own settings."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import (
-    QGridLayout,
-    QHBoxLayout,
-    QLineEdit,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
@@ -17,18 +10,14 @@ from mha_gui.learning.examples import example_count
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import parameters, unlocked
 from mha_gui.learning.loss import trainable
-from mha_gui.ui.learn.parts import Follower, InputMenu, LeavesUndo
+from mha_gui.ui.learn.input_menu import InputMenu
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.settings import LeavesUndo
 
-_BLANKS = {
-    "learning_rate": "auto",
-    "steps": "as needed",
-    "seed": "0",
-    "batch": "all",
-    "held_out": "none",
-}
+_BLANKS = {"learning_rate": "auto", "steps": "as needed", "seed": "0", "batch": "all", "held_out": "none"}
 
 
 class SettingsForm(Follower):
@@ -36,7 +25,7 @@ class SettingsForm(Follower):
     entered = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session, form_only=True)
         self._choices = {"optimizer": _choice("optimizer", OPTIMIZERS), "loss": _choice("loss", LOSSES)}
         self._fields = {key: self._field(key, blank) for key, blank in _BLANKS.items()}
         self._labels = {key: plain_label(key.replace("_", " ").removeprefix("learning ")) for key in _BLANKS}

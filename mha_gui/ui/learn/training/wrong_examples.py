@@ -16,8 +16,8 @@ from mha_gui.learning import examples
 from mha_gui.learning.fitting.objective import Objective
 from mha_gui.learning.fitting.settings import Settings
 from mha_gui.learning.fitting.start import split
-from mha_gui.ui.learn.parts import Follower
 from mha_gui.ui.learn.training.example_chooser import answer_text
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.jobs import Worker
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout, named
@@ -27,7 +27,7 @@ _MOST_SHOWN = 30
 _JUDGING_INTERVAL = 300  # ms; judging after every frame of a run would slow it
 
 
-class Mistakes(Follower):
+class WrongExamples(Follower):
     chosen = Signal(int)
 
     def __init__(self, session: Session, settings: Callable[[], Settings]) -> None:
@@ -83,7 +83,7 @@ class Mistakes(Follower):
         if self.isVisible() and (document := self.session.document).examples is not None:
             self._judged = document
             with suppress(InputError):  # Play says what is wrong with the settings
-                work = partial(_mistakes, document, self._settings())
+                work = partial(_judged_wrong, document, self._settings())
                 self._worker.start(work, partial(self._show, document))
 
     def _show(self, document: Document, found: tuple[str, tuple[int, ...]]) -> None:
@@ -111,7 +111,7 @@ class Mistakes(Follower):
             self.chosen.emit(item.data(Qt.ItemDataRole.UserRole))
 
 
-def _mistakes(document: Document, settings: Settings, progress: Progress) -> tuple[str, tuple[int, ...]]:
+def _judged_wrong(document: Document, settings: Settings, progress: Progress) -> tuple[str, tuple[int, ...]]:
     """Among the held-out examples, if there are any."""
     studied, held_out = split(examples.example_count(document), settings)
     objective = Objective(document, (), "squared")

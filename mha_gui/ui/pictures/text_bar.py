@@ -8,10 +8,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from mha_gui.basics.errors import InputError, listed, quoted
-from mha_gui.ui.learn.parts import Follower, LeavesUndo
 from mha_gui.ui.pictures.writing_controls import WritingControls
+from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout, named, plain_label, tooltip
+from mha_gui.ui.widgets.settings import LeavesUndo
 
 _PIECE = re.compile(r"\w+(?:['-]\w+)*|\S")
 
@@ -29,11 +30,11 @@ def words_in(text: str, vocabulary: Collection[str]) -> list[str]:
     ]
 
 
-class SentenceBar(Follower):
+class TextBar(Follower):
     """The rows follow as the text is typed. Return, or leaving the box, makes that one undo step."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__(session, form_only=True)
         self.box = named(QLineEdit(), "sentence_box", "The text")
         self.problem = named(Readout(""), "sentence_problem", "What is wrong with the text")
         self.controls = WritingControls()

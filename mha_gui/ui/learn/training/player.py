@@ -27,19 +27,19 @@ class _Frame(NamedTuple):
     measurements: list[Measurement]
 
 
-class Run(QObject):
-    """`settings` is called as a run begins. Only the worker touches a `Training` while it is busy."""
+class Player(QObject):
+    """`prepare` is called as a run begins. Only the worker touches a `Training` while it is busy."""
 
     changed = Signal()
 
-    def __init__(self, session: Session, settings: Callable[[], Begin], parent: QObject) -> None:
+    def __init__(self, session: Session, prepare: Callable[[], Begin], parent: QObject) -> None:
         super().__init__(parent)
         self.playing = False
         self.measurements: list[Measurement] = []  # one for each frame
         self.planned_steps: int | None = None
         self.message = ""
         self.outcome: Outcome | None = None
-        self._session, self._settings = session, settings
+        self._session, self._prepare = session, prepare
         self._training: Training | None = None
         self._document: Document | None = None  # the one that the measurements and the message are about
         self._is_previewing = False
@@ -92,7 +92,7 @@ class Run(QObject):
             self._timer.start(round(1000 * _FRAME))
             return
         try:
-            begin = self._training or self._settings()
+            begin = self._training or self._prepare()
         except InputError as error:
             self._fail(str(error))
             return
