@@ -320,6 +320,8 @@ def test_a_transposed_matrix_is_copied_and_pasted_as_it_is_drawn(window, view):
     QTest.mouseClick(view, LEFT, pos=(tile.box.center() + view.offset).toPoint())
     press("Ctrl+A", "Ctrl+C")
     assert copied() == (document.x @ document.w_k).T.tolist()
+    command(window, "NumPy")
+    assert "[0, 2, 1],\n    [2, 0, 1]" in QApplication.clipboard().text()
     QApplication.clipboard().setText("1 2 3\n4 5 6")
     press("Ctrl+V")
     assert settled(window).session.trace.k.tolist() == [[1, 4], [2, 5], [3, 6]]

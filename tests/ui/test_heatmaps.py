@@ -162,8 +162,10 @@ def test_pointing_at_a_token_colours_the_sentence_by_its_weights(open_window):
 
 
 @pytest.mark.parametrize("suffix", [".svg", ".png", ".pdf"])
-def test_a_plot_exports_in_the_chosen_theme_and_keeps_its_own(window, suffix, tmp_path):
+def test_a_plot_exports_in_the_chosen_theme_and_keeps_its_own(open_window, suffix, tmp_path):
+    window = open_window(plain_document(4, 4, 2).replace(expected_output=np.eye(4)))
     command(window, "Train the Weights")
+    find(settled(window), "train_step").click()
     command(window, "On Dark")
     curve = find(settled(window), "loss_curve")
     before = curve.grab().toImage()
