@@ -189,3 +189,9 @@ def test_a_function_is_probed_for_the_keys_that_it_sees():
         assert_attention(leaky, causal=True, max_tokens=5)
     with pytest.raises(AssertionError, match="no query sees a later key"):
         assert_attention(lambda *inputs: np.tanh(attention(*inputs, causal=True)["output"]), max_tokens=5)
+
+
+def test_the_weights_of_an_only_head_are_not_called_a_mean():
+    x, zeros = np.eye(3), np.zeros((3, 3))
+    report = str(check(np.full((3, 3), 1 / 3), x, zeros, x, 2 * x, None, 1))
+    assert report.startswith("It matches the weights,")

@@ -96,8 +96,8 @@ def compare(given: Submitted, steps: Steps) -> Comparison:
         options,
         key=lambda each: (
             each.distance,
-            sorted(each.ours.shape) != sorted(shape),
-            each.ours.ndim != len(shape),
+            not each.same_shape and sorted(each.ours.shape) != sorted(shape),
+            not each.same_shape and each.ours.ndim != len(shape),
         ),
     )
 
