@@ -7,12 +7,16 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QBuffer, QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
+from mha_gui import open_model
 from mha_gui.basics.cells import Cell
+from mha_gui.document.trace import compute
 from mha_gui.formats.presets import presets
 from mha_gui.ui.shell.preset_chooser import load_preset
 from mha_gui.ui.state.preferences import preferences
 from tests.benchmarks.windows import benchmark_window
+from tests.examples import cases
 from tests.ui.driving import LEFT, click_cell, click_heatmap, find, press, settled, table, type_text
 
 ASSETS = Path(__file__).parent.parent / "assets"
@@ -78,18 +82,56 @@ def animate(timed_frames, name):
     first.save(ASSETS / name, save_all=True, append_images=rest, duration=durations, loop=0)
 
 
+def trained_xor(window):
+    load(window, "XOR with a hidden")
+    play = find(settled(window), "train_play")
+    QTest.mouseClick(play, LEFT)
+    while play.text() != "Play":
+        QTest.qWait(100)
+
+
+def checked(window):
+    """Attention that forgot to scale."""
+    load(window, "Three words")
+    QApplication.clipboard().setText(str(compute(window.session.document.replace(scale=1)).weights.round(4)))
+    press("Ctrl+K", "Ctrl+V")
+
+
+def name_movers(window):
+    [case] = cases("circuits")
+    window.session.load("Open Model", open_model(case["model"], case["text"]))
+    find(settled(window), "overview_tabs").setCurrentIndex(1)
+    versus = find(settled(window), "why_versus")
+    versus.setCurrentText("␣John")
+    versus.activated.emit(versus.currentIndex())
+    click_cell(find(settled(window), "model_overview"), 9, 6)
+    QTest.qWait(500)
+
+
+def grouped_queries(window):
+    load(window, "Grouped")
+    window.show_options()
+    click_cell(table(settled(window), "output"), 1, 2)
+
+
 def main():
     with benchmark_window() as window:
         window.resize(1280, 720)
         animate(edit_frames(window), "edit.gif")
         animate(flow_frames(window), "flow.gif")
-
-        preferences().set("appearance", "dark")
-        load(window, "Grouped")
-        window.show_options()
-        window.notice.hide()
-        click_cell(table(settled(window), "output"), 1, 2)
-        grabbed(window).save(ASSETS / "variants.png", optimize=True)
+    for name, arrange, theme in (
+        ("network", trained_xor, "light"),
+        ("check", checked, "light"),
+        ("model", name_movers, "dark"),
+        ("options", grouped_queries, "dark"),
+    ):
+        preferences().set("appearance", theme)
+        with benchmark_window() as window:
+            window.resize(1280, 720)
+            window.activateWindow()
+            arrange(settled(window))
+            window.notice.hide()
+            grabbed(window).save(ASSETS / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":

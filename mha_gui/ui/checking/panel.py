@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QGraphicsOpacityEffect,
     QHBoxLayout,
-    QProgressBar,
     QPushButton,
     QVBoxLayout,
     QWidget,
@@ -40,6 +39,7 @@ from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.state.session import Session, is_instant
 from mha_gui.ui.widgets.labels import named, plain_label
+from mha_gui.ui.widgets.waiting import ProgressBar
 
 
 class _Answer(NamedTuple):
@@ -62,7 +62,7 @@ class CheckPanel(QWidget):
             ("Copy Inputs", "Copy this document as NumPy code, to run your own code on", self._copy_inputs),
         ):
             sources.addWidget(_button(text, tip, run))
-        self._bar = named(QProgressBar(), "check_progress", "Checking")
+        self._bar = named(ProgressBar(), "check_progress", "Checking")
         self._verdict = Verdict()
         self._pictures = SideBySide(self, stage.toggle_inputs)
         self._details = named(plain_label(wrap=True), "check_details")
