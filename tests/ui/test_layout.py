@@ -184,3 +184,11 @@ def test_weights_that_do_not_fit_abreast_stand_one_under_another(window):
     press(*["Ctrl+="] * 4)
     for name in ("w_q", "w_k"):
         assert table(laid_out(window), name).horizontalScrollBar().maximum() == 0
+
+
+def test_a_tables_hint_holds_still_while_it_is_resized(window):
+    """Otherwise the scroll area around it can resize it again, without end."""
+    view = find(window, "table_w_q")
+    before = view.minimumSizeHint()
+    view.resize(90, view.height())  # narrow enough to need a scroll bar
+    assert view.minimumSizeHint() == before

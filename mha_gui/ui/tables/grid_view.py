@@ -4,7 +4,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QPoint, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelectionModel,
+    QModelIndex,
+    QPoint,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    QTimer,
+    Signal,
+)
 from PySide6.QtGui import (
     QAccessible,
     QPainter,
@@ -42,6 +53,10 @@ class GridView(QTableView):
             Header(Qt.Orientation.Horizontal, self),
         )
         self._needed_width = 0
+        self._trim = 0  # the height of the header and the scroll bar, where they show
+        # That depends on the width. If it changed during a resize, a scroll area could recurse without end.
+        self._resized = QTimer(self, singleShot=True)
+        self._resized.timeout.connect(self._update_hints)
         self.stands_under: GridView | None = None  # whose columns it lines up with
         self.setVerticalHeader(self._rows)
         self.setHorizontalHeader(self._columns)
@@ -148,7 +163,7 @@ class GridView(QTableView):
         self._needed_width = self._width_for_numbers()
         self.updateGeometries()
         self._stretch()
-        self.updateGeometry()
+        self._update_hints()
         self.viewport().update()
         self.measured.emit()
 
@@ -193,7 +208,7 @@ class GridView(QTableView):
         if is_lined_up != self._columns.isHidden():
             self._columns.setHidden(is_lined_up)
             self.updateGeometries()
-            self.updateGeometry()
+            self._resized.start()
 
     def _squeeze(self) -> None:
         """Become a picture if the numbers would be mostly out of sight, unless the user has zoomed in."""
@@ -201,7 +216,8 @@ class GridView(QTableView):
         top = 0 if self._columns.isHidden() else self._columns.thickness
         width, height = self._columns.defaultSectionSize(), self._rows.defaultSectionSize()
         across = min(width, max(self.width() - self._rows.thickness, 1) / max(columns, 1))
-        down = min(height, max(self.height() - top, 1) / max(rows, 1))
+        # A bias shows its header or not by this. Its height must not decide, or layout would never end.
+        down = min(height, max(self.height() - top, 1) / rows) if rows > 1 else height
         is_large = rows * columns > _ALWAYS_NUMBERS and across * down < _LEAST_IN_VIEW * width * height
         self._zoom.setVisible(is_large)
         self._zoom.setGeometry(0, 0, self._rows.thickness, self._columns.thickness)
@@ -220,12 +236,15 @@ class GridView(QTableView):
         self.updateGeometries()
         self.viewport().update()
 
-    def _size_for(self, rows: int, columns: int) -> QSize:
-        width = self._rows.thickness + columns * self._needed_width
+    def _update_hints(self) -> None:
         full_width = self._rows.thickness + self.grid.values.shape[1] * self._needed_width
         bar = self.horizontalScrollBar().sizeHint().height() if full_width > self.width() else 0
-        columns_header = 0 if self._columns.isHidden() else self._columns.thickness
-        return QSize(width, columns_header + rows * self._rows.defaultSectionSize() + bar)
+        self._trim = bar + (0 if self._columns.isHidden() else self._columns.thickness)
+        self.updateGeometry()
+
+    def _size_for(self, rows: int, columns: int) -> QSize:
+        width = self._rows.thickness + columns * self._needed_width
+        return QSize(width, self._trim + rows * self._rows.defaultSectionSize())
 
     def sizeHint(self) -> QSize:
         rows, columns = self.grid.values.shape
@@ -238,7 +257,7 @@ class GridView(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._stretch()
         super().resizeEvent(event)
-        self.updateGeometry()
+        self._resized.start()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
