@@ -39,6 +39,11 @@ def test_rows_are_called_tokens_only_where_there_is_attention(lecture):
     assert "3 × 4 · one row per token" in wordings(lecture("Three words"))
 
 
+@pytest.mark.parametrize("title", ["AND neuron", "XOR with a hidden layer", "Make OR"])
+def test_a_truth_table_shows_its_last_row(lecture, title):
+    assert settled(lecture(title)).results.table.verticalScrollBar().maximum() == 0
+
+
 def test_large_text_gets_fewer_pictures_and_a_neuron_holds_its_number(lecture):
     window = lecture("XOR with a hidden layer")
     neurons = find(window, "picture_neurons")

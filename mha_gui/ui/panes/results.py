@@ -1,6 +1,6 @@
 """The open layer's output, with its other computed matrices in tabs beside it."""
 
-from PySide6.QtCore import QEvent, QSignalBlocker
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -22,6 +22,7 @@ from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, tooltip
 from mha_gui.ui.widgets.theme import theme_of
 
+_ALWAYS_WHOLE = 4  # rows and columns
 _GIVEN_MARK = " ◤"
 
 
@@ -76,6 +77,13 @@ class ResultsPane(QWidget):
     def table(self) -> StepTable:
         """The one in view."""
         return self._table(self._chosen)
+
+    def minimumSizeHint(self) -> QSize:
+        """A small table, such as a truth table, keeps the height for all its rows."""
+        table, least = self.table, super().minimumSizeHint()
+        if max(table.grid.values.shape) <= _ALWAYS_WHOLE:
+            least.setHeight(least.height() + table.sizeHint().height() - table.minimumSizeHint().height())
+        return least
 
     def _table(self, name: str) -> StepTable:
         if name not in self._tables:

@@ -18,7 +18,7 @@ from mha_gui.ui.pictures.scene import LayerPicture, Scene
 from mha_gui.ui.state.follower import Follower
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
-from mha_gui.ui.widgets.labels import Readout, heading, named, token_text
+from mha_gui.ui.widgets.labels import Readout, heading, named, token_text, tooltip
 
 _PICTURE_WIDTH = 14  # the least, in lines of text
 _MOST_TOGETHER = 3
@@ -128,6 +128,7 @@ class PicturePane(Follower):
             self._arrange(pictures)
         captions = [picture.caption for picture in pictures if picture.caption]
         self.caption.setText(*("  ".join(captions[:count]) for count in range(len(captions) or 1, 0, -1)))
+        self.caption.setToolTip(tooltip(self.caption.text()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh_if_seen()
