@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.document.document import Document
-from mha_gui.pretrained.api import open_model
+from mha_gui.pretrained.api import model_reader
 
 if TYPE_CHECKING:
     from mha_gui.pretrained.model import Model
@@ -65,9 +65,9 @@ def show_model(
     image: str | os.PathLike[str] | None = None,
 ) -> "MainWindow":
     """Open the window on a pretrained model, at one of its layers, and return it. See `open_model`."""
-    from mha_gui.ui.launch import launch_model
+    from mha_gui.ui.launch import kept_open, model_window
 
-    return launch_model(open_model(name, text, target, image=image), layer, block=block)
+    return kept_open(model_window(model_reader(name, text, target, layer, image=image), layer), block=block)
 
 
 def show_attentions(

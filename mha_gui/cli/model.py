@@ -6,7 +6,7 @@ from pathlib import Path
 from mha_gui.basics.errors import InputError
 from mha_gui.cli.outputs import check_output, progress_line
 from mha_gui.formats import documents
-from mha_gui.pretrained.api import model_document, open_model
+from mha_gui.pretrained.api import model_document, model_reader
 from mha_gui.pretrained.catalogue import SUGGESTIONS, download_size_text
 
 
@@ -26,20 +26,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    name, text, layer, save = arguments.name, arguments.text, arguments.layer, arguments.save
-    if save is not None:
-        if save.suffix.lower() not in (".json", ".npz"):
-            raise InputError(f"--save writes a document, so {save} should end in .json or .npz.")
-        check_output(arguments, "save")
-    with progress_line() as progress:
-        if save is not None and arguments.target is None:  # which needs only one block in memory at a time
-            documents.save(model_document(name, text, layer, image=arguments.image, progress=progress), save)
-            return 0
-        model = open_model(name, text, arguments.target, image=arguments.image, progress=progress)
-    if save is not None:
-        documents.save(model.layer_document(layer), save)
-    else:
-        from mha_gui.ui.launch import launch_model
+    name, text, layer, image = arguments.name, arguments.text, arguments.layer, arguments.image
+    if arguments.save is not None:
+        _save_layer(arguments)
+        return 0
+    from mha_gui.ui.launch import kept_open, model_window
 
-        launch_model(model, layer)
+    with progress_line() as progress:
+        read = model_reader(name, text, arguments.target, layer, image=image, progress=progress)
+        window = model_window(read, layer)
+    kept_open(window)
     return 0
+
+
+def _save_layer(arguments: argparse.Namespace) -> None:
+    if arguments.save.suffix.lower() not in (".json", ".npz"):
+        raise InputError(f"--save writes a document, so {arguments.save} should end in .json or .npz.")
+    check_output(arguments, "save")
+    with progress_line() as progress:
+        inputs = {"target": arguments.target, "image": arguments.image}
+        layer = model_document(arguments.name, arguments.text, arguments.layer, **inputs, progress=progress)
+    documents.save(layer, arguments.save)

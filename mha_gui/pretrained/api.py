@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,19 @@ def open_model(
     cache is downloaded. `target` is what the decoder of a model like T5 has written so far.
     Bad input raises a `ValueError` that names the cause.
     """
+    return model_reader(name, text, target, image=image, progress=progress)()
+
+
+def model_reader(
+    name: Name,
+    text: str | None,
+    target: str | None,
+    layer: int = 0,
+    *,
+    image: Name | None = None,
+    progress: Progress = unwatched,
+) -> "Callable[[], Model]":
+    """Check the input and `layer`, and download what is missing. Calling the result reads the weights."""
     with needing("models", "Opening a model"):
         from mha_gui.pretrained.files import ModelFiles
         from mha_gui.pretrained.model import Model
@@ -37,7 +51,7 @@ def open_model(
 
         files = ModelFiles(os.fspath(name).strip(), progress)
         progress(0, f"Opening {files.name}")
-        return Model.of(*prepared(files, text, target, _path(image)), progress)
+        return partial(Model.of, *prepared(files, text, target, _path(image), layer), progress)
 
 
 def model_document(
@@ -45,6 +59,7 @@ def model_document(
     text: str | None = None,
     layer: int = 0,
     *,
+    target: str | None = None,
     image: Name | None = None,
     progress: Progress = unwatched,
 ) -> Document:
@@ -54,7 +69,7 @@ def model_document(
         from mha_gui.pretrained.opening import one_layer, prepared
 
         files = ModelFiles(os.fspath(name).strip(), progress)
-        return one_layer(*prepared(files, text, None, _path(image), layer), layer, progress)
+        return one_layer(*prepared(files, text, target, _path(image), layer), layer, progress)
 
 
 def open_experiment(

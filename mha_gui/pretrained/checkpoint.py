@@ -1,6 +1,7 @@
 """A model's settings, vocabulary and weights, and the document that they make for a text or a picture."""
 
 import math
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -36,6 +37,10 @@ class Reading(NamedTuple):
     prompt: Prompt
     labels: tuple[str, ...]
 
+    @property
+    def picture_fingerprint(self) -> str:
+        return "" if self.pixels is None else f"{zlib.crc32(self.pixels.tobytes()):08x}"
+
 
 class Checkpoint:
     """Making one reads no weights, so that whatever can be refused is before they are downloaded."""
@@ -47,7 +52,8 @@ class Checkpoint:
         self._check_memory(self._block_size(), "")
         limits.check_width(self.config.hidden_size, f"A layer of {self.name}")
         self._family = FAMILIES[self.config.model_type]
-        self.reads_pictures, self.has_target = self._family.reads_pictures, self._family.has_target
+        self.reads_pictures = self._family.reads_pictures
+        self.has_target = self.config.is_encoder_decoder  # a second text, which its decoder reads
         self._vocabulary = None if self.reads_pictures else read_vocabulary(files)
         self._preprocessing = pictures.read_preprocessing(files, self.config) if self.reads_pictures else None
         self.most_tokens = min(

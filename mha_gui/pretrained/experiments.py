@@ -40,9 +40,11 @@ class Experiment(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknow
     text: str = ""
     target: str = ""
     image: str | None = None
+    image_fingerprint: str = ""
     ids: tuple[_Place, ...] = ()  # generated text does not always tokenize as it was written
     target_ids: tuple[_Place, ...] = ()
     pinned: Annotated[tuple[str | int, ...], msgspec.Meta(max_length=2)] = ()
+    patched_from: str = ""
     edits: dict[str, Any] = {}
 
 
@@ -83,9 +85,11 @@ def save(model: "Model", path: Path) -> None:
         text=source.text,
         target=source.target,
         image=None if source.image is None else str(source.image),
+        image_fingerprint=source.picture_fingerprint,
         ids=() if is_plain else source.prompt.ids,
         target_ids=() if is_plain else source.prompt.target_ids,
         pinned=tuple(each if isinstance(each, str) else int(each) for each in model.pinned),
+        patched_from=model.patched_from,
         edits={
             name: _cells(value, _base(name, model.original, value.shape))
             if isinstance(value, np.ndarray)

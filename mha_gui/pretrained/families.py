@@ -142,7 +142,7 @@ def t5(p: Parts, prompt: Prompt) -> Stages:
     for h in (f"encoder.block.{i}.layer" for i in p.blocks):
         yield [attention(f"{h}.0", len(prompt.ids)), feed_forward(f"{h}.1")]
     yield [p.rms_norm("encoder.final_layer_norm")]
-    if not p.has("decoder.final_layer_norm.weight"):
+    if not (config.is_encoder_decoder and p.has("decoder.final_layer_norm.weight")):
         return
     yield [p.embedding("shared", prompt.target_ids)]
     encoded = f"{2 * len(p.blocks) + 1}.output"
@@ -190,7 +190,6 @@ class Family(NamedTuple):
     stages: Callable[[Parts, Prompt], Stages]
     prefix: str  # a pattern for what a model with a task's head puts before its tensors' names
     reads_pictures: bool = False
-    has_target: bool = False  # a second text, which its decoder reads
 
 
 FAMILIES = {
@@ -201,6 +200,6 @@ FAMILIES = {
     "bert": Family(bert, "bert"),
     "distilbert": Family(distilbert, "distilbert|transformer"),
     **dict.fromkeys(("roberta", "xlm-roberta", "camembert"), Family(roberta, "roberta")),
-    "t5": Family(t5, "transformer", has_target=True),
+    "t5": Family(t5, "transformer"),
     "vit": Family(vit, "vit", reads_pictures=True),
 }

@@ -41,6 +41,7 @@ class Model:
     document: Document  # with the edits
     block_ends: tuple[str, ...]
     pinned: tuple[Token, ...] = ()  # a token, and perhaps the one that it is set against
+    patched_from: str = ""  # the second text, or a picture's path
     notice: str = ""  # what opening a saved experiment found changed
     _traces: list[Trace] = field(default_factory=list)  # its parent's until it has run, and then its own
 
@@ -91,8 +92,13 @@ class Model:
             raise InputError(f"layer is {layer!r}, but {self.name} has layers 0 to {len(self.blocks) - 1}.")
         return self.blocks[layer]
 
+    @property
+    def results(self) -> Trace | None:
+        """If it has run already."""
+        return next((trace for trace in self._traces if trace.document is self.document), None)
+
     def run(self, progress: Progress = unwatched) -> Trace:
-        if not self._traces or self._traces[0].document is not self.document:
+        if self.results is None:
             self._traces[:] = [compute(self.document, next(iter(self._traces), None), progress)]
         return self._traces[0]
 
@@ -166,6 +172,10 @@ class Model:
             self._ids(token, versus)
         pinned = () if token is None else (token,) if versus is None else (token, versus)
         return replace(self, pinned=pinned, _traces=list(self._traces))
+
+    def patching_from(self, other: str) -> Self:
+        """With the second text, or picture, that a saved experiment takes its patches from."""
+        return replace(self, patched_from=other, _traces=list(self._traces))
 
     def without(self, *heads: tuple[int, int]) -> Self:
         """Another model, in which these (layer, head) give zeros too."""
@@ -268,7 +278,8 @@ class Model:
     def _on(self, source: Reading, *, is_longer: bool) -> Self:
         fresh = self.of(self.checkpoint, source)
         document = edits.carried(self.original, self.document, fresh.original, is_longer=is_longer)
-        return replace(fresh, document=document, pinned=self.pinned if fresh.predicts else ())
+        pinned = self.pinned if fresh.predicts else ()
+        return replace(fresh, document=document, pinned=pinned, patched_from=self.patched_from)
 
 
 def layer_alone(trace: Trace, path: str, checkpoint: Checkpoint, source: Reading, label: str) -> Document:

@@ -59,12 +59,18 @@ def reopened(saved: Experiment, may_download: Callable[[str], bool], progress: P
         labels = checkpoint.vocabulary.labels(saved.ids)
         reading = reading._replace(prompt=Prompt(saved.ids, saved.target_ids), labels=labels)
     model = Model.of(checkpoint, reading, progress)
-    is_changed = saved.fingerprint not in ("", checkpoint.parts.tensors.fingerprint())
-    notice = (
-        f"The weights of {saved.model} have changed since this experiment was saved." if is_changed else ""
-    )
+    notice = _what_changed(saved, model)
     try:
         model = model.edited(experiments.with_edits(model.original, saved.edits)).pinning(*saved.pinned)
     except InputError as error:
         raise InputError(f"{notice} {error}".strip()) from error
-    return replace(model, notice=notice)
+    return replace(model, patched_from=saved.patched_from, notice=notice)
+
+
+def _what_changed(saved: Experiment, model: Model) -> str:
+    changes = []
+    if saved.fingerprint not in ("", model.checkpoint.parts.tensors.fingerprint()):
+        changes.append(f"The weights of {saved.model} have changed since this experiment was saved.")
+    if saved.image_fingerprint not in ("", model.source.picture_fingerprint):
+        changes.append(f"The picture {saved.image} has changed since this experiment was saved.")
+    return " ".join(changes)

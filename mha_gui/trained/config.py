@@ -68,6 +68,7 @@ class Config(msgspec.Struct, kw_only=True, frozen=True):
     tie_word_embeddings: bool = True
     scale_decoder_outputs: bool | None = None
     is_causal: bool = False
+    is_encoder_decoder: bool = False
     attention_bias: bool = True
     mlp_bias: bool = True
     multi_query: bool = False

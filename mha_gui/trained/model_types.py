@@ -114,7 +114,7 @@ MODEL_TYPES: dict[str, dict[str, Any]] = {
         **{"relative_attention_num_buckets": 32, "relative_attention_max_distance": 128},
         **{"num_decoder_layers": None, "decoder_start_token_id": 0, "eos_token_id": 1},
         **{"feed_forward_proj": "relu", "layer_norm_epsilon": 1e-6, "scale_attn_weights": False},
-        **{"tie_word_embeddings": True, "scale_decoder_outputs": None},
+        **{"tie_word_embeddings": True, "scale_decoder_outputs": None, "is_encoder_decoder": True},
     },
     "vit": _VIT,
     # Of these, only single attention layers open.

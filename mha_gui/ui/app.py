@@ -1,5 +1,6 @@
 """Starting the application, opening windows, and running until they close."""
 
+import gc
 import signal
 import threading
 from pathlib import Path
@@ -59,7 +60,9 @@ def open_window(document: "Document | Model | None" = None, path: Path | None = 
         Appearance(app)
     opening = presets()[0]
     sheet = Sheet.of(opening.load(), origin=opening) if document is None else Sheet.of(document, path)
-    window = MainWindow(sheet)
+    window = MainWindow(
+        sheet, None if document is None or isinstance(document, Document) else document.results
+    )
     if app.findChild(Appearance) is None:
         Appearance(window)
     window.setWindowIcon(QIcon(str(bundled("assets") / "icon.svg")))
@@ -90,9 +93,11 @@ def run_until_closed(window: MainWindow) -> None:
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
     previous = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    gc.freeze()  # a full collection would otherwise walk every imported module, and pause the window
     try:
         with faults_reported_to(window):
             if window.isVisible():
                 loop.exec()
     finally:
+        gc.unfreeze()
         signal.signal(signal.SIGINT, previous)

@@ -1,5 +1,6 @@
 """The way into the window from a script or the command line. Qt's widgets load only once they can."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,21 +24,48 @@ def launch(
     """Open a window on `document` or the first preset, call `prepare` on it, and wait for it if `block`."""
     require_libraries()
     from mha_gui.ui import app
-    from mha_gui.ui.state.jobs import finish_running
 
     window = app.open_window(document, path)
     if prepare is not None:
         prepare(window)
-    if block:
-        app.run_until_closed(window)
-    elif (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
-        shell.enable_gui("qt")  # so that the window stays live between prompts
-    if not block:
-        finish_running()
+    return kept_open(window, block=block)
+
+
+def model_window(read: "Callable[[], Model]", layer: int) -> "MainWindow":
+    """A window on one attention layer. The model is read and run on a thread, while Qt loads on this one."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def run() -> "Model":
+        (model := read()).run()
+        return model
+
+    require_libraries()
+    was_collecting, interval = gc.isenabled(), sys.getswitchinterval()
+    gc.disable()  # a collection on that thread could destroy an earlier window's Qt objects
+    sys.setswitchinterval(1e-4)  # or it would wait 5 ms for the importing thread after each NumPy call
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(run)
+            from mha_gui.ui import app
+    finally:
+        sys.setswitchinterval(interval)
+        if was_collecting:
+            gc.enable()
+    path = running.result().block(layer).path
+    window = app.open_window(running.result())
+    window.session.open_layer(path)
     return window
 
 
-def launch_model(model: "Model", layer: int, *, block: bool = True) -> "MainWindow":
-    """On one of its attention layers. One that it lacks is refused before any window opens."""
-    path = model.block(layer).path
-    return launch(model, block=block, prepare=lambda window: window.session.open_layer(path))
+def kept_open(window: "MainWindow", *, block: bool = True) -> "MainWindow":
+    """Until it is closed, or without `block` for as long as the caller's own event loop runs."""
+    from mha_gui.ui.app import run_until_closed
+    from mha_gui.ui.state.jobs import finish_running
+
+    if block:
+        run_until_closed(window)
+        return window
+    if (ipython := sys.modules.get("IPython")) and (shell := ipython.get_ipython()):
+        shell.enable_gui("qt")  # so that the window stays live between prompts
+    finish_running()
+    return window

@@ -1,14 +1,18 @@
 """GPT-2: a cold start to the first heatmap against transformers, and the window's memory at 512 tokens.
 
-python -m tests.benchmarks.models PYTHON_WITH_TRANSFORMERS
+python -m tests.benchmarks.models
 """
 
+import compileall
+import importlib.util
 import os
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import mha_gui
 from tests.benchmarks import windows  # noqa: F401 (it keeps the windows apart from the user's settings)
 from tests.benchmarks.timing import print_header, print_row
 
@@ -17,9 +21,12 @@ SENTENCE = "The cat ate the fish because it was"  # 8 tokens
 LONG_TEXT = " ".join([SENTENCE] * 64)
 
 OURS = """
-import sys, mha_gui
+import sys
+from mha_gui.pretrained.api import model_reader
+from mha_gui.ui.launch import model_window
+layer = int(sys.argv[3])
+window = model_window(model_reader(sys.argv[1], sys.argv[2], None, layer), layer)  # as mha-gui model does
 from PySide6.QtWidgets import QApplication
-window = mha_gui.show_model(sys.argv[1], sys.argv[2], int(sys.argv[3]), block=False)
 canvas = window.attention.canvas
 while canvas.picture is None or canvas.stale:
     QApplication.processEvents()
@@ -38,27 +45,27 @@ print(flush=True)
 """
 
 
-def seconds_to_result(python, script, text, layer):
+def seconds_to_result(script, text, layer):
     """In a new process, up to the line that it prints. Offline, so that neither side waits for a server."""
     environment = {**os.environ, "HF_HUB_OFFLINE": "1"}
     start = time.perf_counter()
     with subprocess.Popen(
-        [python, "-c", script, MODEL, text, str(layer)],
+        [sys.executable, "-c", script, MODEL, text, str(layer)],
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=environment,
     ) as process:
         if not process.stdout.readline():
-            raise SystemExit(f"The script failed in {python}.")
+            raise SystemExit(f"This script failed:{script}")
         return time.perf_counter() - start
 
 
-def cold_starts(their_python, rounds=3):
+def cold_starts(rounds=3):
+    compileall.compile_dir(Path(mha_gui.__file__).parent, quiet=1)  # as installing does, and did for theirs
     print_header("Tokens", "Layer", "To the painted window, s", "transformers, no picture, s", "Ratio")
-    sides = ((sys.executable, OURS), (their_python, THEIRS))
     for tokens, text in ((8, SENTENCE), (512, LONG_TEXT)):
         for layer in (0, 11):
-            times = [[seconds_to_result(*side, text, layer) for side in sides] for _ in range(rounds)]
+            times = [[seconds_to_result(side, text, layer) for side in (OURS, THEIRS)] for _ in range(rounds)]
             ours, theirs = map(statistics.median, zip(*times, strict=True))
             print_row(tokens, layer, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x")
 
@@ -69,7 +76,6 @@ def long_session():
 
     from PySide6.QtWidgets import QApplication
 
-    import mha_gui
     from mha_gui.ui.state.jobs import Worker
 
     window = mha_gui.show_model(MODEL, LONG_TEXT, block=False)
@@ -97,14 +103,14 @@ def long_session():
     window.close()
 
 
-def main(their_python=None):
+def main():
     long_session()  # first, as it also downloads the model
     print()
-    if their_python is None:
-        print("For the cold start, pass the path of a Python that has torch and transformers.")
+    if importlib.util.find_spec("torch") and importlib.util.find_spec("transformers"):
+        cold_starts()
     else:
-        cold_starts(their_python)
+        print("The cold start's comparison needs torch and transformers.")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from safetensors.numpy import load_file, save_file
 
 from mha_gui.basics.cells import Region
@@ -237,6 +238,17 @@ def test_changed_weights_are_pointed_out(copied, tmp_path):
     save_file({key: each * 2 for key, each in load_file(weights).items()}, weights)
     model.save(tmp_path / "a.json")
     with pytest.warns(UserWarning, match="have changed since this experiment was saved"):
+        load(tmp_path / "a.json")
+
+
+def test_a_changed_picture_is_pointed_out(tmp_path):
+    picture = Image.open(DATA / "models" / CASES["vit"]["image"])
+    picture.save(path := tmp_path / "picture.png")
+    open_model(DATA / "models/vit", image=path).save(tmp_path / "a.json")
+    picture.save(path, compress_level=0)  # other bytes, but the same picture
+    assert load(tmp_path / "a.json").notice == ""
+    picture.rotate(180).save(path)
+    with pytest.warns(UserWarning, match="picture.png has changed since"):
         load(tmp_path / "a.json")
 
 

@@ -127,6 +127,15 @@ def test_only_language_models_predict(copied):
     assert open_model(DATA / "models/bert", "the cat").logits is None
 
 
+def test_a_t5_that_says_it_has_no_decoder_is_its_encoder(copied):
+    case = next(case for case in cases("models/recorded") if case["model"] == "t5" and not case["settings"])
+    model = open_model(folder := copied("t5", is_encoder_decoder=False), case["text"])
+    assert_allclose(model.attentions[-1], case["attentions"], atol=1e-5)
+    assert (model.logits, model.cross_attentions) == (None, ())
+    with pytest.raises(ValueError, match="takes no target"):
+        open_model(folder, case["text"], case["target"])
+
+
 def test_one_layer_needs_none_of_the_later_ones(copied):
     folder = copied("gpt2")
     tensors = load_file(folder / "model.safetensors")

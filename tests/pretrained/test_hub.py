@@ -1,8 +1,10 @@
 import pytest
 from numpy.testing import assert_array_equal
 
+from mha_gui import show_model
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
+from mha_gui.cli import main
 from mha_gui.pretrained.api import model_document
 from tests.examples import DATA
 
@@ -36,6 +38,9 @@ def test_no_network_says_so_without_retrying(hub):
 def test_a_refusal_comes_before_the_weights_are_downloaded(hub):
     with pytest.raises(InputError, match="the limit"):
         model_document("tiny/gpt2", " cat" * 40)
+    with pytest.raises(InputError, match="layers 0 to 2"):
+        show_model("tiny/gpt2", "cat", 3)
+    assert main(["model", "tiny/gpt2", "cat", "--layer", "3"]) == 2
     assert {filename for _, filename in hub.requests} == {"config.json", "tokenizer.json"}
 
 

@@ -348,6 +348,22 @@ def test_an_experiment_is_saved_small_and_reopens_live(gpt2, tmp_path):
     )
 
 
+def test_the_second_sentence_is_undone_saved_and_reopened(gpt2, tmp_path):
+    other = GPT2["text"].replace(" cat ate", " and ate")
+    ask_why(gpt2, 2)
+    enter(gpt2, "other_text", other)
+    patches = values(settled(gpt2))
+    command(gpt2, "Undo")
+    assert find(settled(gpt2), "other_text").text() == GPT2["text"] and np.isnan(values(gpt2)).all()
+    command(gpt2, "Redo")
+    on_dialog(choosing(tmp_path / "patched.json"))
+    press("Ctrl+S")
+    again = settled(mha_gui.show(mha_gui.load(tmp_path / "patched.json"), block=False))
+    assert find(again, "other_text").text() == other
+    assert np.isfinite(patches).all()
+    assert_allclose(values(again), patches)
+
+
 def test_changed_weights_are_pointed_out(window, tmp_path):
     tiny("gpt2").save(path := tmp_path / "old.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"fingerprint": "00000000"}))

@@ -54,7 +54,7 @@ class WhyControls(QWidget):
         self._session = session
         self._ids: tuple[int, ...] = ()
         self._offered: object = None
-        self._other = ""
+        self._suggested = ""  # what the second sentence's field was last given
         self.measure = named(Choice(), "why_measure", "What to measure")
         for title, measure in _MEASURES.items():
             self.measure.addItem(title, measure)
@@ -83,6 +83,7 @@ class WhyControls(QWidget):
         self._second.returnPressed.connect(self._take_text)
         self._picture.clicked.connect(self._take_picture)
         session.sheet_changed.connect(self._start_afresh)
+        self._start_afresh()
 
     def question(self, model: "Model") -> Question:
         """About the pinned tokens, or else the two likeliest. The controls then show it."""
@@ -102,9 +103,10 @@ class WhyControls(QWidget):
         measure, is_picture = self.measure.currentData(), model.checkpoint.reads_pictures
         self._second.setVisible(measure == "patches" and not is_picture)
         self._picture.setVisible(measure == "patches" and is_picture)
-        if not self._second.isModified() and not self._other:
-            self._second.setText(model.text)
-        return Question(measure, self._ids, self._other if measure == "patches" else "")
+        if (second := model.patched_from or model.text) != self._suggested:
+            self._suggested = second
+            self._second.setText(second)
+        return Question(measure, self._ids, model.patched_from if measure == "patches" else "")
 
     def _pin(self) -> None:
         if (model := self._session.sheet.model) is None or not model.predicts:
@@ -123,16 +125,25 @@ class WhyControls(QWidget):
         self.changed.emit()
 
     def _take_text(self) -> None:
-        self._other = self._second.text()
-        self.changed.emit()
+        self._patch_from(self._second.text())
 
     def _take_picture(self) -> None:
         if path := ask_picture(self):
-            self._other = str(path)
-            self.changed.emit()
+            self._patch_from(str(path))
+
+    def _patch_from(self, other: str) -> None:
+        session = self._session
+        session.settle()
+        if (model := session.sheet.model) is not None and other != model.patched_from:
+            session.change_model("Change Second Input", model.edited(session.document).patching_from(other))
 
     def _start_afresh(self) -> None:
-        self._other, self._offered = "", None
+        self._suggested, self._offered = "", None
+        model = self._session.sheet.model
+        with QSignalBlocker(self.measure):
+            self.measure.setCurrentIndex(
+                self.measure.findData("patches") if model and model.patched_from else 0
+            )
         for field in (*self._tokens, self._second):
             field.clear()
         self.changed.emit()

@@ -48,6 +48,8 @@ class Workspace(QObject):
         if model.source.pixels is not None:
             window.attention.refresh()
             window.attention.show_step("patches")
+        if model.pinned or model.patched_from:
+            self._heads.ask_why()
         if model.notice:
             self._warning = Bar("model_changed", model.notice, {"OK": self._dismiss_warning})
             window.bars.addWidget(self._warning)

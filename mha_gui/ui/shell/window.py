@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent, QPalette, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenuBar, QStackedWidget, QVBoxLayout, QWidget
 
+from mha_gui.document.trace import Trace
 from mha_gui.learning.exercises import is_exercise
 from mha_gui.ui.commands.menus import Menus
 from mha_gui.ui.explaining.curtain import Curtain
@@ -46,9 +47,9 @@ class MainWindow(QMainWindow):
     closing = Signal()
     """Unsaved work is dealt with, and the window is about to go."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, trace: Trace | None = None) -> None:
         super().__init__()
-        self.session = session = Session(sheet, self)
+        self.session = session = Session(sheet, self, trace)
         self.saver = Saver(self, session)
         self.menus = Menus(self)
         self.controls = Controls(session)

@@ -72,11 +72,11 @@ class Session(QObject):
     told = Signal(str, bool)
     """A message for the window to show, and whether it is a problem. An empty one clears the last."""
 
-    def __init__(self, sheet: Sheet, parent: QObject | None = None) -> None:
+    def __init__(self, sheet: Sheet, parent: QObject | None = None, trace: Trace | None = None) -> None:
         super().__init__(parent)
         self.sheet = sheet
         self.document = sheet.document  # with any preview; `sheet.document` is without
-        self.trace = compute(sheet.document)  # of an earlier document while `busy`
+        self.trace = trace or compute(sheet.document)  # of an earlier document while `busy`
         self.chosen_layer: str | None = None
         self.layer = OpenLayer(self)
         self.pinned: Trace | None = None
