@@ -5,7 +5,7 @@ import numpy as np
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.engine.graph import Values
-from mha_gui.layers.layer import GIVEN, Layer, parted
+from mha_gui.layers.layer import GIVEN, Layer
 
 
 def drawn(logits: Values, temperature: float, seed: int | None, position: int) -> int:
@@ -66,18 +66,7 @@ def writing_layers(document: Document) -> list[Layer]:
 
 def can_cache(document: Document) -> bool:
     """Not if a new token may change the rows before it."""
-    layers = writing_layers(document)
-    return not any(_may_look_ahead(layer, {each.path for each in layers}) for layer in layers)
-
-
-def _may_look_ahead(layer: Layer, writing: set[str]) -> bool:
-    if layer.type != "attention":
-        return layer.type == "convolution"
-    source = layer.graph.named[layer.context_from].name if layer.context_from else layer.prefix
-    if layer.context is not None or parted(source)[0] not in writing:
-        return False
-    is_given = any(layer.given(step) is not None for step in ("scores", "weights"))
-    return not layer.causal or bool(layer.query_offset) or is_given
+    return not any(layer.looks_ahead for layer in writing_layers(document))
 
 
 def _position_tables(document: Document) -> list[Values]:

@@ -66,7 +66,8 @@ KEYS = (*_OPENING, *ATTENTION.keys, "x", "layers", "given", *_CLOSING)
 
 _TYPE = Key("type", OneOf({name: name for name in KINDS}))
 _GIVEN = Key("given", Numbers((2, 1, 3), blanks=True), blank=np.nan)
-_LAYER_KEYS = {name: key for kind in KINDS.values() for name, key in kind.keys.items()}  # names never clash
+# Kinds that use the same name share its declaration, so the name alone finds it.
+_LAYER_KEYS = {name: key for kind in KINDS.values() for name, key in kind.keys.items()}
 _EVERY_KEY = {**_LAYER_KEYS, **OWN_KEYS, "type": _TYPE}
 
 

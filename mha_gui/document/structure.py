@@ -217,7 +217,9 @@ def _new_layer(kind: str, shape: tuple[int, ...], random: "np.random.Generator")
         return {"type": kind, "gain": np.ones(width), "bias": np.zeros(width)}
     if kind == "convolution":
         return {"type": kind, "kernel": np.eye(min(shape[0], 2), min(width, 2))}
-    return {"type": kind, **{name: _weights(width, width, random, width) for name in keys.WEIGHTS}}
+    if kind == "attention":
+        return {"type": kind, **{name: _weights(width, width, random, width) for name in keys.WEIGHTS}}
+    return {"type": kind}
 
 
 def _dense(inputs: int, neurons: int, activation: str, random: "np.random.Generator") -> Fields:

@@ -126,9 +126,9 @@ def _with_head_width(array: Array, heads: int, width: int) -> Array:
 def active_options(document: Document) -> list[str]:
     """A word or two for each way in which the document departs from plain attention."""
     off = ", ".join(map(str, document.disabled_heads))
+    scale = "no scaling" if document.scale == 1 else f"scale {document.scale_factor:g}"
     names = {
-        "no scaling" if document.scale == 1 else f"scale {document.scale_factor:g}": document.scale
-        is not None,
+        scale: document.scale is not None,
         "sinusoidal positions": document.positions == "sinusoidal",
         "RoPE": document.positions == "rope",
         "interleaved RoPE": document.positions == "rope_interleaved",

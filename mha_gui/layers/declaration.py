@@ -57,3 +57,8 @@ class Kind:
     function: Callable[["Layer", Step], Step]  # from its input to its step named "output"
     keys: Mapping[str, Key] = field(default_factory=dict)
     notes: Mapping[str, Note] = field(default_factory=dict)
+    looks_ahead: Callable[["Layer"], bool] = lambda layer: True  # whether a row may depend on later rows
+
+
+def never(layer: "Layer") -> bool:
+    return False

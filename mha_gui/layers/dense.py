@@ -3,7 +3,7 @@
 from mha_gui.engine.graph import Axis, Step
 from mha_gui.engine.operations import ACTIVATIONS, Multiply, Product
 from mha_gui.layers.checks import MATRIX, VECTOR, Labels, OneOf
-from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name
+from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name, never
 from mha_gui.layers.layer import Layer
 
 
@@ -76,4 +76,5 @@ DENSE = Kind(
         "sums": Note("sums", "Each neuron weighs its inputs and adds them up.", _sum, "sum"),
         "output": Note("output", "Each neuron hands on one number for each row.", _output),
     },
+    looks_ahead=never,
 )

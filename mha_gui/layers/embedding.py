@@ -9,7 +9,7 @@ from mha_gui.engine.expressions import Number
 from mha_gui.engine.graph import Axis, Operation, Step
 from mha_gui.engine.operations import Add, LookUp, Scale
 from mha_gui.layers.checks import MATRIX, Labels, Real, Whole, items_of
-from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name
+from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name, never
 from mha_gui.layers.layer import Layer
 
 
@@ -101,12 +101,7 @@ EMBEDDING = Kind(
             "table_scale", Real(), "What a word's row is multiplied by", applies=lambda layer: bool(layer.ids)
         ),
         *(
-            Key(
-                f"{prefix}ids",
-                _row_numbers,
-                f"Each token's row of {prefix}table",
-                applies=lambda layer: False,
-            )
+            Key(f"{prefix}ids", _row_numbers, f"Each token's row of {prefix}table", applies=never)
             for prefix in ("", "position_", "segment_")
         ),
     ),
@@ -116,4 +111,5 @@ EMBEDDING = Kind(
         "segment_table": Note("segment_table", about="It is added to every word of that sentence."),
         "output": Note("output", "Each word is looked up, and becomes a row of numbers.", _output),
     },
+    looks_ahead=never,
 )

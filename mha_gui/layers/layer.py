@@ -90,6 +90,11 @@ class Layer:
             raise AttributeError(name)
         return self.values.get(self.prefix + name, self.declaration.keys[name].default)
 
+    @property
+    def looks_ahead(self) -> bool:
+        """If no layer does, earlier rows can be cached, and short sequences padded."""
+        return self.declaration.looks_ahead(self)
+
     def given(self, step: str) -> Values | None:
         return self.values.get(self.prefix + GIVEN + step)
 

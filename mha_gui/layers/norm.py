@@ -4,7 +4,7 @@ from mha_gui.engine.expressions import Number
 from mha_gui.engine.graph import Step
 from mha_gui.engine.operations import Add, Normalise
 from mha_gui.layers.checks import VECTOR, OneOf, Real
-from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name
+from mha_gui.layers.declaration import Key, Kind, Note, Place, by_name, never
 from mha_gui.layers.layer import Layer
 
 
@@ -34,4 +34,5 @@ NORM = Kind(
         Key("bias", VECTOR, "shifts each column", axes=("width",), learned=True),
     ),
     {"output": Note("output", "Each row is brought to one size, so that none drowns the rest.", _output)},
+    looks_ahead=never,
 )

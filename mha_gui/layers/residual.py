@@ -4,7 +4,7 @@ from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.engine.graph import Step
 from mha_gui.engine.operations import Add
 from mha_gui.layers.checks import Flag
-from mha_gui.layers.declaration import Key, Kind, Note, by_name
+from mha_gui.layers.declaration import Key, Kind, Note, by_name, never
 from mha_gui.layers.layer import Layer, joined, parted
 
 
@@ -34,4 +34,4 @@ _OUTPUT = Note(
     "What the inner layers give is added to their input, so they need only say what to change.",
     "The value that went around the inner layers, plus what they give.",
 )
-RESIDUAL = Kind("residual", residual, by_name(_PARALLEL), {"output": _OUTPUT})
+RESIDUAL = Kind("residual", residual, by_name(_PARALLEL), {"output": _OUTPUT}, looks_ahead=never)

@@ -6,7 +6,7 @@ from mha_gui.basics.errors import counted
 from mha_gui.engine.graph import Axis, Step
 from mha_gui.engine.operations import Add, LookUp
 from mha_gui.layers.checks import Whole
-from mha_gui.layers.declaration import Key, Kind, Note, by_name
+from mha_gui.layers.declaration import Key, Kind, Note, by_name, never
 from mha_gui.layers.embedding import EMBEDDING, position_rows
 from mha_gui.layers.layer import Layer
 
@@ -35,6 +35,7 @@ POSITIONS = Kind(
         "position_table": EMBEDDING.notes["position_table"],
         "output": Note("output", "Each row learns where it stands.", "This value, plus its position's."),
     },
+    looks_ahead=never,
 )
 SELECT = Kind(
     "select",
@@ -45,4 +46,5 @@ SELECT = Kind(
             "output", "Only one row goes on to the prediction.", "It is copied from the chosen row."
         )
     },
+    looks_ahead=never,
 )

@@ -136,6 +136,20 @@ def test_nothing_outside_a_cells_ancestry_changes_it(case):
     assert value_at(compute(edited), cell) == pytest.approx(value_at(trace, cell), abs=1e-12)
 
 
+def test_unless_a_layer_says_that_it_looks_ahead_the_last_token_changes_no_earlier_row(case):
+    document, random = case
+    if document.x is None:
+        other = document.replace(tokens=[*document.tokens[:-1], "ab"[document.tokens[-1] == "a"]])
+    else:
+        other = document.replace(x=np.vstack([document.x[:-1], random.normal(size=document.width)]))
+    before, after = compute(document), compute(other)
+    for path, layer in document.parts.items():
+        if layer.looks_ahead:
+            break
+        if layer.type != "residual":
+            assert_allclose(after.opened(path).output[:-1], before.opened(path).output[:-1], atol=1e-12)
+
+
 @pytest.mark.parametrize("suffix", [".json", ".npz"])
 def test_it_is_saved_whole(case, suffix, tmp_path):
     documents.save(case[0], tmp_path / f"saved{suffix}")

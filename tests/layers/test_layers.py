@@ -9,9 +9,11 @@ from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError
 from mha_gui.document import edits, resizing
 from mha_gui.document.document import Document
+from mha_gui.document.keys import key_of
 from mha_gui.document.opening import opened, with_opened
 from mha_gui.document.trace import compute
 from mha_gui.engine.gaussian import normal_cdf
+from mha_gui.layers import KINDS
 from tests.examples import cases, plain_document
 
 EYE = np.eye(2)
@@ -103,3 +105,9 @@ def deep(depth):
 def test_what_does_not_fit_is_refused_by_name(values, message):
     with pytest.raises(InputError, match=message):
         compute(Document.create(**{"x": EYE, **values}))
+
+
+def test_kinds_that_use_one_name_share_its_declaration():
+    assert [
+        name for kind in KINDS.values() for name, key in kind.keys.items() if key_of(name) is not key
+    ] == []

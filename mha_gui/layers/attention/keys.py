@@ -1,7 +1,7 @@
 """Attention's inputs and options."""
 
 from mha_gui.layers.checks import MATRIX, VECTOR, Bits, Flag, Heads, Labels, Numbers, OneOf, Real, Text, Whole
-from mha_gui.layers.declaration import Key, by_name
+from mha_gui.layers.declaration import Key, by_name, never
 from mha_gui.layers.layer import Layer
 
 _COUNT, _POSITIVE, _FAR = Whole(1, 4096), Real(positive=True), 10**7
@@ -10,6 +10,13 @@ _POSITIONS = {"sinusoidal": "sinusoidal", "rope": "RoPE, halves", "rope_interlea
 
 def uses_rope(layer: Layer) -> bool:
     return layer.positions in ("rope", "rope_interleaved")
+
+
+def looks_ahead(layer: Layer) -> bool:
+    if layer.axes["keys"].rows_of != layer.axes["queries"].rows_of:  # the keys are another sequence
+        return False
+    is_given = any(layer.given(step) is not None for step in ("scores", "weights"))
+    return not layer.causal or bool(layer.query_offset) or is_given
 
 
 def _has_norms(layer: Layer) -> bool:
@@ -55,5 +62,5 @@ KEYS = by_name(
     Key("norm_epsilon", _POSITIVE, "Added under the root in q_norm and k_norm", 1e-6, applies=_has_norms),
 )
 
-CONTEXT_FROM = Key("context_from", Text(), "An earlier step that is the context", applies=lambda layer: False)
+CONTEXT_FROM = Key("context_from", Text(), "An earlier step that is the context", applies=never)
 """Only an attention layer among other layers may have it."""
