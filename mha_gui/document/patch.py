@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from mha_gui.basics.arrays import frozen
 from mha_gui.document.document import Document
+from mha_gui.layers.layer import GIVEN, parted
 
 _PLAIN = (str, int, float, tuple)
+_ALWAYS_THERE = ("x", "context", "q_heads", "k_heads", "heads", "output")  # whatever the options are
 _Block = tuple[slice, ...]
 
 
@@ -70,6 +72,15 @@ class Patch:
         changes = (*self._forward.values(), *self._backward.values())
         return sum(getattr(change.value, "nbytes", 0) for change in changes)
 
+    @property
+    def drops_given(self) -> bool:
+        """Whether given values go as a side effect of another change."""
+        before, after = (
+            sum(GIVEN in name and change.value is not None for name, change in changes.items())
+            for changes in (self._backward, self._forward)
+        )
+        return after < before and any(GIVEN not in name for name in self._forward)
+
     def applied(self, old: Document) -> Document:
         return _changed(old, self._forward)
 
@@ -87,6 +98,16 @@ def has_same_form(old: Document, new: Document) -> bool:
         before is new.values[name] or is_alike(before, new.values[name])
         for name, before in old.values.items()
     )
+
+
+def lines_up(old: Document, new: Document) -> bool:
+    """Whether their results can be compared cell by cell: the sizes are the same, and no token has moved."""
+    old_shapes, new_shapes = (
+        {name: step.shape for name, step in each.graph.named.items() if parted(name)[1] in _ALWAYS_THERE}
+        for each in (old, new)
+    )
+    before, after = ((*each.query_labels, *(each.context_tokens or ())) for each in (old, new))
+    return old_shapes == new_shapes and (before == after or sorted(before) != sorted(after))
 
 
 def _are_comparable(before: Any, after: Any) -> bool:

@@ -8,6 +8,7 @@ from mha_gui.document.document import Document
 from tests.ui.driving import (
     LEFT,
     cell_point,
+    click_cell,
     command,
     find,
     press,
@@ -136,3 +137,16 @@ def test_a_new_document_takes_the_keyboard_from_the_toolbar_but_stepping_keeps_i
     type_text("7")
     press("Return")
     assert window.session.document.x[0, 0] == 7
+
+
+def test_given_values_that_another_change_takes_away_are_mentioned(window):
+    type_into(table(window, "output"), 0, 0, "5")
+    click_cell(table(window, "output"), 0, 0)
+    press("Del")
+    assert not window.notice.isVisible()
+    press("Ctrl+Z")
+    keys_to(window, "width", "Up")
+    assert window.notice.isVisible()
+    assert "given values" in window.notice.text()
+    press("Ctrl+Z")
+    assert output(window)[0, 0] == 5

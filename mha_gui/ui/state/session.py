@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from mha_gui.basics.cells import Cell, Region
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
-from mha_gui.document.patch import Patch, has_same_form
+from mha_gui.document.patch import Patch, has_same_form, lines_up
 from mha_gui.document.trace import Trace, compute
 from mha_gui.formats.files import Stamp, stamp_of
 from mha_gui.layers.layer import parted
@@ -28,7 +28,6 @@ Change = Document | Callable[[Document], Document]
 
 _INSTANT_MULTIPLY_ADDS = 10**7
 _ONE_FRAME_MULTIPLY_ADDS = 3 * 10**8  # below this, handing over to a thread is much of the cost
-_ALWAYS_THERE = ("x", "context", "q_heads", "k_heads", "heads", "output")
 _RECENT_CHECKPOINTS = 8  # each may hold a large matrix
 
 
@@ -100,14 +99,7 @@ class Session(QObject):
     @property
     def baseline(self) -> Trace | None:
         """The pinned trace, while it has the sizes and token order of the current one."""
-        pinned = self.pinned
-        if pinned is None or _shapes(pinned) != _shapes(self.trace):
-            return None
-        old, new = (
-            (*each.document.query_labels, *(each.document.context_tokens or ()))
-            for each in (pinned, self.trace)
-        )
-        return pinned if old == new or sorted(old) != sorted(new) else None
+        return self.pinned if self.pinned and lines_up(self.pinned.document, self.trace.document) else None
 
     def edit(self, text: str, change: Change) -> bool:
         """Make one undo step, or report why not and change nothing."""
@@ -144,6 +136,8 @@ class Session(QObject):
             self.undo_stack, sheet.revision = self.undo_stack.pushed(step), revision
         sheet.document = self.document
         self._record()
+        if patch.drops_given:
+            self.tell("Some given values went with that change. Undo brings them back.")
         if self.busy and self._computing is not self.document:
             self._compute()
 
@@ -365,9 +359,3 @@ class Session(QObject):
         elif self.document is self.sheet.document:
             self._checkpoints.clear()
         self.trace_changed.emit()
-
-
-def _shapes(trace: Trace) -> dict[str, tuple[int, ...]]:
-    """Of the steps that no option adds or takes away."""
-    named = trace.document.graph.named
-    return {name: step.shape for name, step in named.items() if parted(name)[1] in _ALWAYS_THERE}
