@@ -151,12 +151,7 @@ class _Sequences(Examples):
                 raise InputError(f"sequences[{number}] {problem}.", "sequences") from None
             self._scored[number, prompt : len(words)] = True
         # Short ones can be padded to share a batch only if no word sees those after it.
-        self._may_pad = all(
-            layer.causal and not layer.query_offset
-            if layer.type == "attention"
-            else layer.type != "convolution"
-            for layer in document.parts.values()
-        )
+        self._may_pad = not any(layer.looks_ahead for layer in document.parts.values())
 
     def _of_length(self, length: int) -> Document:
         return self._document.refit(tokens=self._vocabulary[:1] * int(length))
