@@ -3,7 +3,7 @@
 import numpy as np
 
 from mha_gui.basics.cells import Cell, Region, region_of
-from mha_gui.document import edits, labels, resizing, variants
+from mha_gui.document.changes import edits, labels, resizing, variants
 
 
 def random_change(document, random):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mha_gui.document import variants
+from mha_gui.document.changes import variants
 from mha_gui.document.trace import compute
 from mha_gui.formats.presets import EXERCISES, presets
 from mha_gui.learning.agreement import agreement

@@ -1,1 +1,1 @@
-"""What a document holds, how it is checked and changed, and its trace."""
+"""What a document holds, how it is checked, its trace, and the difference between two."""

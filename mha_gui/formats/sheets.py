@@ -17,7 +17,7 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.extras import needing
-from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.document.changes.placing import MATRIX_KEYS
 from mha_gui.formats import account
 from mha_gui.formats.exports.xlsx_reading import HEADING, read_export
 from mha_gui.formats.pasted import QKV, Pasted, fields_of, key_named

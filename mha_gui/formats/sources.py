@@ -10,8 +10,8 @@ import numpy as np
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
 from mha_gui.document import keys
+from mha_gui.document.changes.placing import MATRIX_KEYS, completed, missing_keys
 from mha_gui.document.keys import LABEL_KEYS
-from mha_gui.document.placing import MATRIX_KEYS, completed, missing_keys
 from mha_gui.formats import account, archives, documents, pasted, weights
 from mha_gui.formats.files import read_text, reading
 from mha_gui.formats.pasted import QKV, Pasted

@@ -10,8 +10,8 @@ from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.addresses import index_of
+from mha_gui.document.changes.edits import with_values
 from mha_gui.document.document import Document
-from mha_gui.document.edits import with_values
 from mha_gui.document.keys import INPUTS
 from mha_gui.document.trace import Trace, compute
 from mha_gui.engine.backward import Backward

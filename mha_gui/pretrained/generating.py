@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mha_gui.basics.errors import InputError
-from mha_gui.document.continuing import can_cache, drawn, writing_layers
+from mha_gui.document.changes.continuing import can_cache, drawn, writing_layers
 from mha_gui.engine.graph import Values
 from mha_gui.engine.stepwise import Stepwise
 from mha_gui.layers.checks import Real, Whole

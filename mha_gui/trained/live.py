@@ -12,7 +12,7 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, as_numpy
 from mha_gui.basics.errors import InputError
-from mha_gui.document.placing import completed, sharing
+from mha_gui.document.changes.placing import completed, sharing
 from mha_gui.trained import calling, keras_layers
 from mha_gui.trained.linear import Tensors, find_layers
 from mha_gui.trained.packing import PACKINGS, repacked

@@ -11,8 +11,8 @@ import numpy as np
 from mha_gui.basics.arrays import Array, peak
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.document import keys
+from mha_gui.document.changes.placing import completed
 from mha_gui.document.document import Document
-from mha_gui.document.placing import completed
 from mha_gui.document.trace import compute
 from mha_gui.trained.live import LiveLayer, as_floats
 

@@ -9,7 +9,7 @@ from itertools import count
 
 import mha_gui
 from mha_gui.basics.cells import Region
-from mha_gui.document.edits import with_values
+from mha_gui.document.changes.edits import with_values
 from tests.benchmarks.timing import medians, print_header, print_row
 
 SENTENCE = "When Mary and John went to the store, John gave a drink to"  # 14 tokens

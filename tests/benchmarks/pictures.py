@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from mha_gui.basics.cells import Region
-from mha_gui.document.continuing import predicts_next_token, with_word
-from mha_gui.document.edits import with_values
+from mha_gui.document.changes.continuing import predicts_next_token, with_word
+from mha_gui.document.changes.edits import with_values
 from mha_gui.formats.presets import EXERCISES, presets
 from tests.benchmarks.timing import medians, print_header, print_row
 from tests.benchmarks.windows import benchmark_window, finished

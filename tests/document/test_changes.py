@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
-from mha_gui.document import edits, resizing, structure, variants
-from mha_gui.document.continuing import can_cache
+from mha_gui.document.changes import edits, resizing, structure, variants
+from mha_gui.document.changes.continuing import can_cache
 from mha_gui.document.document import Document
 from mha_gui.document.patch import Patch
 from mha_gui.document.trace import compute

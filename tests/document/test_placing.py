@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mha_gui.basics.errors import InputError
-from mha_gui.document import placing
+from mha_gui.document.changes import placing
 from mha_gui.document.keys import MATRICES
 from mha_gui.document.trace import compute
 from tests.examples import plain_document, varied_document

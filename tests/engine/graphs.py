@@ -6,8 +6,8 @@ import numpy as np
 
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError
-from mha_gui.document import edits, resizing
 from mha_gui.document.addresses import cell_at
+from mha_gui.document.changes import edits, resizing
 from mha_gui.document.document import Document
 from mha_gui.engine.operations import ACTIVATIONS
 from tests.changes import random_change

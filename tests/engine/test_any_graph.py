@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mha_gui.basics.cells import region_of
-from mha_gui.document import edits
 from mha_gui.document.addresses import cell_at
+from mha_gui.document.changes import edits
 from mha_gui.document.document import Document
 from mha_gui.document.patch import Patch
 from mha_gui.document.trace import compute

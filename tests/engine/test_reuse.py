@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mha_gui.basics.cells import Cell, region_of
-from mha_gui.document import edits
+from mha_gui.document.changes import edits
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.engine.run import evaluate

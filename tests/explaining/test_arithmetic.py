@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mha_gui.basics.cells import Cell, region_of
+from mha_gui.document.changes.edits import with_values
 from mha_gui.document.document import Document
-from mha_gui.document.edits import with_values
 from mha_gui.document.trace import compute
 from mha_gui.explaining.arithmetic import Rest, arithmetic, numbers_in
 from mha_gui.explaining.feeds import feeds

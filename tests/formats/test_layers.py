@@ -4,8 +4,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from mha_gui.basics.errors import InputError
+from mha_gui.document.changes.placing import completed
 from mha_gui.document.document import Document
-from mha_gui.document.placing import completed
 from mha_gui.document.trace import compute
 from mha_gui.formats.account import settle
 from mha_gui.formats.sources import layer_names, read_fields

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import mha_gui
 from mha_gui.basics.cells import Cell, region_of
 from mha_gui.basics.errors import InputError
-from mha_gui.document import edits, resizing
+from mha_gui.document.changes import edits, resizing
 from mha_gui.document.document import Document
 from mha_gui.document.keys import key_of
 from mha_gui.document.opening import opened, with_opened

@@ -11,8 +11,8 @@ from safetensors.numpy import load_file, save_file
 from mha_gui.basics.cells import Region
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
+from mha_gui.document.changes.edits import with_values
 from mha_gui.document.document import Document
-from mha_gui.document.edits import with_values
 from mha_gui.document.opening import opened
 from mha_gui.document.trace import compute
 from mha_gui.engine import light

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
-from mha_gui.document.edits import filled
+from mha_gui.document.changes.edits import filled
 from mha_gui.document.trace import compute
 from mha_gui.ui.shell.faults import faults_reported_to
 from mha_gui.ui.state import history, jobs, session

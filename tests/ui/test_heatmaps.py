@@ -13,8 +13,8 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtTest import QTest
 
 from mha_gui.basics.cells import Cell, region_of
+from mha_gui.document.changes.edits import with_values
 from mha_gui.document.document import Document
-from mha_gui.document.edits import with_values
 from mha_gui.ui.exporting.exportable import Exportable
 from mha_gui.ui.heatmaps.frame import paint_frame
 from mha_gui.ui.widgets.theme import DARK, LIGHT

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mha_gui.document import structure
+from mha_gui.document.changes import structure
 from mha_gui.document.document import Document
 from mha_gui.ui.widgets.theme import LIGHT
 from tests.engine.graphs import random_document

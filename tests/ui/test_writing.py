@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtTest import QTest
 
-from mha_gui.document.continuing import drawn, with_word
+from mha_gui.document.changes.continuing import drawn, with_word
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.engine.stepwise import Stepwise

@@ -9,8 +9,8 @@ import numpy as np
 
 from mha_gui.basics.arrays import Array, frozen
 from mha_gui.basics.errors import InputError, listed, shape_text
+from mha_gui.document.changes.placing import MATRIX_KEYS
 from mha_gui.document.keys import LABEL_KEYS, REQUIRED, convert, key_of
-from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import documents
 from mha_gui.formats.pasted.assignments import Assignment, assignments, plain
 from mha_gui.formats.pasted.cells import Pasted

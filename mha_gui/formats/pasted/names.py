@@ -10,8 +10,8 @@ import numpy as np
 
 from mha_gui.basics.errors import InputError, shape_text
 from mha_gui.document import keys
+from mha_gui.document.changes.placing import MATRIX_KEYS
 from mha_gui.document.lessons import LESSON_KEYS
-from mha_gui.document.placing import MATRIX_KEYS
 from mha_gui.formats import account
 from mha_gui.formats.pasted.assignments import Assignment, plain
 from mha_gui.formats.pasted.cells import Pasted

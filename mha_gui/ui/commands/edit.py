@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence
 
-from mha_gui.document import edits
+from mha_gui.document.changes import edits
 from mha_gui.explaining.lookup import values_in
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.tables import tokens

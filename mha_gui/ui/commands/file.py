@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtGui import QKeySequence
 
-from mha_gui.document.edits import blank_document
+from mha_gui.document.changes.edits import blank_document
 from mha_gui.ui.shell.window import MainWindow
 
 _KEY = QKeySequence.StandardKey

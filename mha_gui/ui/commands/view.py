@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QWidget
 
-from mha_gui.document import variants
+from mha_gui.document.changes import variants
 from mha_gui.ui.commands.menus import KEYS_ONLY
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.preferences import TEXT_SIZES, preferences

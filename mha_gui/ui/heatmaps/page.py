@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QVBoxLayout
 
 from mha_gui.basics.cells import Cell, Region, region_of
-from mha_gui.document import edits
-from mha_gui.document.continuing import cached_tokens, writing_layers
+from mha_gui.document.changes import edits
+from mha_gui.document.changes.continuing import cached_tokens, writing_layers
 from mha_gui.explaining.lookup import value_of
 from mha_gui.explaining.naming import cell_name
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError, counted, listed, shape_text
 from mha_gui.basics.progress import Cancelled
-from mha_gui.document import keys, placing
+from mha_gui.document import keys
+from mha_gui.document.changes import placing
 from mha_gui.formats import pasted, sources, weights
 from mha_gui.ui.importing.questions import MATRIX_FILTERS, Question, ask_files, read_asking
 from mha_gui.ui.shell.window import MainWindow

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from mha_gui.document.changes.placing import Placed, with_fields
 from mha_gui.document.document import Document
 from mha_gui.document.keys import LABEL_KEYS
-from mha_gui.document.placing import Placed, with_fields
 from mha_gui.formats import sources
 from mha_gui.formats.account import settle
 from mha_gui.formats.pasted import QKV, described

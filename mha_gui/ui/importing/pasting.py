@@ -8,7 +8,7 @@ import numpy as np
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled
-from mha_gui.document import placing
+from mha_gui.document.changes import placing
 from mha_gui.document.document import Document
 from mha_gui.formats import sources
 from mha_gui.formats.pasted import Pasted, as_matrix, described, lone_matrix, matrix_fields, read_any

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog,
 from mha_gui.basics.errors import shape_text
 from mha_gui.basics.progress import Cancelled
 from mha_gui.document import keys
-from mha_gui.document.placing import MATRIX_KEYS
+from mha_gui.document.changes.placing import MATRIX_KEYS
 from mha_gui.formats.account import Ambiguous, settle
 from mha_gui.layers.checks import VECTOR
 from mha_gui.ui.shell.window import MainWindow

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from mha_gui.basics.progress import Progress
-from mha_gui.document import variants
+from mha_gui.document.changes import variants
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace
 from mha_gui.pretrained.heads import SCORES

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 
 from mha_gui.basics.errors import InputError
-from mha_gui.document import structure
+from mha_gui.document.changes import structure
 from mha_gui.document.document import Document
 from mha_gui.layers.layer import parted
 from mha_gui.ui.shell.window import MainWindow

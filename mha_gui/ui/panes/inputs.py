@@ -13,8 +13,9 @@ from PySide6.QtWidgets import (
 )
 
 from mha_gui.basics.cells import Cell
-from mha_gui.document import keys, variants
+from mha_gui.document import keys
 from mha_gui.document.addresses import has_heads, matrix_axes
+from mha_gui.document.changes import variants
 from mha_gui.document.document import Document
 from mha_gui.engine.graph import Step
 from mha_gui.layers.layer import Layer, parted

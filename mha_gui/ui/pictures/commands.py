@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from mha_gui.document.continuing import predicts_next_token
+from mha_gui.document.changes.continuing import predicts_next_token
 from mha_gui.ui.shell.window import MainWindow
 
 if TYPE_CHECKING:

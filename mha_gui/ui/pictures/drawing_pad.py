@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from mha_gui.basics.cells import Cell, Region
-from mha_gui.document.edits import with_values
+from mha_gui.document.changes.edits import with_values
 from mha_gui.engine.graph import Values
 from mha_gui.learning.examples import shown_example
 from mha_gui.ui.drawing.scales import ColourScale

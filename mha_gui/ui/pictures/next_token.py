@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QVBoxLayout
 
 from mha_gui.basics.cells import Cell
 from mha_gui.basics.errors import InputError
-from mha_gui.document.continuing import with_word, writing_layers
+from mha_gui.document.changes.continuing import with_word, writing_layers
 from mha_gui.document.document import Document
 from mha_gui.engine.graph import Values
 from mha_gui.ui.pictures.bars import Bars, likeliest

@@ -4,7 +4,7 @@ from PySide6.QtCore import QLocale, QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QPushButton, QWidget
 
-from mha_gui.document.continuing import drawn
+from mha_gui.document.changes.continuing import drawn
 from mha_gui.engine.graph import Values
 from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.settings import CalmSpinBox, LeavesUndo

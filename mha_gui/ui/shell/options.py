@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QVBoxLayout, QWidget
 
 from mha_gui.basics import limits
-from mha_gui.document import resizing, variants
+from mha_gui.document.changes import resizing, variants
 from mha_gui.document.document import Document
 from mha_gui.document.keys import WEIGHTS
 from mha_gui.layers import KINDS
@@ -88,7 +88,7 @@ class OptionsPanel(QWidget):
         padding.setToolTip("How many keys at the end no query sees")
         self._scope.session.document_changed.connect(padding.refresh)  # it follows the mask's cells
         self._add(padding, lambda layer: layer.mask is not None)
-        self._declare(name for name in variants.OPTIONS if name != "mask")
+        self._declare(name for name in variants.SIMPLE_OPTIONS if name != "mask")
 
         self._form.addRow(heading("Heads"))
         shared = spinner("key-value heads", lambda d: d.kv_heads, variants.with_kv_heads, _divisors_of_heads)

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
 from mha_gui.basics import limits
 from mha_gui.basics.arrays import resized
 from mha_gui.basics.errors import counted
-from mha_gui.document import resizing, structure
+from mha_gui.document.changes import resizing, structure
+from mha_gui.document.changes.variants import active_options
 from mha_gui.document.document import Document
-from mha_gui.document.variants import active_options
 from mha_gui.layers import KINDS
 from mha_gui.ui.shell.options import ON_THE_TOOLBAR, ByKind, control_for
 from mha_gui.ui.shell.preset_chooser import PresetChooser

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Region
 from mha_gui.basics.progress import Cancelled
-from mha_gui.document import edits
+from mha_gui.document.changes import edits
 from mha_gui.explaining.lookup import values_in
 from mha_gui.formats.copy_as import tab_separated
 from mha_gui.ui.state.session import Session

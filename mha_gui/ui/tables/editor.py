@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QSty
 from mha_gui.basics.cells import Cell, Region, region_of
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.basics.numbers import exact_text, parse_number
-from mha_gui.document import edits
+from mha_gui.document.changes import edits
 from mha_gui.document.document import Document
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.model import Index

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from mha_gui.basics.cells import Cell, region_of
-from mha_gui.document import edits
+from mha_gui.document.changes import edits
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.tables.editor import typed_into
 

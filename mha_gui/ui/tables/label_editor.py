@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QMenu
 
-from mha_gui.document import labels
 from mha_gui.document.addresses import matrix_axes
+from mha_gui.document.changes import labels
 from mha_gui.ui.tables.table import MatrixTable
 from mha_gui.ui.widgets.labels import menu_text, named
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker
 
-from mha_gui.document import resizing
 from mha_gui.document.addresses import matrix_axes
+from mha_gui.document.changes import resizing
 
 if TYPE_CHECKING:
     from mha_gui.ui.tables.step_table import StepTable

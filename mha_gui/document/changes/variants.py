@@ -7,14 +7,14 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.arrays import Array, resized
 from mha_gui.basics.errors import InputError
+from mha_gui.document.changes.resizing import require_inputs
 from mha_gui.document.document import Document
 from mha_gui.document.keys import BIASES, WEIGHTS
-from mha_gui.document.resizing import require_inputs
 from mha_gui.layers.attention import ATTENTION
 from mha_gui.layers.layer import GIVEN
 
 _SHAPING = ("num_heads", "num_kv_heads", "context", "context_tokens", *WEIGHTS, *BIASES)
-OPTIONS = tuple(name for name in ATTENTION.keys if name not in _SHAPING)
+SIMPLE_OPTIONS = tuple(name for name in ATTENTION.keys if name not in _SHAPING)
 """Those that change no other array's shape, so that their declaration gives their control."""
 _WORDED = ("scale", "causal", "positions", "rope_theta", "disabled_heads")
 
@@ -136,7 +136,7 @@ def active_options(document: Document) -> list[str]:
         "cross-attention": document.context is not None,
         "biases": has_biases(document),
         f"head {off} off": bool(off),
-        **{name: name in document.values for name in OPTIONS if name not in _WORDED},
+        **{name: name in document.values for name in SIMPLE_OPTIONS if name not in _WORDED},
         "given values": any(step.key and not step.title for step in document.graph.steps),
     }
     return [name for name, is_on in names.items() if is_on]

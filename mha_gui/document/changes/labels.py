@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mha_gui.basics.errors import InputError
-from mha_gui.document import resizing
+from mha_gui.document.changes import resizing
 from mha_gui.document.document import Document
 from mha_gui.engine.graph import Axis
 from mha_gui.layers.checks import Labels

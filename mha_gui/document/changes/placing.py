@@ -9,8 +9,9 @@ from mha_gui.basics import limits
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Region
 from mha_gui.basics.errors import InputError, counted, listed, shape_text
-from mha_gui.document import edits, keys, resizing, variants
+from mha_gui.document import keys
 from mha_gui.document.addresses import matrix_shape
+from mha_gui.document.changes import edits, resizing, variants
 from mha_gui.document.document import Document
 from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.layers.attention import ATTENTION

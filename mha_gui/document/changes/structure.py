@@ -8,7 +8,8 @@ import numpy as np
 from mha_gui.basics import limits
 from mha_gui.basics.arrays import Array, resized
 from mha_gui.basics.errors import InputError, listed, shape_text
-from mha_gui.document import keys, resizing
+from mha_gui.document import keys
+from mha_gui.document.changes import resizing
 from mha_gui.document.document import Document
 from mha_gui.engine.run import evaluate
 from mha_gui.layers.layer import joined, parted
