@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetrics, QPainter
 
 from mha_gui.basics.cells import Cell
 from mha_gui.basics.progress import Progress
-from mha_gui.engine.graph import Axis, Step, Values
+from mha_gui.engine.graph import Axis, Step, Values, slices
 from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.exporting.figure import Figure, figure_font
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
@@ -63,7 +63,7 @@ class Rows(_Maps):
         rows, columns = self._steps[-1].axes
         box = range(min(rows.size, _MOST_ROWS)), range(min(columns.size, _MOST_COLUMNS))
         cut = "" if box == self._steps[-1].whole else f" · first {len(box[0])} × {len(box[1])}"
-        panels = [Panel(title + cut, scene.trace.run.block(step, box)) for title, step in steps.items()]
+        panels = [Panel(title + cut, scene.trace.run.value(step)[slices(box)]) for title, step in steps.items()]
         self.show_picture(_picture(panels, _labels(rows, box[0]), _labels(columns, box[1])))
 
     def follow_lights(self) -> None:

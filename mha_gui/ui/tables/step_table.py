@@ -87,7 +87,9 @@ class StepTable(MatrixTable, HoldsCells):
             return step.source if self.head is None else step.source[self.head]
         if session.busy:
             return np.zeros((rows, columns))
-        values, baseline = values_in(session.trace, whole), session.baseline
+        # A matrix is asked for whole, so that the trace keeps it for the other views of this layer.
+        values = session.trace.step(step.name) if len(step.axes) == 2 else values_in(session.trace, whole)
+        baseline = session.baseline
         if baseline is not None and baseline.has(step.name) and baseline.find(step.name).shape == step.shape:
             return difference(values, values_in(baseline, whole))
         return values
