@@ -11,7 +11,7 @@ run: $(VENV)/.all libraries-xcb
 	$(BIN)/mha-gui $(FILE)
 
 test: $(VENV)/.dev libraries-offscreen
-	$(BIN)/pytest -q $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 test-frameworks: $(VENV)/.frameworks libraries-offscreen
 	KERAS_BACKEND=torch $(BIN)/pytest -q -m frameworks $(ARGS)

@@ -223,3 +223,11 @@ def test_the_keyboard_stays_with_the_pictures_when_one_gives_way(open_window):
     picture(window, "probabilities").setFocus()
     press("Ctrl+Z")
     assert picture(window, "neurons").hasFocus()
+
+
+def test_targets_of_another_size_are_left_off_the_surface(open_window):
+    window = open_window(preset("XOR with a hidden layer"))
+    find(window, "tokens").setFocus()
+    press("Up")
+    assert window.session.document.expected_output.shape != window.session.trace.output.shape
+    assert "targets" not in picture(window, "surface").caption
