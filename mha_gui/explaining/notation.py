@@ -60,7 +60,7 @@ def formula_of(step: Step) -> Expression:
 
 def equations(layer: Layer) -> list[tuple[Symbol, Expression]]:
     """The layer as a textbook gives it. Only what is used twice, or enters or leaves the heads, is named."""
-    steps = shown_steps(layer)
+    steps = [step for step in shown_steps(layer) if not _is_borrowed(step)]
     uses = [(operand, step) for step in steps for operand in shown_operands(step)]
     named = {operand for operand, step in uses if has_heads(operand) != has_heads(step)}
     named -= {step.operands[0] for step in layer.steps.values() if _is_merge_of_one(step)}
@@ -99,8 +99,15 @@ def _written(step: Step, term: Callable[[Step], Expression]) -> Expression:
             return Call(node.function, tuple(map(filled, node.arguments)))
         return term(node.step) if isinstance(node, Read) else node
 
+    if _is_borrowed(step):
+        return Symbol(step.operands[0].name, step.operands[0].name)
     step = step.operands[0] if isinstance(step.operation, Copy) else step
     return term(step.operands[0]) if _is_merge_of_one(step) else filled(step.formula())
+
+
+def _is_borrowed(step: Step) -> bool:
+    """Whether it is a context that an earlier layer computed, whose formula belongs there."""
+    return isinstance(step.operation, Copy) and parted(step.name)[1] == "context"
 
 
 def _is_merge_of_one(step: Step) -> bool:

@@ -26,13 +26,12 @@ def generate(
     count = Whole(0, model.checkpoint.most_tokens)("count", count)
     if temperature:
         Real(positive=True)("temperature", temperature)
-    ends = np.ravel(np.array(model.checkpoint.config.eos_token_id))
     start = writing_layers(model.document)[0].steps["ids"].size
     tokens: list[int] = []
     for logits in _predictions(model, count, tokens):
         tokens.append(drawn(logits, temperature, seed, start + len(tokens)))
         on_token(tokens[-1])
-        if tokens[-1] in ends:
+        if tokens[-1] in model.checkpoint.config.end_ids:
             break
     return tokens
 

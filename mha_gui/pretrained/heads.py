@@ -1,6 +1,6 @@
 """A small picture of each head, and simple scores for what it does."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -25,21 +25,17 @@ SCORES = {
 class HeadSummary:
     thumbnail: NDArray[np.float32]
     scores: dict[str, float]  # without those that need a repeated token, if the text has none
-    disabled: bool
 
 
-def summarize(
-    maps: Iterable[Array], ids: Sequence[int], disabled: Container[int] = ()
-) -> tuple[HeadSummary, ...]:
+def summarize(maps: Iterable[Array], ids: Sequence[int]) -> tuple[HeadSummary, ...]:
     """`ids` tell equal tokens. Without them, as in cross-attention, there are no scores."""
     patterns = _patterns(tuple(ids)) if ids else {}
     return tuple(
         HeadSummary(
             thumbnail(weights),
             {name: float(weights.take(cells).sum() / queries) for name, (cells, queries) in patterns.items()},
-            head in disabled,
         )
-        for head, weights in enumerate(maps)
+        for weights in maps
     )
 
 

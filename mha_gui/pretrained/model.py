@@ -138,14 +138,15 @@ class Model:
         self._check_predicts()
         return circuits.logits_step(self.original).axes[1].labels or ()
 
+    @property
+    def pinned_ids(self) -> tuple[int, ...]:
+        return tuple(map(self.token_id, self.pinned))
+
     def token_id(self, token: Token) -> int:
         labels = self.outcomes
         if not isinstance(token, str):
-            if (
-                isinstance(token, bool)
-                or not isinstance(token, int | np.integer)
-                or not 0 <= token < len(labels)
-            ):
+            is_whole = isinstance(token, int | np.integer) and not isinstance(token, bool)
+            if not (is_whole and 0 <= token < len(labels)):
                 raise InputError(
                     f"{quoted(token)} is neither a token's text nor an id below {len(labels):,}."
                 )

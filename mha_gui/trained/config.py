@@ -98,6 +98,12 @@ class Config(msgspec.Struct, kw_only=True, frozen=True):
         return 0 if self.pad_token_id is None else self.pad_token_id + 1
 
     @property
+    def end_ids(self) -> list[int]:
+        """The tokens that end a text."""
+        ends = self.eos_token_id
+        return [ends] if isinstance(ends, int) else ends or []
+
+    @property
     def image_shape(self) -> tuple[int, int]:
         return _pair(self.image_size)
 

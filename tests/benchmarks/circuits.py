@@ -5,6 +5,7 @@ python -m tests.benchmarks.circuits [NAME TOKENS]
 
 import importlib.util
 import sys
+from functools import partial
 from itertools import count
 
 import mha_gui
@@ -46,8 +47,8 @@ def compare(name, tokens):
             goal,
         )
 
-    def generate():
-        lengths = {"min_new_tokens": NEW_TOKENS, "max_new_tokens": NEW_TOKENS}
+    def generate(count):
+        lengths = {"min_new_tokens": count, "max_new_tokens": count}
         theirs.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, pad_token_id=0, **lengths)
 
     with torch.inference_mode():
@@ -59,8 +60,18 @@ def compare(name, tokens):
             (sweep,) = medians(lambda: ours.ablations(" Mary", " John"), rounds=1, repeats=2)
             report(f"All {heads} ablations, against as many passes", "5x", sweep, heads * forward)
         # From the text, as transformers starts, and not from the pass that is already there.
-        mine, other = medians(lambda: ours.reading(text).generate(NEW_TOKENS), generate, rounds=2, repeats=1)
-        report("Each generated token", "2x", mine / len(ours.generate(NEW_TOKENS)), other / NEW_TOKENS)
+        (my_first, their_first), (mine, other) = (
+            medians(lambda n=n: ours.reading(text).generate(n), partial(generate, n), rounds=2, repeats=1)
+            for n in (1, NEW_TOKENS)
+        )
+        written = len(ours.generate(NEW_TOKENS))
+        report("Each generated token, with reading the text", "2x", mine / written, other / NEW_TOKENS)
+        report(
+            "Each token after the first",
+            "",
+            (mine - my_first) / (written - 1),
+            (other - their_first) / (NEW_TOKENS - 1),
+        )
 
 
 def main(name=None, tokens=14):

@@ -4,6 +4,7 @@ python -m tests.benchmarks.models
 """
 
 import compileall
+import gc
 import importlib.util
 import os
 import statistics
@@ -80,6 +81,7 @@ def long_session():
 
     window = mha_gui.show_model(MODEL, LONG_TEXT, block=False)
     session, turns = window.session, []
+    gc.freeze()  # as a window does while it blocks
 
     def wait():
         while any(worker.busy for worker in window.findChildren(Worker)):

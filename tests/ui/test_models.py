@@ -15,9 +15,12 @@ from PySide6.QtWidgets import QApplication
 import mha_gui
 from mha_gui.basics.errors import InputError
 from mha_gui.cli import main
+from mha_gui.explaining.notation import equations, formula_text
 from mha_gui.pretrained.model import Model
+from mha_gui.ui.network.view import MapView
 from mha_gui.ui.recovery.slots import recovery_folder
 from mha_gui.ui.state import session as session_module
+from mha_gui.ui.state.preferences import preferences
 from tests.examples import DATA, cases
 from tests.pretrained.conftest import hub  # noqa: F401
 from tests.ui.driving import (
@@ -402,6 +405,16 @@ def test_one_layer_is_exported_alone(gpt2, tmp_path):
     assert_allclose(session_module.compute(layer).weights, GPT2["attentions"], atol=1e-5)
 
 
+def test_large_text_leaves_the_overview_more_room_than_the_predictions(window):
+    preferences().set("text_size", 175)
+    ask_for(window, MODELS / "gpt2", GPT2["text"])
+    ask_why(settled(window))
+    tabs = find(settled(window), "overview_tabs")
+    overview = find(window, "model_overview")
+    assert overview.width() > window.panels.width()
+    assert tabs.width() >= tabs.sizeHint().width()  # so no title is cut
+
+
 def test_a_mask_token_comes_and_goes_with_its_prediction(open_window):
     window = open_window(tiny("bert"))
     assert_predicts(window, CASES["bert"]["logits"])
@@ -420,6 +433,10 @@ def test_t5_shows_its_encoder_decoder_and_cross_attention(open_window):
     for label, key in (("encoder 2", ""), ("decoder 1", "decoder_"), ("cross 1", "cross_")):
         open_head(window, labels.index(label))
         assert_allclose(window.session.layer.trace.weights, case[f"{key}attentions"], atol=1e-5)
+    layer = window.session.layer.part
+    assert "block 1" in [box.title for box in window.findChild(MapView).arrangement.boxes]
+    assert [symbol.text for symbol, _ in equations(layer)] == ["Q", "K", "V", "heads", "output"]
+    assert formula_text(layer.steps["context"]) == "context = 7.output"
     assert (
         click(window, "write_step").session.sheet.model.source.prompt.target_ids[-1] == case["generated"][0]
     )

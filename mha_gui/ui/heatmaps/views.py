@@ -27,7 +27,7 @@ VIEWS = {
     "mean_weights": View("Mean over heads", HEATMAPS, fewest_heads=2),
     "entropy": View("Entropy", HEATMAPS),
     "patches": View(
-        "Over the picture", "mha_gui.ui.models.patches:PatchesPage", "all or one", needs_picture=True
+        "Over the picture", "mha_gui.ui.models.over_picture:PatchesPage", "all or one", needs_picture=True
     ),
     "lines": View("Lines", "mha_gui.ui.lines.page:LinesPage"),
     "vectors": View("Vectors", "mha_gui.ui.vectors.page:VectorsPage", "one", needs=("raw_scores", "heads")),

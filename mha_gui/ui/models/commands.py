@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 from mha_gui.basics.errors import InputError
 from mha_gui.formats import documents
 from mha_gui.layers.layer import GIVEN
+from mha_gui.ui.models.current import edited_model
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder
@@ -63,10 +64,7 @@ class _ModelCommands(QObject):
         return self._session.sheet.model is not None and self._session.layer.part.type == "attention"
 
     def _export_layer(self) -> None:
-        session = self._session
-        session.settle()
-        assert session.sheet.model is not None
-        model = session.sheet.model.edited(session.document, session.trace)
+        session, model = self._session, edited_model(self._session)
         layer = [block.path for block in model.blocks].index(session.layer.path)
         suggestion = last_folder() / f"{file_stem(session.sheet)}-layer-{layer}.npz"
         if (path := ask_save_path(self._window, "Export Layer", suggestion, _LAYER_FILES)) is None:

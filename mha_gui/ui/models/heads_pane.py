@@ -4,7 +4,7 @@ from functools import partial
 from weakref import ref
 
 from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
+from PySide6.QtGui import QHideEvent, QPalette, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
@@ -21,9 +21,10 @@ from mha_gui.document.changes import variants
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace
 from mha_gui.pretrained.heads import SCORES
-from mha_gui.ui.models import tiling
-from mha_gui.ui.models.overview import Overview, Tile, Tiles
+from mha_gui.ui.models import arranging
+from mha_gui.ui.models.overview import Overview
 from mha_gui.ui.models.survey import Findings, Question, attention_paths, survey
+from mha_gui.ui.models.tile import Tile, Tiles
 from mha_gui.ui.models.why import WhyControls
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.jobs import Worker
@@ -32,6 +33,7 @@ from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.waiting import ProgressBar
 
 _SWEEPS = ("ablations", "patches")
+_WHY, _ROOM_FOR_WHY = "Why this token?", 24  # lines of text
 
 
 class HeadsPane(QWidget):
@@ -47,9 +49,9 @@ class HeadsPane(QWidget):
         self._worker = Worker(self)
         self._tabs = named(QTabBar(drawBase=False, expanding=False), "overview_tabs", "What the heads show")
         self._tabs.setUsesScrollButtons(False)
-        self._tabs.setElideMode(Qt.TextElideMode.ElideRight)
+        self._tabs.setElideMode(Qt.TextElideMode.ElideNone)
         self._tabs.addTab("Heads")
-        self._tabs.addTab("Why this token?")
+        self._tabs.addTab(_WHY)
         self._score = named(Choice(), "head_score", "Mark heads by")
         self._score.addItems(["Mark by score…", *SCORES])
         self._sort = named(QCheckBox("Sort"), "sort_heads", "Sort heads by that score")
@@ -74,8 +76,7 @@ class HeadsPane(QWidget):
 
     def _lay_out(self) -> None:
         top, status = QHBoxLayout(), QHBoxLayout()
-        top.addWidget(self._tabs)
-        top.addStretch()
+        top.addWidget(self._tabs, 1)
         top.addWidget(self._score)
         top.addWidget(self._why.measure)
         status.addWidget(self._note, 1)
@@ -96,7 +97,7 @@ class HeadsPane(QWidget):
         column.addWidget(self.overview, 1)
 
     def minimumSizeHint(self) -> QSize:
-        """Its tabs and lists elide before it makes way, so that it stays with large text."""
+        """Its lists elide before it makes way, so that it stays with large text."""
         return QSize(13, 6) * self.fontMetrics().height()
 
     def ask_why(self) -> None:
@@ -104,6 +105,10 @@ class HeadsPane(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        has_room = self.width() >= _ROOM_FOR_WHY * self.fontMetrics().height()
+        self._tabs.setTabText(1, _WHY if has_room else "Why?")
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._worker.cancel()
@@ -125,9 +130,8 @@ class HeadsPane(QWidget):
         if session.busy or self._trace is None or self._trace() is not session.trace:
             self._trace, self._question, self._answers = ref(session.trace), None, {}
             self._worker.cancel()
-            self.overview.stale = True
+            self.overview.go_stale()
         if session.busy or not attention_paths(session.document):
-            self.overview.viewport().update()
             self._show_progress()
             return
         model = model and model.edited(session.document, session.trace)
@@ -145,11 +149,10 @@ class HeadsPane(QWidget):
             for found in survey(trace, model, question, progress):
                 latest[0] = found
 
-        self.overview.stale = True
+        self.overview.go_stale()
         self._bar.setValue(0)
         self._worker.start(work, partial(self._finish, question))
         self._show_progress()
-        self.overview.viewport().update()
 
     def _finish(self, question: Question, _: None) -> None:
         self._answers[question] = self._latest[0]
@@ -188,13 +191,12 @@ class HeadsPane(QWidget):
         found = self._shown = self._latest[0]
         numbers = map(str, range(len(attention_paths(document))))
         labels = [block.label for block in model.blocks] if model else list(numbers)
-        tiles, note = tiling.by_layer(document, labels, found), found.note
+        tiles, note = arranging.by_layer(document, labels, found), found.note
         if self._question.measure == "patterns" and not note:
             tiles, note = self._scored(tiles)
         self._sort.setVisible(self._question.measure == "patterns" and self._score.currentIndex() > 0)
         self._note.setText(note)
         self._note.setVisible(bool(note))
-        self.overview.stale = False
         self.overview.show_tiles(tiles)
         self._show_progress()
 
@@ -202,14 +204,14 @@ class HeadsPane(QWidget):
         score = self._score.currentText()
         if score not in SCORES:
             return tiles, ""
-        if not (scores := tiling.scores_in(tiles, score)):
-            wanted = "a repeated token" if score in list(SCORES)[2:] else "at least two tokens"
+        if not (scores := arranging.scores_in(tiles, score)):
+            wanted = "a repeated token" if score in ("Repeated token", "Induction") else "at least two tokens"
             return tiles, f"This score needs {wanted} in the sentence."
         if self._sort.isChecked():
-            return tiling.ranked(tiles, score), f"Mean weight on {SCORES[score]}."
+            return arranging.ranked(tiles, score), f"Mean weight on {SCORES[score]}."
         least = max(0.01, round(scores[0][0] / 2, 2))
         note = f"Marked: {least:.0%} or more of the weight is on {SCORES[score]}."
-        return tiling.marked(tiles, score, least), note
+        return arranging.marked(tiles, score, least), note
 
     def _mark_open(self) -> None:
         self.overview.show_open(self._session.layer.path, self._attention.enlarged_head)

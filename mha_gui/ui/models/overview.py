@@ -1,17 +1,11 @@
-"""A grid of layers by heads. A tile is a head's thumbnail, a number on a colour, or a few words."""
+"""A grid of tiles, with a row for each layer and a column for each head."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
-    QColor,
     QContextMenuEvent,
     QKeyEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QResizeEvent,
 )
 from PySide6.QtWidgets import (
@@ -25,37 +19,17 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from mha_gui.pretrained.heads import HeadSummary
-from mha_gui.ui.drawing.cells import INKS, is_light
 from mha_gui.ui.drawing.fonts import scaled_font
 from mha_gui.ui.exporting.exportable import Exportable
+from mha_gui.ui.models.tile import WORDS_WIDTH, Tile, Tiles, paint_tile
 from mha_gui.ui.tables.model import Index
 from mha_gui.ui.widgets.labels import named, tooltip
-from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured, faded, theme_of
+from mha_gui.ui.widgets.theme import theme_of
 from mha_gui.ui.widgets.veil import paint_veil
 
 _ROLE, _ALIGN = Qt.ItemDataRole, Qt.AlignmentFlag
-_WORDS_WIDTH = 6  # in lines of text
-
-
-class Tile(NamedTuple):
-    about: str  # for its tooltip, and for screen readers
-    path: str = ""  # of the layer that it opens
-    head: int | None = None
-    summary: HeadSummary | None = None
-    value: float | None = None
-    words: tuple[str, ...] = ()  # a token and its probability, in the place of a picture
-    caption: str = ""
-    is_off: bool = False
-    is_marked: bool | None = None  # None if nothing is being marked
-
-
-class Tiles(NamedTuple):
-    rows: Sequence[Sequence[Tile]] = ()
-    row_labels: Sequence[str] = ()  # without labels it is a ranking, whose tiles have captions
-    column_labels: Sequence[str] = ()
-    has_words: bool = False  # in its last column
-    top: float = 1  # the value that gets the strongest colour
+_LEAST_ROW = 16  # pixels; with large text, rows shrink to this before any layer scrolls out of sight
+_VEIL_DELAY = 250  # ms, so that a quick answer does not flash
 
 
 class _Model(QAbstractTableModel):
@@ -101,13 +75,13 @@ class _Labels(QHeaderView):
         theme, font, is_row = theme_of(self), self._view.font(), self.orientation() == Qt.Orientation.Vertical
         is_open = is_row and section == self._view.open_row
         font.setBold(is_open)
-        painter.setFont(scaled_font(font, 0.9))
         painter.setPen(theme.selected if is_open else theme.quiet)
         text = self.model().headerData(section, self.orientation()) or ""
         if is_row:
+            painter.setFont(scaled_font(font, min(0.9, rect.height() / self._view.fontMetrics().height())))
             painter.drawText(rect.adjusted(0, 0, -3, 0), _ALIGN.AlignRight | _ALIGN.AlignVCenter, text)
         else:
-            widest = max(map(self._view.fontMetrics().horizontalAdvance, (text, "000")))
+            widest = max(map(self._view.fontMetrics().horizontalAdvance, (f"{text} ", "00 ")))
             painter.setFont(scaled_font(font, min(0.9, rect.width() / widest)))
             painter.drawText(rect, _ALIGN.AlignCenter, text)
 
@@ -121,57 +95,13 @@ class _TilePainter(QStyledItemDelegate):
         view = self._view
         if (tile := view.tile(index)) is None or not tile.about:
             return
-        theme, cell = theme_of(view), option.rect
-        box = cell.adjusted(1, 1, -1, -1 - (cell.height() - cell.width() if tile.caption else 0))
-        painter.save()
-        if tile.words:
-            _write_words(painter, box.adjusted(4, 0, 0, 0), tile.words, theme)
-        elif tile.value is not None:
-            _paint_value(painter, box, tile.value, view.tiles.top, theme)
-        elif tile.summary is not None:
-            # The square root lifts small weights, which would not show at this size.
-            shades = np.sqrt(tile.summary.thumbnail.clip(0, 1)) * (BLOCKED - 1)
-            painter.drawImage(box, coloured(shades.astype(np.uint8), theme.sequential))
-        else:
-            painter.fillRect(box, faded(theme.rule, 0.5))
-        if tile.is_marked is False:
-            painter.fillRect(box, faded(theme.paper, 0.75))
-        if tile.is_off:
-            painter.setPen(QPen(theme.problem, 2))
-            painter.drawLine(box.bottomLeft(), box.topRight())
-        if tile.is_marked or (tile.path, tile.head) == view.opened:
-            painter.setPen(QPen(theme.lit if tile.is_marked else theme.ink, 2))
-            painter.drawRect(box)
-        if option.state & QStyle.StateFlag.State_HasFocus:
-            painter.setPen(QPen(theme.selected, 2, Qt.PenStyle.DotLine))
-            painter.drawRect(box)
-        painter.setPen(theme.ink)
-        painter.drawText(cell.adjusted(0, cell.width(), 0, 0), _ALIGN.AlignHCenter, tile.caption)
-        painter.restore()
-
-
-def _write_words(painter: QPainter, box: QRect, words: Sequence[str], theme: Theme) -> None:
-    painter.setFont(scaled_font(painter.font(), 0.9))
-    metrics, (token, share) = painter.fontMetrics(), words
-    painter.setPen(theme.quiet)
-    painter.drawText(box, _ALIGN.AlignRight | _ALIGN.AlignVCenter, share)
-    room = box.width() - metrics.horizontalAdvance(share) - 2
-    painter.setPen(theme.ink)
-    text = metrics.elidedText(token, Qt.TextElideMode.ElideRight, room)
-    painter.drawText(box.adjusted(0, -4, 0, 4), _ALIGN.AlignVCenter, text)  # ␣ hangs below the line
-
-
-def _paint_value(painter: QPainter, box: QRect, value: float, top: float, theme: Theme) -> None:
-    """Only the numbers that matter are written, so that they stand out."""
-    colour = theme.diverging[round(127 + 127 * min(max(value / top, -1), 1))]
-    painter.fillRect(box, QColor(*colour.tolist()))
-    if abs(value) >= top / 10:
-        digits = f"{abs(value):.{0 if abs(value) >= 9.95 else 1 if top >= 1 else 2}f}"
-        text = "−" * (value < 0) + (digits if top >= 1 else digits.removeprefix("0"))
-        fit = (box.width() - 2) / max(map(painter.fontMetrics().horizontalAdvance, (text, "−0.0")))
-        painter.setFont(scaled_font(painter.font(), min(0.9, fit)))
-        painter.setPen(INKS[int(is_light(colour))])
-        painter.drawText(box, _ALIGN.AlignCenter, text)
+        is_open, has_focus = (
+            (tile.path, tile.head) == view.opened,
+            QStyle.StateFlag.State_HasFocus in option.state,
+        )
+        paint_tile(
+            painter, option.rect, tile, view.tiles.top, theme_of(view), is_open=is_open, has_focus=has_focus
+        )
 
 
 class Overview(Exportable, QTableView):
@@ -200,6 +130,8 @@ class Overview(Exportable, QTableView):
             header.setMinimumSectionSize(1)
         for corner in self.findChildren(QAbstractButton):  # Qt paints it grey even when it is disabled
             corner.setFixedSize(0, 0)
+        self._grace = QTimer(self, singleShot=True, interval=_VEIL_DELAY)
+        self._grace.timeout.connect(self.viewport().update)
         self.clicked.connect(self._pick)
 
     @property
@@ -209,8 +141,15 @@ class Overview(Exportable, QTableView):
     def tile(self, index: Index) -> Tile | None:
         return self._model.tile(index)
 
+    def go_stale(self) -> None:
+        """Until the next `show_tiles`."""
+        if not self.stale:
+            self.stale = True
+            self._grace.start()
+
     def show_tiles(self, tiles: Tiles) -> None:
-        if list(map(len, tiles.rows)) == list(map(len, self.tiles.rows)) and tiles[1:3] == self.tiles[1:3]:
+        self.stale = False
+        if tiles.outline == self.tiles.outline:
             self._model.tiles = tiles  # a reset would lose the scroll position and the keyboard's place
         else:
             place = self.verticalScrollBar().value()
@@ -240,21 +179,22 @@ class Overview(Exportable, QTableView):
             self.scrollTo(self._model.index(row, 0))
 
     def _fit(self) -> None:
-        """Every head is in sight, and every layer too if each can have a line's height."""
+        """Every head is in sight, and every layer too if its label can still be read."""
         tiles, line, count = self.tiles, self.fontMetrics().height(), self._model.columnCount()
-        labels = max(map(self.fontMetrics().horizontalAdvance, tiles.row_labels), default=-6) + 6
+        labels = max((self.fontMetrics().horizontalAdvance(each) + 6 for each in tiles.row_labels), default=0)
         self.verticalHeader().setFixedWidth(labels)
         self.horizontalHeader().setFixedHeight(line + 2)
         height = (self.height() - line - 2) // max(1, len(tiles.rows))
-        scrolls = height < line or not tiles.row_labels
+        least = min(line, _LEAST_ROW)
+        scrolls = height < least or not tiles.row_labels
         room = self.width() - labels - scrolls * self.verticalScrollBar().sizeHint().width()
-        words = min(_WORDS_WIDTH * line, room // 3) * tiles.has_words
+        words = min(WORDS_WIDTH * line, room // 3) * tiles.has_words
         side = min(5 * line, max(4, (room - words) // max(1, count - tiles.has_words)))
         for column in range(count):
             is_words = tiles.has_words and column == count - 1
             self.setColumnWidth(column, min(room - side * column, 2 * words) if is_words else side)
         self.verticalHeader().setDefaultSectionSize(
-            max(line, min(side, height)) if tiles.row_labels else side + 2 * line + 4
+            max(least, min(side, height)) if tiles.row_labels else side + 2 * line + 4
         )
         self.updateGeometries()
 
@@ -274,7 +214,7 @@ class Overview(Exportable, QTableView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        if self.stale:
+        if self.stale and not self._grace.isActive():
             with QPainter(self.viewport()) as painter:
                 paint_veil(painter, self.viewport().rect(), theme_of(self))
 

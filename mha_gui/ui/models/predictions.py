@@ -12,8 +12,8 @@ from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace, compute
 from mha_gui.engine.graph import Values
 from mha_gui.engine.operations import Softmax
+from mha_gui.ui.models.current import edited_model, pin
 from mha_gui.ui.models.survey import outcome_name
-from mha_gui.ui.models.why import pin, pinned_ids
 from mha_gui.ui.pictures.bars import Bar, likeliest
 from mha_gui.ui.pictures.next_token import NextToken
 from mha_gui.ui.pictures.writing_controls import WritingControls
@@ -87,11 +87,10 @@ class Predictions(NextToken):
             return
         if before is not None and np.abs(after - before).max() < _ROUNDING:
             before = None
-        pinned = pinned_ids(model)
+        pinned = model.pinned_ids
         numbers = {*pinned, *(bar.number for bar in likeliest(after, None))}
-        order = (
-            after if before is None else before
-        )  # so that an edit moves the bars, and does not shuffle them
+        # By the unedited model's ranking, so that an edit moves the bars and does not shuffle them.
+        order = after if before is None else before
         bars = [
             Bar(
                 number,
@@ -102,27 +101,19 @@ class Predictions(NextToken):
             for number in sorted(numbers, key=lambda number: (-order[number], number))
         ]
         self.bars.show_bars(bars, pinned[0] if pinned else None)
-        what = (
-            "Class"
-            if model.checkpoint.reads_pictures
-            else "Next token"
-            if model.can_generate
-            else "Masked token"
-        )
+        what = "Next token" if model.can_generate else "Masked token" if model.token_ids else "Class"
         state = ", computing…" if self.session.busy else "" if before is None else ": before, after"
         self.title.setText(what + state)
 
     def _continue(self, token: int) -> bool:
         session = self.session
-        session.settle()
-        assert session.sheet.model is not None
         try:
-            longer = session.sheet.model.edited(session.document).continued([token])
+            longer = edited_model(session).continued([token])
         except InputError as error:
             session.complain(str(error))
             return False
         session.change_model("Append Token", longer)
-        if token in np.ravel(np.array(longer.checkpoint.config.eos_token_id)):
+        if token in longer.checkpoint.config.end_ids:
             self.writing.pause()
         return session.document is longer.document
 
@@ -130,7 +121,7 @@ class Predictions(NextToken):
         model, token = self.session.sheet.model, self.bars.number_at(QPointF(point))
         if model is None or token is None:
             return
-        first = (*pinned_ids(model), self.bars.shown[0].number)[0]
+        first = (*model.pinned_ids, self.bars.shown[0].number)[0]
         name, other = (menu_text(outcome_name(model, each)) for each in (token, first))
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

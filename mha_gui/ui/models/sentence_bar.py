@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.basics.progress import Cancelled
 from mha_gui.pretrained import edits
+from mha_gui.ui.models.current import edited_model
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.widgets.labels import Readout, excerpt, heading, named, tooltip
@@ -124,10 +125,7 @@ class SentenceBar(QWidget):
         self.setFocusProxy(self._run if image else self._text)
 
     def _read(self) -> None:
-        session = self._session
-        session.settle()
-        assert session.sheet.model is not None
-        model = session.sheet.model.edited(session.document)
+        model = edited_model(self._session)
         text, target, image = self._text.text(), self._target.text(), model.source.image
         if image is not None and (image := ask_picture(self, image)) is None:
             return
@@ -141,7 +139,7 @@ class SentenceBar(QWidget):
             self._window.notice.say(str(error), True, self.focusProxy())
             return
         if not (lost := edits.tied_to_text(model.original, model.document)) or self._may_drop(lost):
-            session.change_model("Change Picture" if image else "Change Sentence", other)
+            self._session.change_model("Change Picture" if image else "Change Sentence", other)
 
     def _may_drop(self, keys: list[str]) -> bool:
         names = listed(keys if len(keys) <= 6 else [*keys[:5], f"{len(keys) - 5} more"])

@@ -1,6 +1,5 @@
 """The question above the overview: why this token rather than that one, and by which measure."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from mha_gui.basics.errors import InputError
+from mha_gui.ui.models.current import edited_model, pin
 from mha_gui.ui.models.sentence_bar import ask_picture
 from mha_gui.ui.models.survey import Question, outcome_name
 from mha_gui.ui.pictures.bars import likeliest
@@ -23,27 +23,7 @@ _MEASURES = {
     "Switching each head off": "ablations",
     "Patching each head in": "patches",
 }
-_NO_OTHER = "(no other)"
-
-
-def pinned_ids(model: "Model") -> tuple[int, ...]:
-    return tuple(map(model.token_id, model.pinned))
-
-
-def pin(session: Session, ids: Sequence[int]) -> None:
-    session.settle()
-    model = session.sheet.model
-    if model is not None and tuple(ids) != pinned_ids(model):
-        tokens = (_readable(model, token) for token in ids)
-        session.change_model("Pin Tokens", model.edited(session.document).pinning(*tokens))
-
-
-def _readable(model: "Model", token: int) -> str | int:
-    """For the experiment's file: its label, if that means this very token."""
-    try:
-        return model.outcomes[token] if model.token_id(model.outcomes[token]) == token else token
-    except InputError:
-        return token
+_NONE = -1  # in the place of a token's id
 
 
 class WhyControls(QWidget):
@@ -52,7 +32,6 @@ class WhyControls(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._ids: tuple[int, ...] = ()
         self._offered: object = None
         self._suggested = ""  # what the second sentence's field was last given
         self.measure = named(Choice(), "why_measure", "What to measure")
@@ -88,25 +67,19 @@ class WhyControls(QWidget):
     def question(self, model: "Model") -> Question:
         """About the pinned tokens, or else the two likeliest. The controls then show it."""
         best = [bar.number for bar in likeliest(np.asarray(model.logits), None)]
-        self._ids = pinned_ids(model) or tuple(best[:2])
-        offered = {token: outcome_name(model, token) for token in (*best, *self._ids)}
-        if (offered, self._ids) != self._offered:  # or what is being typed would be lost
-            self._offered = (offered, self._ids)
-            for box, token in zip(self._tokens, (*self._ids, -1), strict=False):
-                with QSignalBlocker(box):
-                    box.clear()
-                    for each, label in (
-                        ({} if box is self._tokens[0] else {-1: _NO_OTHER}) | offered
-                    ).items():
-                        box.addItem(label, each)
-                    box.setCurrentIndex(box.findData(token))
+        ids = model.pinned_ids or tuple(best[:2])
+        offered = {token: outcome_name(model, token) for token in (*best, *ids)}
+        if (offered, ids) != self._offered:  # or what is being typed would be lost
+            self._offered = (offered, ids)
+            _offer(self._tokens[0], offered, ids[0])
+            _offer(self._tokens[1], {_NONE: "(no other)"} | offered, (*ids, _NONE)[1])
         measure, is_picture = self.measure.currentData(), model.checkpoint.reads_pictures
         self._second.setVisible(measure == "patches" and not is_picture)
         self._picture.setVisible(measure == "patches" and is_picture)
         if (second := model.patched_from or model.text) != self._suggested:
             self._suggested = second
             self._second.setText(second)
-        return Question(measure, self._ids, model.patched_from if measure == "patches" else "")
+        return Question(measure, ids, model.patched_from if measure == "patches" else "")
 
     def _pin(self) -> None:
         if (model := self._session.sheet.model) is None or not model.predicts:
@@ -121,7 +94,7 @@ class WhyControls(QWidget):
             self._session.refused.emit(str(error))
             return
         self._offered = None
-        pin(self._session, [] if ids[0] < 0 else [token for token in ids if token >= 0])
+        pin(self._session, [] if ids[0] == _NONE else [token for token in ids if token != _NONE])
         self.changed.emit()
 
     def _take_text(self) -> None:
@@ -132,10 +105,8 @@ class WhyControls(QWidget):
             self._patch_from(str(path))
 
     def _patch_from(self, other: str) -> None:
-        session = self._session
-        session.settle()
-        if (model := session.sheet.model) is not None and other != model.patched_from:
-            session.change_model("Change Second Input", model.edited(session.document).patching_from(other))
+        if other != (model := edited_model(self._session)).patched_from:
+            self._session.change_model("Change Second Input", model.patching_from(other))
 
     def _start_afresh(self) -> None:
         self._suggested, self._offered = "", None
@@ -149,5 +120,13 @@ class WhyControls(QWidget):
         self.changed.emit()
 
 
+def _offer(box: Choice, labels: dict[int, str], chosen: int) -> None:
+    with QSignalBlocker(box):
+        box.clear()
+        for token, label in labels.items():
+            box.addItem(label, token)
+        box.setCurrentIndex(box.findData(chosen))
+
+
 def _typed(model: "Model", text: str) -> int:
-    return model.token_id(text.replace("␣", " ").replace("\N{NO-BREAK SPACE}", " ")) if text else -1
+    return model.token_id(text.replace("␣", " ").replace("\N{NO-BREAK SPACE}", " ")) if text else _NONE

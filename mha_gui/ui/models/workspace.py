@@ -31,7 +31,7 @@ class Workspace(QObject):
         window.stage.currentChanged.connect(self._place_heads)
         self._session.layer_changed.connect(self._follow_layer)
         self._session.revealing.connect(self._reveal)
-        self._session.history_changed.connect(self._excuse_looking)
+        self._session.history_changed.connect(self._count_as_saved_if_unedited)
 
     def set_active(self, is_active: bool) -> None:
         window, model = self._window, self._session.sheet.model
@@ -103,7 +103,7 @@ class Workspace(QObject):
         if not self._heads.isHidden() and not (local and local.step in PICTURED_STEPS):
             self._show_tables(True)
 
-    def _excuse_looking(self) -> None:
+    def _count_as_saved_if_unedited(self) -> None:
         """Other sentences and pinned tokens are not work to ask about, unless they change a file."""
         sheet = self._session.sheet
         if sheet.model is None or sheet.path or not sheet.modified:

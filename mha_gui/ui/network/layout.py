@@ -63,12 +63,12 @@ def flattened(nodes: Sequence[Node]) -> list[Node]:
     return [each for node in nodes for each in node.in_order()]
 
 
-def counterpart(nodes: Sequence[Node], path: str, block: range) -> Node:
+def counterpart(nodes: Sequence[Node], path: str, block: range, blocks: Sequence[range]) -> Node:
     """The layer that stands in `block` where `path` stands in its own, or else the block's attention."""
     members = flattened(nodes[block.start : block.stop])
-    for other in blocks_of(nodes):
+    for other in (each for each in blocks if int(path.partition(".")[0]) in each):
         paths = [node.path for node in flattened(nodes[other.start : other.stop])]
-        if path in paths and len(paths) == len(members):
+        if len(paths) == len(members):
             return members[paths.index(path)]
     return _attention_in(members) or members[0]
 
@@ -106,10 +106,14 @@ class Layout:
 
     def _place_all(self, nodes: Sequence[Node], open_path: str, blocks: list[range]) -> None:
         self.width, placed = self._gap, 0
-        for number, block in enumerate(blocks):
-            self._place(nodes[placed : block.start])
+        number = -1
+        for block in blocks:
+            before = nodes[placed : block.start]
+            # A decoder's blocks count from 0 again, as the model's own do.
+            number = 0 if any(node.kind == "embedding" for node in before) else number + 1
+            self._place(before)
             paths = tuple(node.path for node in flattened(nodes[block.start : block.stop]))
-            node = counterpart(nodes, open_path, block)
+            node = counterpart(nodes, open_path, block, blocks)
             if open_path in paths:
                 placed, title = block.start, f"block {number}"
                 self._add(node, self.metrics.horizontalAdvance(title) + self._gap, title, block_of=())

@@ -116,7 +116,7 @@ class MapView(QAbstractScrollArea):
             before = [block for block in reversed(blocks) if block.stop <= top]
             ahead = before if key == _KEY.Key_Up else [block for block in blocks if block.start > top]
             if ahead:
-                self.chosen.emit(counterpart(self._nodes, self._open, ahead[0]).path)
+                self.chosen.emit(counterpart(self._nodes, self._open, ahead[0], blocks).path)
         else:
             event.ignore()
 

@@ -91,8 +91,9 @@ class Bars(Exportable, QWidget):
         theme, metrics, first = theme_of(self), self.fontMetrics(), self.row_box(0)
         labels = [token_text(bar.label).replace(" ", "␣") for bar in bars]  # "too" is not " too"
         number = metrics.horizontalAdvance(" 100.00%")
-        left = min(max(map(metrics.horizontalAdvance, labels)) + 12, round(0.35 * self.width()))
-        length = self.width() - left - number * max(len(_numbers(bar)) for bar in bars) - 4
+        room = self.width() - number * max(len(_numbers(bar)) for bar in bars) - 4
+        left = min(max(map(metrics.horizontalAdvance, labels)) + 12, round(0.7 * room))
+        length = room - left
         with QPainter(self) as painter:
             for row, (bar, label) in enumerate(zip(bars, labels, strict=True)):
                 box = first.translated(0, row * first.height())

@@ -63,7 +63,9 @@ class Rows(_Maps):
         rows, columns = self._steps[-1].axes
         box = range(min(rows.size, _MOST_ROWS)), range(min(columns.size, _MOST_COLUMNS))
         cut = "" if box == self._steps[-1].whole else f" · first {len(box[0])} × {len(box[1])}"
-        panels = [Panel(title + cut, scene.trace.run.value(step)[slices(box)]) for title, step in steps.items()]
+        panels = [
+            Panel(title + cut, scene.trace.run.value(step)[slices(box)]) for title, step in steps.items()
+        ]
         self.show_picture(_picture(panels, _labels(rows, box[0]), _labels(columns, box[1])))
 
     def follow_lights(self) -> None:

@@ -38,8 +38,8 @@ class WritingControls(QWidget):
         pairs = (self._step, self.temperature), (self._play, self.seed)
         for place, (button, field) in enumerate(pairs):
             button.setToolTip(button.accessibleName())
-            row, first, column = (place, 0, 1) if stacked else (0, place, 2 + 2 * place)
-            grid.addWidget(button, row, first)
+            row, column = (1 + place, 0) if stacked else (0, 2 + 2 * place)
+            grid.addWidget(button, 0, place)
             grid.addWidget(plain_label(field.accessibleName().lower()), row, column)
             grid.addWidget(field, row, column + 1)
         self._timer = QTimer(self, singleShot=True, interval=_PACE)

@@ -70,15 +70,17 @@ class Panels(QWidget):
         """Take the width that the panel asks for, and no less than its controls need, up to half of all."""
         splitter, line, width = cast(QSplitter, self.parent()), self.fontMetrics().height(), 0
         whole, least = self.window().width(), 0
+        parts = [cast(QWidget, splitter.widget(place)) for place in range(splitter.count() - 1)]
+        has_overview = any(not part.isHidden() for part in parts[:-1])
+        most = whole * 2 // (7 if has_overview else 5)
         if self.current is not None:
             area = self._areas[self.current]
             least = ((area.widget() or area).minimumSizeHint() + area.verticalScrollBar().sizeHint()).width()
-            width = min(max(least, min(self._widths[self.current] * line, whole * 2 // 5)), whole // 2)
+            width = min(max(least, min(self._widths[self.current] * line, most)), whole // 2)
         if (is_cramped := width > 0 and whole - width < _ROOM_FOR_BOTH * line) != self._is_cramped:
             self._is_cramped = is_cramped
             self._inputs.setVisible(is_cramped)
             self._stage.borrow_inputs(self, is_cramped)
-        parts = [cast(QWidget, splitter.widget(place)) for place in range(splitter.count() - 1)]
         *overview, main = (part.minimumSizeHint().width() for part in parts)
         room = whole - width - splitter.handleWidth() * len(parts)
         # An overview shares the room, or makes way as the inputs do.
