@@ -98,7 +98,7 @@ class HeadsPane(QWidget):
 
     def minimumSizeHint(self) -> QSize:
         """Its lists elide before it makes way, so that it stays with large text."""
-        return QSize(13, 6) * self.fontMetrics().height()
+        return QSize(14, 6) * self.fontMetrics().height()
 
     def ask_why(self) -> None:
         self._tabs.setCurrentIndex(1)
