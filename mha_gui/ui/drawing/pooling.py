@@ -18,7 +18,7 @@ def pooled(values: NDArray[Any], height: int, width: int, *, signed: bool = Fals
     low = _picked(values, (height, width), np.minimum)
     if not (np.isfinite(high.max()) and np.isfinite(low.min())):
         return pooled(np.where(np.isfinite(values), values, 0), height, width, signed=True)
-    return np.where(high >= -low, high, low)
+    return np.asarray(high * (is_high := high >= -low) + low * ~is_high)  # faster than np.where
 
 
 def _picked(values: NDArray[Any], shape: tuple[int, int], pick: np.ufunc) -> NDArray[Any]:

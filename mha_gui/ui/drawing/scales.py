@@ -26,7 +26,7 @@ class ColourScale:
     def shades(self, values: Array) -> NDArray[np.uint8]:
         """Indices into the ramp. A value that is not finite is `BLOCKED`."""
         with np.errstate(all="ignore"):
-            place = (values / self.top).astype(np.float32)
+            place = np.divide(values, self.top, out=np.empty_like(values, np.float32), casting="unsafe")
             if self.kind == "log":
                 np.log10(place, out=place)
             low, high = _SPANS[self.kind]

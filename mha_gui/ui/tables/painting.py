@@ -6,16 +6,17 @@ import numpy as np
 from PySide6.QtCore import QLine, QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import block_of
 from mha_gui.ui.drawing.cells import NumberStyle, digits_of, paint_given
 from mha_gui.ui.drawing.pooling import pooled
 from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.tables.grid import Bands, Grid
-from mha_gui.ui.widgets.theme import Ramp, Theme, coloured
+from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured
 
 PADDING = 4
 _SMALLEST_RULED_CELL = 9
+_MOST_SHADED = 1024  # rows or columns
+_NEUTRAL = np.uint8(BLOCKED // 2)
 _OUTLIER = 5  # times the mean magnitude
 
 
@@ -24,7 +25,7 @@ def paint_numbers(
 ) -> None:
     """Fill `box` with these cells of the grid, as tinted and ruled numbers in the painter's font."""
     block = grid.values[block_of(rows, columns)]
-    painter.drawImage(box, _shaded(block, grid.peak, theme.tint))
+    painter.drawImage(box, coloured(ColourScale("diverging", grid.peak or 1).shades(block), theme.tint))
     _paint_rules(painter, box, grid, rows, columns, theme)
     width, height = box.width() / len(columns), box.height() / len(rows)
     if grid.given is not None:
@@ -65,16 +66,16 @@ def _mark_given(painter: QPainter, cell: QRectF, theme: Theme) -> None:
 
 
 def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:
-    values = pooled(grid.values, height, width, signed=True)
+    values = pooled(grid.values, _MOST_SHADED, _MOST_SHADED, signed=True)
     # Trained weights have a few huge values, which would leave all the others white.
     sample = np.abs(values[:: max(len(values) // 16, 1)], dtype=float)
     sample = sample[(sample > 0) & (sample < 1e300)]
     top = min(grid.peak, _OUTLIER * float(sample.mean())) if sample.size else grid.peak
-    return _shaded(values, top, theme.diverging)
-
-
-def _shaded(values: Array, top: float, ramp: Ramp) -> QImage:
-    return coloured(ColourScale("diverging", top or 1).shades(values), ramp)
+    shades = ColourScale("diverging", top or 1).shades(values)
+    if shades.shape[0] > height or shades.shape[1] > width:  # bytes shrink several times faster than floats
+        strengths = (shades - _NEUTRAL).view(np.int8) * (shades != BLOCKED)
+        shades = pooled(strengths, height, width, signed=True).view(np.uint8) + _NEUTRAL
+    return coloured(shades, theme.diverging)
 
 
 def _paint_rules(
