@@ -137,3 +137,62 @@ def test_what_would_change_the_result_is_never_left_unsaid(code, note):
 def test_weights_stacked_by_head_go_side_by_side():
     values = read_any("W_Q = [np.full((2, 1), head) for head in range(3)]")
     assert (values["w_q"].tolist(), values["num_heads"]) == ([[0, 1, 2], [0, 1, 2]], 3)
+
+
+PROSE = "Here is my code, which I can't get right:\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "y = x; y[0] = 0",
+        "y = x\nz = y.T\nz *= 2",
+        "y = x[0]  # the first row\ny.fill(3)",
+        "y = np.asarray(x)\nnp.fill_diagonal(y, 3)",
+        "y = x.reshape(-1, 2)\ny[0, 0] += 1",
+        "a, y = 1, 2\ny, a = x, a\ny[0] = 0",
+        "z = y = x\nz[0] = 0",
+        "both = [W_V, x]\nboth[1][0] = 0",
+        "const y = x;\ny[0][0] = 5;",
+    ],
+)
+def test_a_change_through_another_name_is_refused_amid_prose(code):
+    with pytest.raises(InputError, match=r"(x|w_v): Line \d"):
+        read_any(f"{PROSE}{WEIGHTS}x = np.eye(2)\n{code}")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "y = x.copy()\ny[0] = 0",
+        "y = x * 2\ny[0] = 0",
+        "y = np.dot(W_V, x)\ny /= 2",
+        "y = x\ny = np.ones(2)\ny[0] = 0",
+        "y = x;\ny(1, 1) = 0;",
+    ],
+)
+def test_a_change_to_a_copy_leaves_the_input_alone(code):
+    assert read_any(f"{PROSE}{WEIGHTS}x = np.eye(2)\n{code}")["x"].tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    "code", ["for row in x:\n    row[0] = 0", "def clear(row):\n    row[0] = 0\nclear(x)"]
+)
+def test_a_change_that_cannot_be_traced_is_said(code):
+    _, notes = settle(lambda: read_any(f"{PROSE}x = np.eye(2)\n{WEIGHTS}{code}"))
+    assert "Passed over the change to row (line 7)." in notes
+
+
+@pytest.mark.parametrize("ending", ["", "\nThat's all, thanks!"])
+@pytest.mark.parametrize(
+    ("code", "step"),
+    [
+        ("Q = Q * 2", "q (line 6)"),
+        ("K = rotated(X @ W_K)", "k (line 6)"),
+        ("n = 3\nscores = Q @ Q.T / n", "scores (line 7)"),
+    ],
+)
+def test_later_steps_are_never_passed_over_unsaid(code, step, ending):
+    _, notes = settle(lambda: read_any(f"X = np.eye(2)\n{WEIGHTS}Q = X @ W_Q\n{code}{ending}"))
+    assert f"Passed over {step}." in notes
+    assert "steps are not followed" in notes[-1]

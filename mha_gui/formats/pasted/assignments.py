@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mha_gui.basics.errors import InputError
+from mha_gui.formats import account
+from mha_gui.formats.pasted.aliases import Aliases
 from mha_gui.formats.pasted.cells import NUMBER_RUN, STRING, Pasted
 from mha_gui.formats.pasted.literals import NotComputed, Scanner
 from mha_gui.formats.pasted.python.expressions import (
@@ -121,6 +123,7 @@ def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment
     scanner = _Reader(text)
     calls: list[str] = []
     function = range(0)
+    aliases, untraced = Aliases(), dict[str, str]()
     position = 0
     while found := _LANDMARK.search(text, position):
         start, position = found.span()
@@ -137,6 +140,16 @@ def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment
         # scale=0.1 is no option of attention inside random.normal(...).
         elif (found["name"] or found["names"]) and (not calls or ATTENTION_CALL.search(calls[-1])):
             pairs = _names_and_values(scanner, found, is_argument)
+        # y(1) = 0 is MATLAB, where two names never share an array.
+        if pairs and (found["call"] or found["changed"]) and not (found["changed"] or "").startswith("("):
+            changed, refusal = pairs[0]
+            if follow_names and changed not in aliases:  # a parameter or a loop's variable may hold an input
+                untraced.setdefault(changed, scanner.where(start).partition(":")[0].lower())
+            pairs = [(name, refusal) for name in aliases.of(changed)]
+        elif pairs and not is_argument and not found["changed"]:
+            names, source = [name.strip() for name, _ in pairs], text[position : position + 200]
+            for sharing in [[name] for name in names] if found["names"] else [names]:  # a, b = or a = b =
+                aliases.assign(sharing, source)
         scope, position = function.start if position in function else None, max(position, scanner.at)
         for written, value in pairs:
             if is_argument and isinstance(value, NotComputed):
@@ -152,6 +165,7 @@ def assignments(text: str, *, follow_names: bool = False) -> Iterator[Assignment
             where, code = scanner.where(start), text[start : start + 200].strip().partition("\n")[0]
             uses = frozenset(scanner.uses)
             yield Assignment(name, where, value, code, uses, _starts_statement(text, start), scope)
+    account.passed_over([f"the change to {name} ({line})" for name, line in untraced.items()])
 
 
 def _starts_statement(text: str, position: int) -> bool:

@@ -192,10 +192,40 @@ def _give_account(found: Sequence[Assignment], taken: dict[str, Assignment], tex
     merged = taken["mask"].uses if "mask" in taken else ()
     heads = {name for key in _WEIGHTS if key in taken for name in taken[key].uses}
     unused = [a for a in _unused(found, taken) if a.name not in (*merged, *heads)]
-    things = [f"{each.name} ({each.where.partition(':')[0].lower()})" for each in unused]
+    things = [_placed(each) for each in unused]
     if not taken.keys() & {"mask", "causal", "layers"} and (masking := _MASKING.search(text)):
         things.append(f"the masking on {Scanner(text).where(masking.start()).lower()}")
     account.passed_over(things)
+    if steps := _later_steps(found, taken):
+        account.passed_over([_placed(each) for each in steps])
+        account.note("The code's own steps are not followed: attention is computed from its inputs.")
+
+
+def _placed(assignment: Assignment) -> str:
+    return f"{assignment.name} ({assignment.where.partition(':')[0].lower()})"
+
+
+def _later_steps(found: Sequence[Assignment], taken: dict[str, Assignment]) -> list[Assignment]:
+    """The arrays made from what is taken, but for the products Q, K and V, which `follow_products` checks."""
+    places = {(each.name, each.where) for each in taken.values()}
+    needed = {name for each in taken.values() if not each.where for name in each.uses}
+    following, others = {each.name for each in taken.values()} | needed, []
+    for each in reversed(found):
+        if each.name in needed or (each.name, each.where) in places:
+            needed |= each.uses
+        else:
+            others.append(each)
+    unchecked = {letter: taken[f"w_{letter}"].name for letter in QKV if f"w_{letter}" in taken}
+    steps: dict[str, Assignment] = {}
+    for each in reversed(others):
+        if each.uses & following and isinstance(each.value, Pasted | InputError):
+            following.add(each.name)
+            letter = PROJECTIONS.get(each.name, "")
+            if isinstance(each.value, Pasted) and unchecked.get(letter) in each.uses:
+                del unchecked[letter]
+            else:
+                steps.setdefault(each.name, each)
+    return list(steps.values())
 
 
 def _side_by_side(found: Sequence[Assignment]) -> dict[str, Assignment]:
