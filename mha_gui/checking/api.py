@@ -58,7 +58,8 @@ def check_module(
     from mha_gui.trained.live import LiveLayer
 
     settings = {"num_heads": num_heads, "atol": atol, "rtol": rtol}
-    return ModuleCheck(LiveLayer(module, call), x, {**settings, **options}).diagnosis()
+    live = LiveLayer(module, (x, options.get("context")), call)
+    return ModuleCheck(live, x, {**settings, **options}).diagnosis()
 
 
 def assert_attention(

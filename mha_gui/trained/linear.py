@@ -39,6 +39,12 @@ _ROPE_BUFFER = re.compile(
 _MASK_BUFFER = re.compile(r"(?:\w+_)?(?:bias|mask|tril|triu)")
 
 
+def role_of(module: str) -> str | None:
+    """q, k, v, o or qkv, for a projection with this name."""
+    roles = (role for role, weight in _WEIGHTS.items() if weight.fullmatch(f"{module}.weight"))
+    return next((role for role in roles if role != "other"), None)
+
+
 def find_layers(names: Collection[str]) -> dict[str, dict[str, str]]:
     """For each layer, the name of the weight that plays each role."""
     layers: dict[str, dict[str, str]] = {}

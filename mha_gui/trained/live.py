@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import permutations, product
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from mha_gui.basics.arrays import Array, as_numpy
 from mha_gui.basics.errors import InputError
 from mha_gui.document.changes.placing import completed, sharing
 from mha_gui.trained import calling, keras_layers
+from mha_gui.trained.bare import as_linear, bare_weights
 from mha_gui.trained.linear import Tensors, find_layers
 from mha_gui.trained.packing import PACKINGS, repacked
 
@@ -29,9 +30,9 @@ class Layout(NamedTuple):
 
 
 class LiveLayer:
-    """`call` takes x, and the context if there is one. It is for a layer that needs other arguments too."""
+    """`inputs` are x and any context. So are the arguments of `call`, for a layer that needs others too."""
 
-    def __init__(self, module: Any, call: Callable[..., Any] | None = None) -> None:
+    def __init__(self, module: Any, inputs: Collection[Any], call: Callable[..., Any] | None = None) -> None:
         self.module, self._call = module, call
         self._is_keras = hasattr(module, "get_config") and hasattr(module, "get_weights")
         if not self._is_keras and not hasattr(module, "state_dict"):
@@ -43,8 +44,14 @@ class LiveLayer:
         self._is_keras_own = self._is_keras and all(
             hasattr(module, f"_{part}") for part in keras_layers.PARTS.values()
         )
-        read = _keras_own_fields if self._is_keras_own else _dense_fields if self._is_keras else _torch_fields
-        self.fields, self._is_packed = read(module)
+        if self._is_keras:
+            readings = [_keras_own_fields(module) if self._is_keras_own else _dense_fields(module)]
+        else:
+            widths = [width for each in inputs for width in getattr(each, "shape", ())[-1:]]
+            readings = _torch_readings(module, widths)
+        self.fields, self.is_packed = readings[0]
+        self._readings = [fields for fields, _ in readings]
+        self.may_be_transposed = len(readings) > 1
         self.batch_first = bool(getattr(module, "batch_first", True))
         self.dtype = str(module.compute_dtype if self._is_keras else self._weight.dtype).removeprefix(
             "torch."
@@ -60,12 +67,11 @@ class LiveLayer:
         """The usual one comes first. Each is made when it is asked for, since a wide layer's are large."""
         if (count := num_heads or self.num_heads) is None:
             raise InputError("The layer does not say how many heads it has. Pass num_heads.", "num_heads")
-        fields = completed(self.fields, {"num_heads": count})
-        if not self._is_packed:
-            yield Layout("blocks", "qkv", fields)
-            return
-        for order, packing in product(map("".join, permutations("qkv")), PACKINGS):
-            yield Layout(packing, order, repacked(fields, packing, order))
+        packings = list(product(map("".join, permutations("qkv")), PACKINGS))
+        for reading in self._readings:
+            fields = completed(reading, {"num_heads": count})
+            for order, packing in packings if self.is_packed else [("qkv", "blocks")]:
+                yield Layout(packing, order, repacked(fields, packing, order))
 
     def head_counts(self) -> list[int]:
         """The count that the layer states, or else every one that its weights allow."""
@@ -168,7 +174,7 @@ def _dense_fields(layer: Any) -> tuple[dict[str, Any], bool]:
     return tensors.arrays(""), tensors.is_packed("")
 
 
-def _torch_fields(layer: Any) -> tuple[dict[str, Any], bool]:
+def _torch_readings(layer: Any, widths: Collection[int]) -> list[tuple[dict[str, Any], bool]]:
     if getattr(layer, "add_zero_attn", False):
         raise InputError("The layer has add_zero_attn=True, which mha-gui does not compute.")
     if type(layer).__module__.startswith("transformers."):
@@ -180,12 +186,20 @@ def _torch_fields(layer: Any) -> tuple[dict[str, Any], bool]:
     buffers = {name for name, _ in layer.named_buffers() if not name.endswith(("weight_mask", "bias_mask"))}
     state = {name: tensor for name, tensor in layer.state_dict().items() if name not in buffers}
     state, heads = _with_heads_joined(state)
+    if not (bare := bare_weights(state)):
+        return [_torch_fields(layer, state, heads)]
+    stacks = [len(state[name]) for name, role in bare.items() if role == "q" and state[name].ndim == 3]
+    arrays = {name: as_floats(tensor) for name, tensor in state.items()}
+    return [_torch_fields(layer, each, max([heads, *stacks])) for each in as_linear(arrays, widths)]
+
+
+def _torch_fields(layer: Any, state: dict[str, Any], heads: int) -> tuple[dict[str, Any], bool]:
     tensors = Tensors(state, lambda name: as_floats(state[name]))
     names = tensors.names()
     if not names:
         raise InputError(
-            f"layer is a {type(layer).__name__}, which has no in_proj_weight, and no linear layers "
-            "named like qkv, or like q_proj, k_proj and v_proj."
+            f"layer is a {type(layer).__name__}, which has no in_proj_weight, and no linear layers or "
+            "parameters named like qkv, like q_proj, k_proj and v_proj, or like w_q, w_k and w_v."
         )
     name = min(names)
     if name and not all(key.startswith(f"{name}.") for key in state):

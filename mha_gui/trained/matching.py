@@ -39,7 +39,7 @@ def layer_document(
     The layer's own layout, mask, positions and scale are found by running it. `options` apply on top: what
     you would pass when you call it, such as `causal=True` or a `mask` in which 1 means may attend.
     """
-    live = LiveLayer(layer, call)
+    live = LiveLayer(layer, (x, context), call)
     inputs = {
         name: keys.convert(name, _sequence(name, value, 0 if live.batch_first else 1))
         for name, value in (("x", x), ("context", context))

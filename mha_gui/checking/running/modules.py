@@ -1,4 +1,4 @@
-"""Checking a live layer. No packing of its weights, and no style of mask that it wants, is a mistake."""
+"""Checking a live layer. No layout of its weights, and no style of mask that it wants, is a mistake."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class ModuleCheck:
         self._tolerance = {name: options.pop(name, None) for name in ("atol", "rtol")}
         counts = [count] if (count := options.pop("num_heads", None)) else live.head_counts()
         layouts = [layout for count in counts for layout in live.layouts(count)]
-        self._is_packed = len(layouts) > len(counts)
+        self._harmless = _REPACKINGS * live.is_packed + ("transposed_weights",) * live.may_be_transposed
         self._rights = list(_readable(layouts, {"x": x, **options}))
         right = self._rights[0][1]
         names = ("x",) if right.document.context is None else ("x", "context")
@@ -105,8 +105,8 @@ class ModuleCheck:
         diagnosis = diagnose(right, {"output": run.output}, self._live.dtype, **self._tolerance)
         notes = [_TOKENS_FIRST] * self._live.wants_tokens_first
         fits, usual = diagnosis.fits, self._rights[0][0]
-        own = tuple(each for each in diagnosis.found if each.id not in _REPACKINGS)
-        if self._is_packed and 0 < len(own) < len(diagnosis.found):
+        own = tuple(each for each in diagnosis.found if each.id not in self._harmless)
+        if 0 < len(own) < len(diagnosis.found):
             fits = (fits[0]._replace(mistakes=own), *fits[1:])
         elif (layout.packing, layout.order) != (usual.packing, usual.order):
             order = listed(list(layout.order.upper()))
