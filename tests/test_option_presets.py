@@ -1,4 +1,4 @@
-"""What the presets for attention's further options tell the reader, worked by hand."""
+"""What the presets for attention's further options tell the reader."""
 
 import math
 

@@ -62,7 +62,7 @@ def test_reset_leaves_what_is_not_trained(tmp_path):
 
 def test_the_manuals_documents_and_commands_train(tmp_path, monkeypatch):
     top = Path(__file__).parents[2]
-    manual = (top / "docs/learning.md").read_text(encoding="utf-8")
+    manual = "".join((top / "docs" / page).read_text("utf-8") for page in ("training.md", "learning.md"))
     monkeypatch.chdir(tmp_path)
     commands = [line.split() for line in re.findall(r"^mha-gui fit (.*)", manual, re.MULTILINE)]
     statuses = [main(["fit", str(top / path), *flags]) for path, *flags in commands]

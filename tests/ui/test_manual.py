@@ -128,3 +128,10 @@ def test_models(shown):
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
     for line in "".join(blocks("models.md", "sh")).splitlines():
         assert main(shlex.split(line, comments=True)[1:]) == 0, line
+
+
+def test_the_tours_faulty_output_is_named(tmp_path, capsys):
+    (tmp_path / "mine.txt").write_text(blocks("tour.md", "text")[0])
+    (preset,) = TOP.glob("presets/*/*-three-words.json")
+    assert main(["check", str(preset), str(tmp_path / "mine.txt")]) == 1
+    assert "Scores not scaled" in capsys.readouterr().out
