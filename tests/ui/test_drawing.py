@@ -29,6 +29,7 @@ def test_a_pixel_keeps_its_strongest_finite_cell(order):
         (4, "0" * 20, {}, [2, 0.25, 0.25001, -1e-9, 123456789.12345], "2 0.25 0.2500 0.0000 1.23e8"),
         (4, "0" * 20, {"trim": True}, [0.25001, 1e-9, np.nan, -np.inf], "0.25 1e-9  -inf"),
         (4, "0.00", {}, [0.12345, 12.345, 123456], "0.12 12.3 …"),
+        (4, "0.00", {"trim": True}, [-1.4e-17, 0, 123456], "≈0 0 …"),
     ],
 )
 def test_numbers_give_up_decimals_to_fit_their_cells(qapp, decimals, widest, options, values, texts):

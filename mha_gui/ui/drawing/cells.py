@@ -41,7 +41,7 @@ class Digits:
 
     def __init__(self, font: QFont) -> None:
         metrics = QFontMetricsF(font)
-        self._advances = {char: metrics.horizontalAdvance(char) for char in "0123456789.-+einfa…"}
+        self._advances = {char: metrics.horizontalAdvance(char) for char in "0123456789.-+einfa…≈"}
         self.digit = max(self._advances[char] for char in "0123456789")
         self.height = metrics.height()
         self._ascent, self._half_capital = round(metrics.ascent()), metrics.capHeight() / 2
@@ -81,7 +81,8 @@ class Digits:
             text = cell_text(value, places, trim=style.trim)
             if (width := self.width(text)) <= style.room:
                 return text, width
-        return "…", self.width("…")
+        text = "≈0" if abs(value) < 1e-3 else "…"
+        return text, self.width(text)
 
 
 def digits_of(font: QFont) -> Digits:
