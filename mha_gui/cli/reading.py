@@ -49,8 +49,9 @@ def _file_fields(arguments: argparse.Namespace, without: Collection[str]) -> dic
         if error.field in FLAG_KEYS and "cannot be computed" in str(error):
             raise InputError(f"{error} Or add {usage(error.field)}.", error.field) from error
         raise
-    if values and not sources.is_document(path, values):
-        _note_taken(path, values)
+    taken = {name: value for name, value in values.items() if name not in without}
+    if taken and not sources.is_document(path, values):
+        _note_taken(path, taken)
     return values
 
 

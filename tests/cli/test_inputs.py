@@ -134,3 +134,10 @@ def test_a_document_with_layers_passes_whole(name, tmp_path, capsys):
     (tmp_path / "x.txt").write_text("5")
     assert printed(capsys, tmp_path / name) == [[10]]
     assert printed(capsys, tmp_path / name, "--x", tmp_path / "x.txt") == [[16]]
+
+
+def test_what_a_flag_overrides_is_not_reported_as_taken(tmp_path, capsys):
+    (tmp_path / "a.py").write_text("x = w_q = w_k = w_v = [[1]]\ncausal = True\nnum_heads = 1")
+    for flags, is_taken in (([], True), (["--no-causal"], False)):
+        assert main(["compute", str(tmp_path / "a.py"), *flags]) == 0
+        assert ("causal" in capsys.readouterr().err.partition("Took")[2]) == is_taken
