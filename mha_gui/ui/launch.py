@@ -47,6 +47,9 @@ def model_window(read: "Callable[[], Model]", layer: int) -> "MainWindow":
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(run)
             from mha_gui.ui import app
+            from mha_gui.ui.models import workspace  # noqa: F401 (the window is about to need it)
+
+            app.application()
     finally:
         sys.setswitchinterval(interval)
         if was_collecting:
