@@ -163,16 +163,22 @@ class Surface(_Points):
         name = (result.axes[1].labels or [f"Output {i}" for i in range(result.shape[1])])[column]
         name = token_text(name) if result.shape[1] > 1 else "Output"
         self.caption = f"{name}: orange is {middle - reach:g}, blue is {middle + reach:g}."
-        if np.shape(scene.document.expected_output) == result.shape or len(places) > len(cells):
+        if _wanted(scene) is not None or len(places) > len(cells):
             self.caption += " Dots are targets."
         if len(places) < len(scene.samples):
             self.caption += f" The first {len(places)} are drawn."
 
 
+def _wanted(scene: Scene) -> Values | None:
+    """The expected output, unless the sizes have changed since it was set."""
+    wanted = scene.document.expected_output
+    return wanted if wanted is not None and wanted.shape == scene.result.shape else None
+
+
 def _targets(scene: Scene, column: int) -> Values:
     """One for each sample. A row of x that has none shows its output."""
     document, own = scene.document, scene.trace.output[:, column]
-    if np.shape(wanted := document.expected_output) == scene.result.shape:  # sizes may have changed since
+    if (wanted := _wanted(scene)) is not None:
         own = np.where(np.isnan(wanted[:, column]), own, wanted[:, column])
     count, answers, width = len(scene.samples) - len(own), document.answers, scene.result.shape[1]
     if np.shape(answers) == (count,):
