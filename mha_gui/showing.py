@@ -11,12 +11,13 @@ from mha_gui.document.document import Document
 from mha_gui.pretrained.api import model_reader
 
 if TYPE_CHECKING:
+    from mha_gui.checking.diagnosis import Diagnosis
     from mha_gui.pretrained.model import Model
     from mha_gui.ui.shell.window import MainWindow
 
 
 def show(
-    x: "ArrayLike | Document | Model | None",
+    x: "ArrayLike | Document | Model | Diagnosis | None",
     w_q: ArrayLike | None = None,
     w_k: ArrayLike | None = None,
     w_v: ArrayLike | None = None,
@@ -29,17 +30,20 @@ def show(
 ) -> "MainWindow":
     """Open the window on these inputs, with the options of `trace`, and return it.
 
-    In their place it takes what `load` or `open_model` gives.
+    In their place it takes what `load` or `open_model` gives, or a diagnosis, which opens as a comparison.
     With `block=False` it returns at once; IPython keeps the window live.
     """
-    from mha_gui.ui.launch import launch
+    from mha_gui.checking.diagnosis import Diagnosis
+    from mha_gui.ui.launch import diagnosis_window, kept_open, launch
 
     inputs = {"w_q": w_q, "w_k": w_k, "w_v": w_v, "w_o": w_o, "num_heads": num_heads, "tokens": tokens}
     # A model is known by its document, since its class needs libraries that may not be installed.
     if not isinstance(getattr(x, "document", x), Document):
         return launch(Document.create(x=x, **inputs, **options), block=block)
     if extra := [name for name, value in (inputs | options).items() if value is not None]:
-        raise InputError(f"A document or a model is shown as it is. Leave out {listed(extra)}.")
+        raise InputError(f"A document, model or diagnosis is shown as it is. Leave out {listed(extra)}.")
+    if isinstance(x, Diagnosis):
+        return kept_open(diagnosis_window(x), block=block)
     return launch(cast("Document | Model", x), block=block)
 
 

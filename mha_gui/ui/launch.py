@@ -10,6 +10,7 @@ from mha_gui.document.document import Document
 from mha_gui.ui.display import require_libraries
 
 if TYPE_CHECKING:
+    from mha_gui.checking.diagnosis import Diagnosis
     from mha_gui.pretrained.model import Model
     from mha_gui.ui.shell.window import MainWindow
 
@@ -57,6 +58,17 @@ def model_window(read: "Callable[[], Model]", layer: int) -> "MainWindow":
     path = running.result().block(layer).path
     window = app.open_window(running.result())
     window.session.open_layer(path)
+    return window
+
+
+def diagnosis_window(diagnosis: "Diagnosis") -> "MainWindow":
+    """A window on the inputs that were checked, with the user's result in the Check panel."""
+    require_libraries()
+    from mha_gui.ui import app
+    from mha_gui.ui.checking.commands import open_panel
+
+    window = app.open_window(diagnosis.document)
+    open_panel(window).take_result_of(diagnosis)
     return window
 
 

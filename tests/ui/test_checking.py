@@ -1,12 +1,16 @@
+import html
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from mha_gui import check, show
 from mha_gui.document.document import Document
 from mha_gui.formats.pasted import read_any
-from tests.checking.switchable import run
+from mha_gui.ui.heatmaps.layout import label_plan
+from tests.checking.switchable import arguments, run
 from tests.examples import plain_document, varied_document
 from tests.ui.driving import LEFT, choosing, click_heatmap, find, on_dialog, press, settled, table, type_into
 
@@ -159,3 +163,17 @@ def test_a_large_check_runs_in_the_background_and_stops_with_the_panel(open_wind
     table(window, "x").setFocus()
     press("Ctrl+K")
     assert "no reason we know" in said(settled(window))
+
+
+@pytest.mark.parametrize("items", [1, 3])
+def test_a_diagnosis_from_python_opens_as_a_comparison(open_window, items):
+    documents = [DOCUMENT.replace(x=DOCUMENT.x + item) for item in range(items)]
+    outputs = np.array([run(each, "softmax_axis")["output"] for each in documents], np.float32)
+    diagnosis = check(outputs, **arguments(DOCUMENT) | {"x": np.array([each.x for each in documents])})
+    window = settled(show(diagnosis, block=False))
+    assert html.escape(diagnosis.found[0].name) in said(window)
+    assert_allclose(find(window, "check_heatmaps").picture.panels[0].values, outputs[0])
+
+
+def test_the_columns_of_a_wide_result_are_numbered_sparsely():
+    assert label_plan(tuple(map(str, range(256))), pitch=3.1, line=15, most_tiers=2).step == 10

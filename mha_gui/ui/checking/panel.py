@@ -109,6 +109,15 @@ class CheckPanel(QWidget):
         self._box.setFocus()
         self._box.selectAll()
 
+    def take_result_of(self, diagnosis: Diagnosis) -> None:
+        """A document holds one sequence, so of a batch it takes the first item."""
+        items = diagnosis.right.items
+        arrays = {
+            given.name: given.values[0] if 1 < items == len(given.values) else given.values
+            for given in (each.given for each in diagnosis.comparisons)
+        }
+        self._box.hold(partial(Result, arrays), "From Python" + f": the first of {items} items" * (items > 1))
+
     def showEvent(self, event: QShowEvent) -> None:
         self._check()
 

@@ -37,10 +37,10 @@ class ResultBox(QPlainTextEdit):
         self.insertFromMimeData(QApplication.clipboard().mimeData())
 
     def take_file(self, path: Path) -> None:
-        self._hold(cache(partial(read_result_file, path)), f"From {path.name}")
+        self.hold(cache(partial(read_result_file, path)), f"From {path.name}")
 
     def empty(self) -> None:
-        self._hold(None, _INVITATION)
+        self.hold(None, _INVITATION)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return source.hasUrls() or source.hasText()
@@ -51,7 +51,7 @@ class ResultBox(QPlainTextEdit):
         if source.hasUrls() and source.urls()[0].isLocalFile():
             self.take_file(Path(source.urls()[0].toLocalFile()))
         elif len(text := source.text()) > _LONGEST_SHOWN:
-            self._hold(cache(partial(read_result, text)), f"Pasted: {len(text):,} characters")
+            self.hold(cache(partial(read_result, text)), f"Pasted: {len(text):,} characters")
         elif text:
             self.insertPlainText(text)
 
@@ -63,7 +63,7 @@ class ResultBox(QPlainTextEdit):
     def _fit_height(self) -> None:
         self.setFixedHeight(round(4.5 * self.fontMetrics().height()))
 
-    def _hold(self, reader: Callable[[], Result] | None, description: str) -> None:
+    def hold(self, reader: Callable[[], Result] | None, description: str) -> None:
         with QSignalBlocker(self):
             self.selectAll()
             self.textCursor().removeSelectedText()  # unlike `clear`, this can be undone
