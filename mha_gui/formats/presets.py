@@ -50,6 +50,12 @@ def presets() -> tuple[Preset, ...]:
     return tuple(sorted(found, key=lambda preset: preset.group != _OPENING_GROUP))
 
 
+def is_described_as_example(document: Document) -> bool:
+    """Whether it is described as one of the examples is, by what to try in the window."""
+    namesakes = (each for each in presets() if each.title == document.title and each.group != EXERCISES)
+    return any(each.load().description == document.description for each in namesakes)
+
+
 def examples_by_group() -> dict[str, list[Preset]]:
     """The presets apart from the exercises, in teaching order."""
     groups = groupby(sorted(presets(), key=lambda preset: preset.path), key=lambda preset: preset.group)

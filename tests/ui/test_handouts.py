@@ -18,6 +18,7 @@ from mha_gui.cli import main
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.formats import documents
+from mha_gui.formats.presets import presets
 from mha_gui.ui.exporting import worksheet
 from mha_gui.ui.exporting.web_page import page_html
 from mha_gui.ui.widgets.theme import LIGHT
@@ -178,3 +179,22 @@ def test_the_window_prints_it(open_window, tmp_path, monkeypatch):
         "Sent the worksheet to the printer.",
         2,
     )
+
+
+@pytest.mark.parametrize(
+    ("title", "own", "start"),
+    [
+        ("Three words", "", "Fill in"),
+        ("Three words", "Use a pencil.", "Use a pencil."),
+        ("How much warmer?", "", "The last"),
+    ],
+)
+def test_a_worksheet_sets_a_task_and_never_an_examples_tour_of_the_window(
+    title, own, start, monkeypatch, tmp_path
+):
+    document, texts = next(each for each in presets() if each.title == title).load(), []
+    monkeypatch.setattr(worksheet, "_paint_block", lambda painter, block, *_: texts.append(block.text))
+    worksheet.save_worksheet(
+        compute(document.replace(description=own or document.description)), tmp_path / "a.pdf"
+    )
+    assert texts[0].startswith(start)
