@@ -3,12 +3,14 @@ import pytest
 from numpy.testing import assert_allclose
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QStyle, QStyleOptionComboBox
 
 from mha_gui.basics.cells import Cell
 from mha_gui.cli import main
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.formats import documents
+from mha_gui.ui.state.preferences import TEXT_SIZES, preferences
 from mha_gui.ui.vectors.dragging import with_tip
 from mha_gui.ui.vectors.scene import Arrow, scene_of
 from mha_gui.ui.widgets.theme import DARK, LIGHT
@@ -180,3 +182,23 @@ def test_a_move_among_layers_changes_the_open_one(open_window):
     rise = view.scene.tip(Arrow("q", 0))[1]
     assert rise > 0
     assert_allclose(window.session.document.get("1.w_q"), [[1, rise / 2], [0, 1]])
+
+
+@pytest.mark.parametrize("size", TEXT_SIZES)
+def test_the_query_box_shows_its_longest_query_whole(three_words, size):
+    window, _ = three_words
+    preferences().set("text_size", size)
+    box, option = find(settled(window), "vector_query"), QStyleOptionComboBox()
+    box.initStyleOption(option)
+    parts = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+    assert (
+        box.fontMetrics().horizontalAdvance("1  fish") < box.style().subControlRect(*parts, box).width() - 2
+    )
+
+
+def test_the_labels_grow_with_the_text(three_words):
+    window, view = three_words
+    usual = handle(view, "q", 0).label.height()
+    preferences().set("text_size", 150)
+    settled(window).repaint()
+    assert handle(view, "q", 0).label.height() > 1.25 * usual

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from mha_gui.basics.arrays import Array
 from mha_gui.basics.cells import Cell
@@ -30,7 +30,6 @@ class VectorsPage(Page):
         self._labels: tuple[str, ...] = ()
         self._followed: Cell | None = None
         self._queries = named(Choice(), "vector_query", "Query to show")
-        self._queries.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self._hint = Readout("How to move an arrow")
         self._hint.colour = "quiet"
         self.view = VectorsView()

@@ -205,7 +205,9 @@ def _label_arrows(
         elif arrow.step == "v" and rank < _MOST_NUMBERED:
             text = f"{number_text(scene.weights[arrow.row], 2, trim=False)} × {text}"
         if rank < _MOST_DETAILED // 2:
-            label = plot.label(tip, text, colour, insist=arrow in stressed or len(tips) <= _MOST_NUMBERED)
+            label = plot.label(
+                tip, text, colour, insist=arrow in stressed, may_stray=len(tips) <= _MOST_NUMBERED
+            )
         handles.append(Handle(arrow, tip, label, plot.unit))
     return handles
 

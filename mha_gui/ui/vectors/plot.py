@@ -90,9 +90,19 @@ class Plot:
         self._taken.append(QRectF(point.x() - 3, point.y() - 3, 6, 6))
 
     def label(
-        self, point: QPointF, text: str, colour: QColor, away: QPointF | None = None, *, insist: bool = False
+        self,
+        point: QPointF,
+        text: str,
+        colour: QColor,
+        away: QPointF | None = None,
+        *,
+        insist: bool = False,
+        may_stray: bool = False,
     ) -> QRectF | None:
-        """Beside the point, if possible in the direction `away`. Without a free place it is left out."""
+        """Beside the point, if possible in the direction `away`. Without a free place it is left out.
+
+        One that `may_stray` also tries further out. With `insist`, it covers others if need be.
+        """
         metrics = QFontMetricsF(self.painter.font())
         width, height = metrics.horizontalAdvance(text) + 4, metrics.height()
         away = point - self.origin if away is None else away
@@ -106,7 +116,8 @@ class Plot:
             x, y = left + dx * (gap + edge * width), top + dy * (gap + edge * height)
             return QRectF(min(max(x, least_x), most_x), min(max(y, least_y), most_y), width, height)
 
-        places = (beside(gap, turn) for gap in (6, 6 + height)[: 1 + insist] for turn in _TURNS)
+        gaps = (6, 6 + height, 6 + 2 * height) if insist or may_stray else (6,)
+        places = (beside(gap, turn) for gap in gaps for turn in _TURNS)
         free = (place for place in places if not any(map(place.intersects, reversed(self._taken))))
         if (place := next(free, beside(6, 0) if insist else None)) is not None:
             self._taken.append(place)

@@ -77,7 +77,7 @@ class VectorsView(Exportable, QWidget):
         if self.scene is None:
             return
         with QPainter(self) as painter:
-            painter.setFont(font_within(self, min(self.height() / 16, self.width() / 36)))
+            painter.setFont(font_within(self, min(self.height() / 11, self.width() / 30)))
             stressed = [arrow for arrow in (self.chosen, self._hover) if arrow]
             self.handles = paint_scene(painter, self.scene, QRectF(self.rect()), theme_of(self), stressed)
             if self.stale and self.drag is None:

@@ -15,6 +15,10 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
 
+    def sizeHint(self) -> QSize:
+        # Qt measures the ink of the longest item, which is less than it takes to write it.
+        return super().sizeHint() + QSize(self.fontMetrics().averageCharWidth() // 2 + 2, 0)
+
     def minimumSizeHint(self) -> QSize:
         # Qt's own is as wide as the longest item, and keeps the size of the first font that it had.
         hint = self.sizeHint()
