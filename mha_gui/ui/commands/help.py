@@ -10,9 +10,10 @@ from mha_gui.ui.shell.window import MainWindow
 _GESTURES = {
     "In a table": {
         "Type": "replace a cell: 0.5, -1e-3 or 1/3; 1 0 1 fills along the row",
-        "Enter, double-click": "zoom in on a large matrix; Esc zooms out",
         "F2": "edit a cell in place",
         "Esc": "put the old value back",
+        "Space": "switch cells of a mask",
+        "Enter, double-click, Ctrl+scroll": "zoom in on a large matrix; Esc zooms out",
         "Delete": "set an input to 0, or compute a given value again",
         "Ctrl+drag, Alt+drag": "sweep a value",
         "Alt+Up, Alt+Down": "nudge by 0.1; with Shift, 0.01",
@@ -21,6 +22,8 @@ _GESTURES = {
     },
     "In a heatmap": {
         "Click, arrows": "explain a cell",
+        "PgDown, PgUp": "the same cell in another head",
+        "Type; Delete": "give a cell your own value; compute it again",
         "Double-click, Enter": "enlarge a head, or go back",
         "Scroll, + and -": "zoom an enlarged head",
         "Drag": "pan when zoomed",
@@ -31,7 +34,7 @@ _GESTURES = {
         "Left, Right; Up, Down": "choose an arrow; choose the query",
     },
     "In the map of layers": {
-        "Click, Left, Right": "open a layer",
+        "Click, Left, Right, Home, End": "open a layer",
         "Up, Down": "the same layer in another block",
         "Shift+Left, Shift+Right, drag": "move it",
         "Delete": "remove it",
@@ -41,11 +44,22 @@ _GESTURES = {
         "Drag, Shift+arrows, Ctrl+A": "select a block to copy, paste over or fill",
         "Scroll, Z, Shift+Z; F": "zoom; fit",
         "H, Shift+H": "next or previous head",
-        "PgDown, PgUp": "walk through the steps",
+    },
+    "In the walk-through": {
+        "PgDown, PgUp": "next or previous step",
+        "Esc": "end it",
+    },
+    "In a model's overview": {
+        "Arrows": "choose a head",
+        "Click, Enter": "open it",
     },
     "Anywhere": {
         "Ctrl+L": "the Flow view",
+        "Ctrl+K": "check your own result",
         "F11": "full screen",
+        "Ctrl+Shift+H": "hide or show the tables",
+        "Ctrl+Shift+R": "hide results, for a class to work out",
+        "Esc": "close a message, or select nothing",
         "F6, Shift+F6": "next or previous pane",
         "Tab, Enter": "follow the explanation's links",
         "Ctrl+B": "show changes from now on",

@@ -46,7 +46,7 @@ class _ViewCommands(QObject):
         menus.add(KEYS_ONLY, "Next Pane", partial(self._cycle, 1), "F6")
         menus.add(KEYS_ONLY, "Previous Pane", partial(self._cycle, -1), "Shift+F6")
         menus.add(KEYS_ONLY, "Back to the Last Number", window.strip.go_back, "Alt+Left")
-        menus.add("walk", "&Walk Through the Steps", window.begin_walk)
+        menus.add("walk", "&Walk Through the Steps", window.walk.begin)
 
     def _is_attention(self) -> bool:
         return self._session.layer.part.type == "attention"
@@ -96,8 +96,6 @@ class _ViewCommands(QObject):
             *window.inputs.tables(),
             *filter(None, [window.stage.widget(1)]),
             window.picture,
-        ]
-        panes += [
             window.results.table,
             *window.findChildren(QWidget, "next_token"),
             window.strip.text,

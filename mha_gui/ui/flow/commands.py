@@ -34,7 +34,7 @@ class _FlowCommands(QObject):
         self._clicker[0].activated.connect(window.walk.go_back)
         self._clicker[1].activated.connect(window.walk.go_on)
         window.formula.flow.clicked.connect(self._toggle_flow)
-        window.formula.walk.clicked.connect(window.begin_walk)
+        window.formula.walk.clicked.connect(window.walk.begin)
         window.walk.began.connect(self._begin_walk)
         window.walk.ended.connect(self._end_walk)
         window.stage.currentChanged.connect(self._follow)

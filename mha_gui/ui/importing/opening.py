@@ -6,8 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from mha_gui.basics.errors import InputError, listed
 from mha_gui.basics.progress import Cancelled
@@ -22,6 +21,7 @@ from mha_gui.ui.importing.editing import check_fit, key_behind, place_fields
 from mha_gui.ui.shell.saving import read_saved
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import remember
+from mha_gui.ui.widgets.message_box import Role, ask
 from mha_gui.ui.widgets.waiting import wait_for
 
 # A file, the layers that there are to choose from, and what it or its first layer holds.
@@ -153,16 +153,9 @@ class Opener:
         if not code:
             self._session.complain(message)
             return
-        box = QMessageBox(
-            QMessageBox.Icon.Information, "Open", "", QMessageBox.StandardButton.Close, self._window
-        )
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"{advice}\n\n{code}")
-        copy = box.addButton("Copy the Line", QMessageBox.ButtonRole.AcceptRole)
-        box.exec()
-        if box.clickedButton() is copy:
+        answers = {"Copy the Line": Role.AcceptRole}
+        if ask(self._window, "Open", f"{advice}\n\n{code}", answers, dismissal="Close") in answers:
             QApplication.clipboard().setText(code)
-        box.deleteLater()
 
 
 def _read(path: Path, layer: str | None, without: Collection[str]) -> _File:

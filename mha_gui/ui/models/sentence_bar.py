@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
-    QMessageBox,
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
@@ -22,6 +21,7 @@ from mha_gui.ui.models.current import edited_model
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import last_folder
 from mha_gui.ui.widgets.labels import Readout, excerpt, heading, named, tooltip
+from mha_gui.ui.widgets.message_box import Role, ask
 from mha_gui.ui.widgets.settings import claims_undo
 from mha_gui.ui.widgets.waiting import wait_for
 
@@ -144,10 +144,5 @@ class SentenceBar(QWidget):
     def _may_drop(self, keys: list[str]) -> bool:
         names = listed(keys if len(keys) <= 6 else [*keys[:5], f"{len(keys) - 5} more"])
         text = f"Your edits to {names} belong to this input. Go on without them? Undo brings them back."
-        box = QMessageBox(QMessageBox.Icon.Question, "Edits would be lost", text, parent=self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        drop = box.addButton("Drop These Edits", QMessageBox.ButtonRole.DestructiveRole)
-        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-        box.exec()
-        box.deleteLater()
-        return box.clickedButton() is drop
+        answers = {"Drop These Edits": Role.DestructiveRole}
+        return ask(self._window, "Edits would be lost", text, answers) in answers

@@ -7,6 +7,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from mha_gui.ui.state.preferences import preferences
 from mha_gui.ui.widgets.theme import DARK, LIGHT, palette_of
 
+# Fusion outlines these in a darker shade of the window, which vanishes on a dark one.
+_OUTLINED = ("QCheckBox", "QRadioButton", "QListWidget", "QMenu")
+
 
 class Appearance(QObject):
     def __init__(self, target: QApplication | QWidget) -> None:
@@ -30,13 +33,11 @@ class Appearance(QObject):
             dark = choice == "dark"
         theme = DARK if dark else LIGHT
         self._target.setPalette(palette_of(theme))
-        # Fusion outlines these in a darker shade of the window, which vanishes on a dark one.
-        boxes = QPalette(palette_of(theme))
-        boxes.setColor(QPalette.ColorRole.Window, theme.quiet if dark else theme.window)
-        for kind in (
-            ("QCheckBox", "QRadioButton", "QListWidget") if isinstance(self._target, QApplication) else ()
-        ):
-            QApplication.setPalette(boxes, kind)  # type: ignore[arg-type]
+        if isinstance(self._target, QApplication):
+            outlined = QPalette(palette_of(theme))
+            outlined.setColor(QPalette.ColorRole.Window, theme.quiet if dark else theme.window)
+            for kind in _OUTLINED:
+                QApplication.setPalette(outlined, kind)  # type: ignore[arg-type]
         font = QFont(self._system_font)
         font.setPointSizeF(max(font.pointSizeF(), 10) * preferences().text_size / 100)
         if font != self._target.font():

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from mha_gui.basics.errors import InputError
@@ -36,13 +36,16 @@ def load_preset(session: Session, preset: Preset) -> None:
 class PresetChooser(Choice):
     """While it is closed, the arrows step through every preset in teaching order."""
 
+    picked = Signal()
+    """A preset was chosen from the menu, and not by stepping."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         named(self, "presets", "Preset")
         self._session = session
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(26)
-        self.setPlaceholderText("Choose an example")
+        self.setPlaceholderText("Choose a preset")
         self._presets: list[Preset] = []
         self._menu = QMenu(self)
         for group, members in examples_by_group().items():
@@ -50,7 +53,7 @@ class PresetChooser(Choice):
             for preset in members:
                 action = menu.addAction(menu_text(preset.title))
                 action.setObjectName(preset.title)
-                action.triggered.connect(partial(self._choose, len(self._presets)))
+                action.triggered.connect(partial(self._pick, len(self._presets)))
                 self._presets.append(preset)
         self.addItems([preset.title for preset in self._presets])
         self._name_sheet()
@@ -62,7 +65,11 @@ class PresetChooser(Choice):
         self._menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
         self.hidePopup()  # or the box would stay drawn as pressed
 
-    def _choose(self, index: int, _checked: bool = False) -> None:
+    def _pick(self, index: int, _checked: bool = False) -> None:
+        self._choose(index)
+        self.picked.emit()
+
+    def _choose(self, index: int) -> None:
         """Choosing the open preset again resets it."""
         load_preset(self._session, self._presets[index])
         self._name_sheet()

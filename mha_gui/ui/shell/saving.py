@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled, Progress
@@ -15,6 +15,7 @@ from mha_gui.formats.files import stamp_of
 from mha_gui.ui.state.history import Sheet, document_bytes
 from mha_gui.ui.state.locations import ask_save_path, file_stem, last_folder, remember
 from mha_gui.ui.state.session import Session
+from mha_gui.ui.widgets.message_box import Role, ask
 from mha_gui.ui.widgets.waiting import wait_for
 
 if TYPE_CHECKING:
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 _LARGEST_AS_JSON = 2**21
 _FILTERS = {".json": "JSON document (*.json)", ".npz": "NumPy archive, for large documents (*.npz)"}
 _EXPERIMENT = {".json": "Experiment: the text and edits, without the weights (*.json)"}
-_BUTTON = QMessageBox.StandardButton
-_ROLE = QMessageBox.ButtonRole
 
 
 class Saver(QObject):
@@ -74,32 +73,28 @@ class Saver(QObject):
         while waiting:
             sheet = waiting.pop()
             answer = self._ask(sheet, len(waiting))
-            if answer == _BUTTON.NoToAll:
+            if answer.startswith("Discard All"):
                 discarded += [sheet, *waiting]
                 break
-            if answer == _BUTTON.Discard:
+            if answer == "Discard":
                 discarded.append(sheet)
-            elif answer != _BUTTON.Save or not self.save(sheet):
+            elif answer != "Save" or not self.save(sheet):
                 return False
         for sheet in discarded:
             session.abandon(sheet)
         return True
 
     def _resolve_conflict(self, sheet: Sheet, path: Path, may_reload: bool) -> bool:
-        box = QMessageBox(QMessageBox.Icon.Warning, "File changed", "", _BUTTON.Cancel, self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"“{path.name}” was changed by another window or program. Overwriting loses that change.")
-        elsewhere = box.addButton("Save &As…", _ROLE.AcceptRole)
-        overwrite = box.addButton("&Overwrite", _ROLE.DestructiveRole)
-        reload = box.addButton("&Reload", _ROLE.DestructiveRole) if may_reload else None
-        box.setDefaultButton(elsewhere)
-        box.exec()
-        box.deleteLater()
-        if box.clickedButton() is elsewhere:
+        text = f"“{path.name}” was changed by another window or program. Overwriting loses that change."
+        losing = dict.fromkeys(
+            ["&Overwrite", "&Reload"] if may_reload else ["&Overwrite"], Role.DestructiveRole
+        )
+        answer = ask(self._window, "File changed", text, {"Save &As…": Role.AcceptRole, **losing})
+        if answer == "Save As…":
             return self.save_as(sheet)
-        if box.clickedButton() is overwrite:
+        if answer == "Overwrite":
             return self.save_to(path, sheet)
-        if reload and box.clickedButton() is reload:
+        if answer == "Reload":
             self._reload(sheet, path)
         return False
 
@@ -116,18 +111,12 @@ class Saver(QObject):
             session.abandon(sheet)
             session.tell(f"Reloaded {path.name}. Undo brings back your own version.")
 
-    def _ask(self, sheet: Sheet, others: int) -> int:
-        box = QMessageBox(QMessageBox.Icon.Question, "Unsaved changes", "", parent=self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
+    def _ask(self, sheet: Sheet, others: int) -> str:
         earlier = "" if sheet is self._session.sheet else " You made them before opening another document."
-        box.setText(f"Save your changes to “{sheet.name}”?{earlier}")
-        box.setStandardButtons(_BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel)
-        box.button(_BUTTON.Discard).setText("&Discard")
+        answers = {"&Save": Role.AcceptRole, "&Discard": Role.DestructiveRole}
         if others:
-            box.addButton(_BUTTON.NoToAll).setText(f"Discard &All {others + 1} Documents' Changes")
-        answer = box.exec()
-        box.deleteLater()
-        return answer
+            answers[f"Discard &All {others + 1} Documents' Changes"] = Role.DestructiveRole
+        return ask(self._window, "Unsaved changes", f"Save your changes to “{sheet.name}”?{earlier}", answers)
 
 
 def _write(sheet: Sheet, path: Path, progress: Progress) -> None:
@@ -157,11 +146,6 @@ def read_saved(window: QWidget, path: Path) -> "Document | Model":
         if not absent:
             raise
     text = f"This experiment needs {absent[0]}, which is not on this computer. Download it from Hugging Face?"
-    box = QMessageBox(QMessageBox.Icon.Question, "Download a model", text, _BUTTON.Cancel, window)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    download = box.addButton("&Download", _ROLE.AcceptRole)
-    box.exec()
-    box.deleteLater()
-    if box.clickedButton() is not download:
+    if ask(window, "Download a model", text, {"&Download": Role.AcceptRole}) != "Download":
         raise Cancelled
     return wait_for(window, "Opening", partial(open_experiment, path, absent.__contains__))

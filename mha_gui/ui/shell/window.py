@@ -38,7 +38,7 @@ from mha_gui.ui.widgets.waiting import ProgressDialog
 T = TypeVar("T")
 
 _FRAME = QSize(8, 36)  # what a title bar and borders add; it is unknown until the window shows
-_LOWEST_PANES = 200
+_LOWEST_PANES = 200  # pixels; if they asked for more, a new bar would push the window off the screen
 _OPTIONS = "Options"
 _LONGEST_DESCRIPTION = 500
 
@@ -70,6 +70,7 @@ class MainWindow(QMainWindow):
         self.is_closed = False
 
         self.controls.options.clicked.connect(self.show_options)
+        self.controls.presets.picked.connect(self._focus_first_table)
         self.panels.changed.connect(self._follow_panels)
         self.walk.began.connect(self._describe)
         self.walk.ended.connect(self._end_walk)
@@ -96,9 +97,7 @@ class MainWindow(QMainWindow):
         self._columns = Splitter(Qt.Orientation.Horizontal, "columns", {self.inputs: 45, self.stage: 55})
         self.panels = Panels(self.stage)
         self._sides = Splitter(Qt.Orientation.Horizontal, "sides", {self._columns: 1, self.panels: 0})
-        self._sides.setMinimumHeight(
-            _LOWEST_PANES
-        )  # or a bar that appears would push the window off the screen
+        self._sides.setMinimumHeight(_LOWEST_PANES)
         self.bars = QVBoxLayout()
         """Under the description, for a bar that a feature shows while it is in use."""
         self.bars.addWidget(self.description)
@@ -159,9 +158,6 @@ class MainWindow(QMainWindow):
         self._sides.setCollapsible(0, True)
         self.panels.fit()
 
-    def begin_walk(self) -> None:
-        self.walk.begin()
-
     def show_options(self, shown: bool = True) -> None:
         if shown:
             self.panels.open(_OPTIONS, lambda: ByKind(self.session, OptionsPanel), width=16)
@@ -194,7 +190,10 @@ class MainWindow(QMainWindow):
         """What is typed next is meant for the new document's first table, and not for its sizes."""
         is_browsing = self.controls.presets.hasFocus() and self.controls.presets.currentIndex() >= 0
         if self.controls.isAncestorOf(self.focusWidget()) and not is_browsing:
-            (self.inputs.tables()[0] if self.inputs.isVisible() else self.picture).setFocus()
+            self._focus_first_table()
+
+    def _focus_first_table(self) -> None:
+        (self.inputs.tables()[0] if self.inputs.isVisible() else self.picture).setFocus()
 
     def _note_focus(self, old: QWidget | None, new: QWidget | None) -> None:
         if isinstance(new, QMenuBar):
@@ -209,7 +208,7 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(title)
         self._mark_modified()
         text = " ".join(sheet.document.description[: 100 * _LONGEST_DESCRIPTION].split())
-        text = "" if sheet.model else text  # the sentence stands there
+        text = "" if sheet.model else text  # a model's input text takes the description's place
         self.description.setText(excerpt(text, _LONGEST_DESCRIPTION))
         self.description.setVisible(bool(text) and (self.walk.isHidden() or is_exercise(sheet.document)))
 

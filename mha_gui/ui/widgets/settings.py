@@ -13,10 +13,11 @@ from mha_gui.basics.numbers import exact_text, parse_number
 from mha_gui.document.document import Document
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
+from mha_gui.ui.widgets.labels import named
 
 
 class Scope:
-    """What a control changes. With `kind`, it rests while the open layer is of another kind.
+    """What a control changes. With `kind`, it applies only while the open layer is of that kind.
 
     It sees the whole document or, if `alone`, the open layer as a plain document.
     """
@@ -49,15 +50,13 @@ class CalmSpinBox(QSpinBox):
         super().__init__()
         self.setKeyboardTracking(False)  # typing 12 must not pass through 1
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        LeavesUndo(self)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():
             super().wheelEvent(event)
         else:
             event.ignore()
-
-    def event(self, event: QEvent) -> bool:
-        return claims_undo(event) or super().event(event)
 
 
 class Spinner(CalmSpinBox):
@@ -74,8 +73,7 @@ class Spinner(CalmSpinBox):
         super().__init__()
         self.setRange(0, 999_999)
         self._scope, self._read, self._change, self._choices = scope, read, change, choices
-        self.setObjectName(name.replace(" ", "_"))
-        self.setAccessibleName(name)
+        named(self, name.replace(" ", "_"), name)
         self.refresh()
         self.valueChanged.connect(self._apply)
         scope.session.form_changed.connect(self.refresh)
@@ -166,6 +164,7 @@ class NumberField(QLineEdit):
         super().__init__(placeholderText=when_empty)
         self._scope, self._session, self._key = scope, scope.session, key
         self._is_typing = False
+        LeavesUndo(self)
         self.textEdited.connect(self._preview)
         self.editingFinished.connect(self._finish)
         scope.session.settling.connect(self._finish)
@@ -179,9 +178,6 @@ class NumberField(QLineEdit):
             self._refresh()
         else:
             super().keyPressEvent(event)
-
-    def event(self, event: QEvent) -> bool:
-        return claims_undo(event) or super().event(event)
 
     def _changed(self, document: Document) -> Document:
         return self._scope.with_key(
