@@ -13,6 +13,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import mha_gui
+from mha_gui.basics.cells import Cell
 from mha_gui.basics.errors import InputError
 from mha_gui.cli import main
 from mha_gui.explaining.notation import equations, formula_text
@@ -159,6 +160,15 @@ def test_the_tables_come_when_wanted_and_undoing_the_model_restores_the_window(g
     command(gpt2, "Undo")
     assert settled(gpt2).inputs.isVisible() and gpt2.results.isVisible()
     assert not any(each.isVisible() for each in (overview, gpt2.panels, find(gpt2, "model_text")))
+
+
+def test_a_hidden_table_reads_nothing_until_it_is_shown_or_a_link_leads_to_it(gpt2):
+    open_head(gpt2, 2)
+    assert gpt2.results.table.grid.values.size == 0
+    gpt2.session.select(Cell("5.1.output", 1, 2), reveal=True)
+    shown = settled(gpt2).results.table
+    assert_allclose(shown.grid.values, gpt2.session.trace.step("5.1.output"))
+    assert (shown.isVisible(), shown.currentIndex().row(), shown.currentIndex().column()) == (True, 1, 2)
 
 
 def test_a_heads_menu_switches_it_and_all_come_back_on_together(gpt2):

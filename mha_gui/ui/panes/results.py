@@ -1,7 +1,7 @@
 """The open layer's output, with its other computed matrices in tabs beside it."""
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QStackedWidget,
@@ -99,7 +99,14 @@ class ResultsPane(QWidget):
         self._chosen = list(self._offered)[index]
         self._refresh()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
     def _refresh(self) -> None:
+        # A model on a long text makes a step only when it is read, which a hidden table should not do.
+        self._fill(is_wanted=self.isVisible() or self._session.sheet.model is None)
+
+    def _fill(self, *, is_wanted: bool) -> None:
         layer = self._session.layer.part
         steps = _computed(layer)
         if self._chosen not in steps:
@@ -109,7 +116,7 @@ class ResultsPane(QWidget):
         self._stack.setCurrentWidget(shown)
         self._head.setVisible(has_heads(steps[self._chosen]))
         for name, table in list(self._tables.items()):
-            if table is shown or name == "output":
+            if is_wanted and (table is shown or name == "output"):
                 table.refresh()
             else:
                 table.empty()
@@ -173,8 +180,8 @@ class ResultsPane(QWidget):
 
     def _show_cell(self, name: str, cell: Cell) -> None:
         self._chosen = name
-        self._refresh()
+        self._fill(is_wanted=True)
         if cell.head is not None:
             self._head.setCurrentIndex(cell.head)
-            self._refresh()
+            self._fill(is_wanted=True)
         self.table.reveal(cell)
