@@ -151,6 +151,7 @@ PROSE = "Here is my code, which I can't get right:\n"
         "y = np.asarray(x)\nnp.fill_diagonal(y, 3)",
         "y = x.reshape(-1, 2)\ny[0, 0] += 1",
         "a, y = 1, 2\ny, a = x, a\ny[0] = 0",
+        "y = x.reshape((1, 4)).T\ny[0] = 3",
         "z = y = x\nz[0] = 0",
         "both = [W_V, x]\nboth[1][0] = 0",
         "const y = x;\ny[0][0] = 5;",
@@ -166,6 +167,7 @@ def test_a_change_through_another_name_is_refused_amid_prose(code):
     [
         "y = x.copy()\ny[0] = 0",
         "y = x * 2\ny[0] = 0",
+        f"y = x{'.t()' * 45} * 2\ny[0] = 0",
         "y = np.dot(W_V, x)\ny /= 2",
         "y = x\ny = np.ones(2)\ny[0] = 0",
         "y = x;\ny(1, 1) = 0;",

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 _RESHAPING = "asarray|as_tensor|from_numpy|reshape|view|ravel|transpose|swapaxes|permute|(?:un)?squeeze|split"
+_ARGUMENTS = r"\((?:[^()]|\([^()]*\))*+\)"
 _VIEW = re.compile(
     rf"""[\s\[(]* (?:(?:np|numpy|torch)\.(?:{_RESHAPING})\()? (?:self\.)? (?P<name>[A-Za-z_]\w*+)
-    (?: \[[^\]\n]*\] | \.(?:m?T|data|flat)\b | \.(?:{_RESHAPING}|detach|numpy|slice|t)\([^\n;]*?\) )*
+    (?: \[[^\]\n]*\] | \.(?:m?T|data|flat)\b | \.(?:{_RESHAPING}|detach|numpy|slice|t){_ARGUMENTS} )*+
     [ \t\])]* (?P<end>[,=;\n#]|//|\Z)""",
     re.VERBOSE,
 )

@@ -159,7 +159,7 @@ class InputsPane(QScrollArea):
             self._cards[name].hide()
             self._cards[name].table.stands_under = None
             self._cards[name].table.empty()
-            if name not in keys.KEYS:  # a result's table may want its name
+            if name not in keys.KEYS:  # a result's table may need the same object name
                 self._cards[name].table.setObjectName("")
                 self._cards.pop(name).deleteLater()
         wide, paired = list[_Card](), list[_Card]()
@@ -199,9 +199,9 @@ class InputsPane(QScrollArea):
         heights = [card.sizeHint().height() + gap for card in self._paired]
         # Scrolling one pane is easier than scrolling each table, but large tables show whole as pictures.
         is_small = all(card.table.grid.values.shape[1] <= _MOST_COLUMNS for card in self._paired)
-        is_hopeless = sum(heights[0::2]) > spare or sum(columns) > 1.2 * room.width()
+        pairs_overflow = sum(heights[0::2]) > spare or sum(columns) > 1.2 * room.width()
         stacked = len(self._paired) == 1 or (
-            too_wide and (sum(heights) <= spare or (is_small and is_hopeless))
+            too_wide and (sum(heights) <= spare or (is_small and pairs_overflow))
         )
         for column, width in enumerate(columns):
             is_uneven = too_wide or 2 * max(columns) > room.width() - 20

@@ -43,14 +43,14 @@ class Verdict(Readout):
     def _judge(self, result: Agreement | None) -> None:
         good, is_documented = result is not None and result.met, self._is_documented()
         verb = "✓ matches" if good else "edited away from" if is_documented else "differs from"
-        target = "the documented result" if is_documented else "the expected values"
+        which, what = ("documented", "result") if is_documented else ("expected", "values")
         self.colour = "good" if good else "quiet"
-        self.setText(f"{verb} {target}", f"{verb} {target.split()[1]}", verb.removesuffix(" from"))
+        self.setText(f"{verb} the {which} {what}", f"{verb} {which}", verb.removesuffix(" from"))
 
     def _is_documented(self) -> bool:
         """Whether the expected values are still those of a documented example."""
         preset, document = self._session.sheet.origin, self._session.document
-        if not isinstance(preset, Preset) or document.training:  # what it is trained towards is no result
+        if not isinstance(preset, Preset) or document.training:  # a training target is no documented result
             return False
         pairs = [(getattr(document, key), getattr(preset.load(), key)) for key in _EXPECTED]
         return all(

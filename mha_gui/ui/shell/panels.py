@@ -83,7 +83,7 @@ class Panels(QWidget):
             self._stage.borrow_inputs(self, is_cramped)
         *overview, main = (part.minimumSizeHint().width() for part in parts)
         room = whole - width - splitter.handleWidth() * len(parts)
-        # An overview shares the room, or makes way as the inputs do.
+        # A model's overview gets half of the room, or none if the stage and the panel need it.
         sizes = [0 if needed + main + least > whole else max(needed, room // 2) for needed in overview]
         splitter.setSizes([*sizes, room - sum(sizes), width])
 

@@ -68,7 +68,7 @@ class Controls(QWidget):
         document, layer = self._session.document, self._session.layer
         is_attention = layer.part.type == "attention"
         self._active.setText(" · ".join(active_options(layer.document)) if is_attention else "")
-        for sizes in self._sizes:  # a model's are fixed
+        for sizes in self._sizes:  # a pretrained model's sizes are fixed
             sizes.setHidden(self._session.sheet.model is not None)
         has_tokens = any(part.type in ("attention", "embedding") for part in document.parts.values())
         self._rows_label.setText("tokens" if has_tokens else "rows")
