@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mha_gui.basics.arrays import frozen
-from mha_gui.basics.errors import InputError, quoted
+from mha_gui.basics.errors import InputError, counted, quoted
 from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace, compute
@@ -174,14 +174,17 @@ class Model:
         pinned = () if token is None else (token,) if versus is None else (token, versus)
         return replace(self, pinned=pinned, _traces=list(self._traces))
 
-    def patching_from(self, other: str) -> Self:
+    def patching_from(self, other: str | os.PathLike[str]) -> Self:
         """With the second text, or picture, that a saved experiment takes its patches from."""
-        return replace(self, patched_from=other, _traces=list(self._traces))
+        return replace(self, patched_from=os.fspath(other), _traces=list(self._traces))
 
     def without(self, *heads: tuple[int, int]) -> Self:
         """Another model, in which these (layer, head) give zeros too."""
         changes: dict[str, Any] = {}
-        for layer, head in heads:
+        for pair in heads:
+            if np.shape(pair) != (2,):
+                raise InputError(f"{quoted(pair)} is not a (layer, head). Write without((9, 6), (10, 0)).")
+            layer, head = pair
             key = f"{self.block(layer).path}.disabled_heads"
             changes[key] = [*changes.get(key, self.document.get(key)), head]
         return self.edited(self.document.replace(**changes))
@@ -199,6 +202,8 @@ class Model:
 
     def continued(self, ids: Sequence[int]) -> Self:
         """With these tokens after its text, or after its target. Every edit stays."""
+        if not all(isinstance(each, int | np.integer) and each >= 0 for each in ids):
+            raise InputError(f"{quoted(ids)} is not a list of token ids. token_id gives a token's.")
         return self._on(self.checkpoint.continued(self.source, ids), is_longer=True)
 
     def layer_document(self, layer: int) -> Document:
@@ -232,7 +237,8 @@ class Model:
             model = self.reading(image=other) if is_picture else self.reading(other, self.source.target)
             if (count := len(model.tokens)) != len(self.tokens):
                 raise InputError(
-                    f"The other text has {count} tokens; it should have {len(self.tokens)}, as this has."
+                    f"The other text has {counted(count, 'token')}; "
+                    f"it should have {len(self.tokens)}, as this has."
                 )
             donor = model.run(progress)
         return circuits.sweep(self.run(progress), self._paths, ids, donor, progress)

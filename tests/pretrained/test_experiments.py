@@ -227,6 +227,21 @@ def test_an_experiment_from_format_2_always_reopens(hub):
     assert (model.document.get("5.1.window"), model.document.get("3.1.b_k")) == (30, None)
 
 
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda model: model.without(1, 0), r"1 is not a \(layer, head\)"),
+        (lambda model: model.without("1.0"), r"not a \(layer, head\)"),
+        (lambda model: model.without([(1, 0), (2, 0)]), r"not a \(layer, head\)"),
+        (lambda model: model.continued(" cat"), "not a list of token ids"),
+        (lambda model: model.continued([-1]), "not a list of token ids"),
+    ],
+)
+def test_a_slip_in_a_call_is_named(slip, message):
+    with pytest.raises(InputError, match=message):
+        slip(tiny("gpt2"))
+
+
 def test_a_pinned_token_needs_no_second(tmp_path):
     tiny("gpt2").pinning(" cat", None).save(tmp_path / "a.json")
     assert load(tmp_path / "a.json").pinned == (" cat",)
