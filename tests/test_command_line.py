@@ -185,3 +185,16 @@ def test_no_command_destroys_an_input_or_writes_under_a_false_suffix(
 def test_a_whole_document_may_be_written_over_itself(file):
     assert main(["export", file, file, "--num-heads", "2"]) == 0
     assert json.loads(Path(file).read_text())["num_heads"] == 2
+
+
+def test_a_script_may_end_with_a_comparison_still_open(tmp_path):
+    script = """
+import mha_gui
+from tests.ui.driving import settled
+eye = [[1, 0], [0, 1]]
+window = settled(mha_gui.show(mha_gui.check([[1, 2], [3, 4]], eye, eye, eye, eye, eye, 1), block=False))
+print(window.stage.currentIndex())
+"""
+    result = python(tmp_path, "-c", script, QT_QPA_PLATFORM="offscreen")
+    assert (result.returncode, result.stdout) == (0, "1\n")
+    assert "Traceback" not in result.stderr

@@ -5,6 +5,7 @@ from functools import cached_property
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLabel, QWidget
+from shiboken6 import isValid
 
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.widgets.labels import named
@@ -114,6 +115,8 @@ class _FlowCommands(QObject):
 
     def _follow(self) -> None:
         """Page Up and Page Down stay the tables' own, except in a lecture."""
+        if not isValid(self._window):  # the stage changes once more as an open window is destroyed
+            return
         window, is_flow = self._window, self._is_presented("flow_view")
         window.formula.flow.setChecked(is_flow)
         self._flow.setChecked(is_flow)

@@ -14,6 +14,7 @@ from mha_gui.ui.widgets.labels import token_text
 GAP = 5
 LABEL_PITCH = 0.8  # the least distance between labels, in line heights
 _SPARSE_PITCH = 1.6  # between the numbers along a long axis, which are only a scale
+_MOST_COUNTED = 20  # an axis with more is a long one
 _SMALLEST_LINE = 11  # pixels; smaller labels cannot be read
 _TIERED_SIZE = 0.8
 
@@ -159,7 +160,8 @@ def label_plan(labels: tuple[str, ...], pitch: float, line: int, most_tiers: int
             if (fitting := tiers * pitch / LABEL_PITCH) >= min(line, _SMALLEST_LINE):
                 return LabelPlan(min(1 if tiers == 1 else _TIERED_SIZE, fitting / line), tiers, 1)
     steps = (1, 2, 3, 4, 5, *(base * 10**power for power in range(1, 6) for base in (1, 2, 5)))
-    least = line * (_SPARSE_PITCH if _only_count(labels) and pitch < LABEL_PITCH * line / 2 else LABEL_PITCH)
+    is_scale = len(labels) > _MOST_COUNTED and pitch < line and _only_count(labels)
+    least = line * (_SPARSE_PITCH if is_scale else LABEL_PITCH)
     return LabelPlan(1, 1, next((step for step in steps if step * pitch >= least), 10**6))
 
 
