@@ -48,7 +48,13 @@ def diagnose(
         bench.fraction = 0.85
         option, recovered = recovery.other_option(bench), _recovered(bench, comparisons)
         found = [] if option else list(notes.on_difference(bench, first, recovered))
-        if search.nearly and not option:
+        if search.unproven and not option:
+            found.insert(
+                0,
+                f"One mistake gives these numbers, but so few digits could be chance: {search.unproven.name}. "
+                "Give more decimals to be sure.",
+            )
+        elif search.nearly and not option:
             found.append(f"It is far nearer to what this mistake gives, but not equal: {search.nearly.name}.")
     hidden = BlindSpots()
     if spots and all(each.same_shape for each in comparisons):

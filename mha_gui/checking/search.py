@@ -28,6 +28,7 @@ class Search:
         self._has_nan = any(np.isnan(each.values).any() for each in bench.given)
         self._mistakes = [each for each in applicable(bench.right) if self._has_nan or not each.gives_nan]
         self.nearly: Mistake | None = None  # explains almost all of the difference, but does not fit
+        self.unproven: Mistake | None = None  # fits, but to so few digits that it could be chance
 
     def explanations(self, *, pairs: bool = True) -> list[Trial]:
         """Every smallest set of mistakes that fits, the likeliest first."""
@@ -109,6 +110,8 @@ class Search:
             if all_agree(comparisons):
                 if len(trials) * _chance(comparisons, simpler, trial) < _CHANCE_OF_A_FLUKE:
                     found[trial.mistakes] = trial._replace(comparisons=tuple(comparisons))
+                elif len(trial.mistakes) == 1 and not is_fitted:
+                    self.unproven = self.unproven or trial.mistakes[0]
             elif _rank(trial) > 1.05 * best:
                 break
         return list(self._settled(list(found.values())))

@@ -195,3 +195,12 @@ def test_the_weights_of_an_only_head_are_not_called_a_mean():
     x, zeros = np.eye(3), np.zeros((3, 3))
     report = str(check(np.full((3, 3), 1 / 3), x, zeros, x, 2 * x, None, 1))
     assert report.startswith("It matches the weights,")
+
+
+def test_homework_with_two_decimals_gets_a_suggestion_but_no_name():
+    x = [[1, 0, 1, 0], [0, 1, 0, 1], [1, 1, 0, 0]]
+    w_q, w_k = [[1, 0], [0, 1]] * 2, [[0, 1], [1, 0]] * 2
+    unscaled = [[0.02, 0.87, 0.12], [0.87, 0.02, 0.12], [0.33, 0.33, 0.33]]  # the softmax of 0, 4 and 2
+    diagnosis = check({"weights": unscaled}, x, w_q, w_k, w_q, None, 1)
+    assert not diagnosis and not diagnosis.mistakes
+    assert "could be chance: Scores not scaled." in str(diagnosis)
