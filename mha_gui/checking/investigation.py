@@ -51,8 +51,8 @@ def diagnose(
         if search.unproven and not option:
             found.insert(
                 0,
-                f"One mistake gives these numbers, but so few digits could be chance: {search.unproven.name}. "
-                "Give more decimals to be sure.",
+                "One mistake gives these numbers, but so few digits could be chance: "
+                f"{search.unproven.name}. Give more decimals to be sure.",
             )
         elif search.nearly and not option:
             found.append(f"It is far nearer to what this mistake gives, but not equal: {search.nearly.name}.")
