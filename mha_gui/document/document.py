@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from mha_gui.basics.arrays import Array, Mask, frozen, peak, refuse_where
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
-from mha_gui.document.recording import check_limits, record
+from mha_gui.document.recording import check_limits, numbered_tokens, record
 from mha_gui.engine.graph import Step
 from mha_gui.engine.run import evaluate
 from mha_gui.layers import KINDS
@@ -144,7 +144,7 @@ class Document:
 
     @cached_property
     def query_labels(self) -> tuple[str, ...]:
-        return self.tokens or tuple(f"t{i}" for i in range(self.num_queries))
+        return self.tokens or numbered_tokens(self.num_queries)
 
     # What follows is for a plain document. `opening.opened` makes one of any attention layer.
 

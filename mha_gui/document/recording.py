@@ -1,6 +1,7 @@
 """From a document's flat values to its graph. Recording it is what checks that the values fit together."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,11 @@ def check_limits(recording: Recording) -> None:
         limits.check_total(sum(step.size for step in held), limits.MAX_HELD_VALUES, "computed values")
 
 
+@lru_cache(maxsize=4)
+def numbered_tokens(count: int) -> tuple[str, ...]:
+    return tuple(f"t{i}" for i in range(count))
+
+
 def _first_step(recording: Recording) -> Step:
     """x or, without it, a stand-in that has only the axis of tokens."""
     values = recording.values
@@ -57,7 +63,7 @@ def _first_step(recording: Recording) -> Step:
         width = 1 if weights is None else len(weights)
     labels = recording.labels("tokens", count, "one per row of x")
     if labels is None and "0.type" not in values:
-        labels = tuple(f"t{i}" for i in range(count))
+        labels = numbered_tokens(count)
     columns = recording.labels("columns", width, "one per column of x")
     axes = (Axis("token", count, labels, rows_of="x"), ONE._replace(size=width, labels=columns))
     if x is None:

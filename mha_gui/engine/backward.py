@@ -73,6 +73,9 @@ class Backward:
                 self._pass_block(operand, boxes[position], part, run, made, gradients)
                 continue
             earlier = gradients.get(operand)
+            if (box, boxes[position]) == (step.whole, operand.whole):
+                gradients[operand] = part if earlier is None else earlier + part
+                continue
             if earlier is None or box[0].start == 0:  # an earlier one may be a seed, or shared with another
                 gradients[operand] = np.zeros(operand.shape, part.dtype) + (0 if earlier is None else earlier)
             gradients[operand][slices(boxes[position])] += part

@@ -36,7 +36,10 @@ def actions(window, folder):
         middle = QPointF(canvas.arrangement().boxes[0].center())
         rest = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False)
         QApplication.sendEvent(
-            canvas.viewport(), QWheelEvent(middle, middle, QPoint(), QPoint(0, flip(120, -120)), *rest)
+            canvas.viewport(),
+            QWheelEvent(
+                middle, canvas.viewport().mapToGlobal(middle), QPoint(), QPoint(0, flip(120, -120)), *rest
+            ),
         )
 
     def copy_all():

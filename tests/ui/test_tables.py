@@ -116,3 +116,19 @@ def test_the_rows_after_a_convolution_are_not_moved_as_tokens(open_window):
     click_cell(window.results.table, 0, 0)
     press("Alt+PgDown")
     assert window.session.document.x.tolist() == x.tolist()
+
+
+@pytest.mark.parametrize("width", [40, 700])
+def test_a_picture_that_follows_single_edits_is_the_picture_drawn_afresh(open_window, width):
+    window = open_window(plain_document(4, width, 2, w_q=np.eye(width)))
+    w_q, random = table(window, "w_q"), np.random.default_rng(0)
+    before = w_q.viewport().grab().toImage()
+    for row, column in random.integers(width, size=(12, 2)).tolist():
+        for text in ("-1", "0")[: 1 + row % 2] if abs(row - column) > 4 else ():
+            w_q.model().setData(w_q.model().index(row, column), text)
+            settled(window)
+    followed = window.screen().grabWindow(window.winId()).toImage()
+    assert w_q.viewport().grab().toImage() != before
+    w_q.grid.pictures.clear()
+    w_q.viewport().update()
+    assert settled(window).screen().grabWindow(window.winId()).toImage() == followed

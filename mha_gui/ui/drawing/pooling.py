@@ -21,6 +21,12 @@ def pooled(values: NDArray[Any], height: int, width: int, *, signed: bool = Fals
     return np.asarray(high * (is_high := high >= -low) + low * ~is_high)  # faster than np.where
 
 
+def pixel_of(place: int, count: int, size: int) -> tuple[int, slice]:
+    """The pixel that a cell falls in when `count` of them are pooled to `size`, and all the cells in it."""
+    pixel = ((place + 1) * size - 1) // count
+    return pixel, slice(pixel * count // size, (pixel + 1) * count // size)
+
+
 def _picked(values: NDArray[Any], shape: tuple[int, int], pick: np.ufunc) -> NDArray[Any]:
     for axis, (count, size) in enumerate(zip(values.shape, shape, strict=True)):
         if count > size:

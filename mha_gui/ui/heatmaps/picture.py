@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -158,6 +158,7 @@ def _strays(weights: Array | None) -> bool:
     return weights is not None and bool(((weights < 0) | (weights > 1)).any())
 
 
+@lru_cache(maxsize=2)
 def _numbered(tokens: tuple[str, ...] | None) -> tuple[str, ...]:
     """A long text has only some tokens labelled, so those say where they are."""
     return tuple(f"{i} {token}" for i, token in enumerate(tokens)) if tokens and len(tokens) > 64 else ()

@@ -12,6 +12,7 @@ from mha_gui.document.addresses import has_heads, matrix_axes
 from mha_gui.document.document import Document
 from mha_gui.document.keys import key_of
 from mha_gui.engine.graph import Axis
+from mha_gui.ui.drawing.scales import ColourScale
 
 
 class Bands(NamedTuple):
@@ -36,7 +37,8 @@ class Grid:
     column_bands: Bands | None = None
     is_typed: bool = False  # shown as typed: no trailing zeros, and a tiny number never passes for 0
     given: Mask | None = None  # the computed cells that were typed over
-    pictures: dict[object, QImage] = field(default_factory=dict, init=False)  # kept by `paint_colours`
+    # Kept by `paint_colours`.
+    pictures: dict[object, tuple[QImage, ColourScale]] = field(default_factory=dict, init=False)
 
 
 def grid_of(document: Document, name: str, values: Array, head: int | None = None) -> Grid:

@@ -120,8 +120,12 @@ class GridView(QTableView):
         """Only the cells that changed, if the rest still look the same."""
         if relabelled or self._has_outgrown_columns():
             self.measure()
-        elif self.is_picture or self.grid.peak != old.peak or self.grid.given is not old.given:
+        elif self.grid.peak != old.peak or self.grid.given is not old.given:
             self.viewport().update()
+        elif self.is_picture:
+            cell = painting.hand_on_picture(old, self.grid, theme_of(self)) if old.is_typed else None
+            area = self.visualRect(self.matrix_model.index(*cell)) if cell else self.viewport().rect()
+            self.viewport().update(area.adjusted(-2, -2, 2, 2))
         else:
             rows, columns = self._cells_under(self.viewport().rect())
             block = block_of(rows, columns)

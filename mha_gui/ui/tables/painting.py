@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLine, QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from mha_gui.basics.cells import block_of
 from mha_gui.ui.drawing.cells import NumberStyle, digits_of, paint_given
-from mha_gui.ui.drawing.pooling import pooled
+from mha_gui.ui.drawing.pooling import pixel_of, pooled
 from mha_gui.ui.drawing.scales import ColourScale
 from mha_gui.ui.tables.grid import Bands, Grid
 from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured
@@ -49,7 +49,7 @@ def paint_colours(painter: QPainter, box: QRectF, grid: Grid, theme: Theme) -> N
     if key not in grid.pictures:
         grid.pictures.clear()
         grid.pictures[key] = _picture(grid, *key)
-    painter.drawImage(box, grid.pictures[key])
+    painter.drawImage(box, grid.pictures[key][0])
     rows, columns = grid.values.shape
     _paint_rules(painter, box, grid, range(rows), range(columns), theme)
     if grid.given is not None and grid.given.any():  # one mark around them all
@@ -65,17 +65,31 @@ def _mark_given(painter: QPainter, cell: QRectF, theme: Theme) -> None:
     painter.drawRect(cell.adjusted(0, 0, -1, -1))
 
 
-def _picture(grid: Grid, height: int, width: int, theme: Theme) -> QImage:
+def _picture(grid: Grid, height: int, width: int, theme: Theme) -> tuple[QImage, ColourScale]:
     values = pooled(grid.values, _MOST_SHADED, _MOST_SHADED, signed=True)
     # Trained weights have a few huge values, which would leave all the others white.
     sample = np.abs(values[:: max(len(values) // 16, 1)], dtype=float)
     sample = sample[(sample > 0) & (sample < 1e300)]
     top = min(grid.peak, _OUTLIER * float(sample.mean())) if sample.size else grid.peak
-    shades = ColourScale("diverging", top or 1).shades(values)
+    shades = (scale := ColourScale("diverging", top or 1)).shades(values)
     if shades.shape[0] > height or shades.shape[1] > width:  # bytes shrink several times faster than floats
         strengths = (shades - _NEUTRAL).view(np.int8) * (shades != BLOCKED)
         shades = pooled(strengths, height, width, signed=True).view(np.uint8) + _NEUTRAL
-    return coloured(shades, theme.diverging)
+    return coloured(shades, theme.diverging), scale
+
+
+def hand_on_picture(old: Grid, new: Grid, theme: Theme) -> tuple[int, int] | None:
+    """If they differ in one cell, give `new` the picture of `old` with that pixel redone. It is the cell."""
+    if not old.pictures or max(shape := new.values.shape) > _MOST_SHADED:
+        return None
+    if len(changed := np.flatnonzero(old.values != new.values)) != 1:
+        return None
+    cell, (key, (image, scale)) = divmod(int(changed[0]), int(shape[1])), old.pictures.popitem()
+    (y, rows), (x, columns) = map(pixel_of, cell, shape, (image.height(), image.width()))
+    shade = scale.shades(pooled(new.values[rows, columns], 1, 1, signed=True)).item()
+    image.setPixelColor(x, y, QColor(*theme.diverging[shade].tolist()))
+    new.pictures[key] = image, scale
+    return cell
 
 
 def _paint_rules(
