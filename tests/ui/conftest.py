@@ -8,6 +8,7 @@ from mha_gui.ui import app
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.preferences import preferences
 from tests.ui.driving import settled
+from tests.ui.models import GPT2, MODELS, ask_for
 
 
 @pytest.fixture(autouse=True)
@@ -48,3 +49,9 @@ def open_window(qtbot):
 @pytest.fixture
 def window(open_window):
     return open_window()
+
+
+@pytest.fixture
+def gpt2(window):
+    ask_for(window, MODELS / "gpt2", GPT2["text"])
+    return settled(window)

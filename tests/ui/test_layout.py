@@ -12,7 +12,7 @@ from mha_gui.ui.state.preferences import preferences
 from tests.examples import DATA
 from tests.ui.clipping import faults
 from tests.ui.driving import find, press, settled, table
-from tests.ui.test_models import GPT2, ask_for
+from tests.ui.models import GPT2, ask_for
 
 SCREEN = QSize(1280, 720)
 LARGE = 175

@@ -119,6 +119,7 @@ class _FlowCommands(QObject):
             return
         window, is_flow = self._window, self._is_presented("flow_view")
         window.formula.flow.setChecked(is_flow)
+        window.formula.flow.setText("Leave Flow" if is_flow else "Flow")
         self._flow.setChecked(is_flow)
         self._full.setChecked(window.isFullScreen())
         for key in self._clicker:

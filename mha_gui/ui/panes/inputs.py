@@ -69,7 +69,7 @@ class _Card(QWidget):
     def describe(self, document: Document, step: Step, owner: "_Card | None") -> None:
         size, path = " × ".join(map(str, step.shape)), parted(step.name)[0]
         if not step.key:
-            role = f"from {document.parts[path].type} {path}"
+            role = f"from the {document.parts[path].type} layer"
         elif step.name == "x" and all(layer.type != "attention" for layer in document.parts.values()):
             role = "the input"
         else:
