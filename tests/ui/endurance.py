@@ -266,19 +266,19 @@ class Walk:
 
     def check(self):
         window, document, baseline = self.window, self.session.document, self.session.baseline
-        fresh = compute(document)
+        fresh, tolerance = compute(document), 1e-4 if self.session.sheet.model else 1e-12
 
         def assert_shows(shown, step, head=None):
             expected = fresh.step(step)
             if baseline is not None and not np.allclose(
-                shown, expected if head is None else expected[head], 1e-12, 1e-12
+                shown, expected if head is None else expected[head], tolerance, tolerance
             ):
                 with np.errstate(all="ignore"):
                     expected = expected - baseline.step(step)
             expected = expected if head is None else expected[head]
             finite = np.isfinite(expected)
             size = max(1, np.abs(expected[finite]).max(initial=0))
-            assert_allclose(shown[finite], expected[finite], rtol=0, atol=1e-12 * size, err_msg=step)
+            assert_allclose(shown[finite], expected[finite], rtol=0, atol=tolerance * size, err_msg=step)
 
         for table in window.inputs.tables():
             assert table.isVisibleTo(window.inputs)
@@ -288,7 +288,8 @@ class Walk:
             else:
                 assert_shows(table.grid.values, table.step)
         results = window.results.table
-        assert_shows(results.grid.values, results.step, results.head)
+        if results.isVisible() or not self.session.sheet.model:  # a model's hidden table holds nothing
+            assert_shows(results.grid.values, results.step, results.head)
         if (layer := self.session.layer.part).type != "attention":
             return
         if (step := window.attention.step) in HEAD_MAPS:

@@ -28,6 +28,7 @@ Change = Document | Callable[[Document], Document]
 
 _INSTANT_MULTIPLY_ADDS = 10**7
 _ONE_FRAME_MULTIPLY_ADDS = 3 * 10**8  # below this, handing over to a thread is much of the cost
+_NEVER_QUICK_MULTIPLY_ADDS = 10**10  # even with reuse, so waiting for it would only hold up input
 _RECENT_CHECKPOINTS = 8  # each may hold a large matrix
 
 
@@ -317,7 +318,8 @@ class Session(QObject):
             self.form_changed.emit()
         self.document_changed.emit()
         if trace is None and not is_dragged:
-            self._compute(0 if was_busy else A_FEW_FRAMES)
+            is_worth_waiting = not was_busy and document.multiply_adds < _NEVER_QUICK_MULTIPLY_ADDS
+            self._compute(A_FEW_FRAMES if is_worth_waiting else 0)
         if trace is not None or self.busy:
             self.trace_changed.emit()
 

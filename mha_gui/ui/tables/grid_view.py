@@ -100,6 +100,8 @@ class GridView(QTableView):
     def show_grid(self, grid: Grid) -> None:
         model, old, current = self.matrix_model, self.grid, self.currentIndex()
         rows, columns = grid.values.shape
+        if grid.values is old.values:  # only its labels or head bands are new
+            grid.pictures.update(old.pictures)
         relabelled = self._rows.describe(grid.row_labels, grid.row_bands)
         relabelled |= self._columns.describe(grid.column_labels, grid.column_bands)
         if (rows, columns) != old.values.shape:

@@ -15,7 +15,7 @@ from mha_gui.ui.widgets.theme import BLOCKED, Theme, coloured
 
 PADDING = 4
 _SMALLEST_RULED_CELL = 9
-_MOST_SHADED = 1024  # rows or columns
+_MOST_SHADED = 1024  # rows or columns; a larger matrix is shrunk before it is shaded
 _NEUTRAL = np.uint8(BLOCKED // 2)
 _OUTLIER = 5  # times the mean magnitude
 
@@ -66,7 +66,8 @@ def _mark_given(painter: QPainter, cell: QRectF, theme: Theme) -> None:
 
 
 def _picture(grid: Grid, height: int, width: int, theme: Theme) -> tuple[QImage, ColourScale]:
-    values = pooled(grid.values, _MOST_SHADED, _MOST_SHADED, signed=True)
+    is_vast = max(grid.values.shape) > _MOST_SHADED
+    values = pooled(grid.values, height, width, signed=True) if is_vast else grid.values
     # Trained weights have a few huge values, which would leave all the others white.
     sample = np.abs(values[:: max(len(values) // 16, 1)], dtype=float)
     sample = sample[(sample > 0) & (sample < 1e300)]
