@@ -114,8 +114,9 @@ class Walk:
         if not self.in_view(StepTable):
             self.window.panels.close_current()
             command(self.window, "Reset Layout")
+            settled(self.window)
         tables = [table for table in self.in_view(StepTable) if table.grid.values.size]
-        view = self.one_of(tables or [self.window.results.table])
+        view = self.one_of(tables or self.window.inputs.tables())
         return view, *map(int, self.random.integers(view.grid.values.shape))
 
     def menu(self):
@@ -204,9 +205,9 @@ class Walk:
             self.session.edit("Change", lambda document: random_change(document, self.random))
 
     def pick(self):
-        canvas, results = self.window.attention.canvas, self.window.results.table
+        canvas = self.window.attention.canvas
         if self.random.random() < 0.5 or not canvas.isVisible():
-            click_cell(results, *map(int, self.random.integers(results.grid.values.shape)))
+            click_cell(*self.some_cell())
         else:
             cells, panel = canvas.arrangement().cells, int(self.random.integers(len(canvas.picture.panels)))
             click_heatmap(canvas, panel, self.one_of(cells.rows), self.one_of(cells.columns))
