@@ -141,9 +141,8 @@ class Strip(QWidget):
             return paragraphs([plain.words(_INVITATION, "quiet")], room, 3), ()
         setter = Typesetter(plain.families, plain.size * _SCALES[self._scale], preferences().decimals, room)
         wording = Wording(session.trace, setter, self._curtain.hides)
-        line, words, lit = (
-            wording.of_edit(self._edit) if self._edit else wording.of_cell(cell, session.baseline)
-        )
+        edit = self._edit if self._committed is session.trace else None  # a newer trace may be unannounced
+        line, words, lit = wording.of_edit(edit) if edit else wording.of_cell(cell, session.baseline)
         below = [plain.text("… › ", "quiet")] if len(self._trail) > _LONGEST_TRAIL else []
         for place, earlier in list(enumerate(self._trail))[-_LONGEST_TRAIL:]:
             if exists(session.trace, earlier):
