@@ -76,7 +76,7 @@ class Walk:
             *(self.sweep, self.train, self.save_and_open, self.reshape_window, self.options),
             *(self.restructure, self.open_layer, self.change_the_file, self.model, self.generate),
         ]
-        self._answers = ["Cancel"]
+        self._large, self._answers = large, ["Cancel"]
         self._answering = QTimer(window, interval=5)
         self._answering.timeout.connect(self._answer_dialog)
         self._answering.start()
@@ -90,6 +90,10 @@ class Walk:
             self.window.controls.presets.setFocus()
         action()
         self._answer_dialog()
+        if not self._large and self.session.document.multiply_adds > 10**8:  # a digit went into a spinner
+            self.session.undo()
+        for sheet in self.session.unsaved[:-5]:  # the window would rightly keep all unsaved work for ever
+            self.session.abandon(sheet)
         settled(self.window)
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         self.check()
