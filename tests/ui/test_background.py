@@ -1,6 +1,7 @@
 import gc
 import threading
 import time
+import weakref
 
 import numpy as np
 import pytest
@@ -128,3 +129,16 @@ def test_closed_windows_are_freed_when_the_next_opens(open_window):
     first.close()
     open_window()
     assert not isValid(first)
+
+
+def test_a_document_computed_in_the_background_is_let_go_with_its_undo_step(window):
+    large = plain_document(512, 768, 12)
+    window.session.load("Open", large)
+    settled(window)
+    held = weakref.ref(large)
+    del large
+    press("Ctrl+Z")
+    type_into(table(settled(window), "x"), 0, 0, "7")  # which drops the step to redo
+    settled(window)
+    gc.collect()
+    assert held() is None

@@ -313,7 +313,7 @@ class Session(QObject):
         self.document = document
         if trace is not None:
             self._worker.cancel()
-            self.trace = trace
+            self.trace, self._computing = trace, None
         if not keeps_form:
             self.form_changed.emit()
         self.document_changed.emit()
