@@ -80,7 +80,7 @@ def _picture(grid: Grid, height: int, width: int, theme: Theme) -> tuple[QImage,
 
 
 def hand_on_picture(old: Grid, new: Grid, theme: Theme) -> tuple[int, int] | None:
-    """If they differ in one cell, give `new` the picture of `old` with that pixel redone. It is the cell."""
+    """If they differ in one cell, give `new` the picture of `old` with that pixel redone; return the cell."""
     if not old.pictures or max(shape := new.values.shape) > _MOST_SHADED:
         return None
     if len(changed := np.flatnonzero(old.values != new.values)) != 1:
