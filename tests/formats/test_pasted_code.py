@@ -258,6 +258,29 @@ def test_an_input_written_out_in_a_function_is_read(opening, holder, code, key, 
     assert values[key].tolist() == expected and values["x"].tolist() == [[1, 0], [0, 1]]
 
 
+@pytest.mark.parametrize("opening", ["", PROSE])
+@pytest.mark.parametrize(
+    ("code", "name", "line"),
+    [
+        ("def attend(x):\n    num_heads = 2", "num_heads", 2),
+        ("def attend(x):\n    d_k, n_heads = 1, 2", "n_heads", 2),
+        ("def attend(x):\n    causal: bool = True", "causal", 2),
+        ("class Layer:\n  def __init__(self, d):\n    self.scale = 0.25", "scale", 3),
+        ("def attend(x, h=2):\n    return x", "h", 1),
+        ("def attend(x, window):\n    return x\nattend(x, 2)", "window", 1),
+        ("num_heads = 1\ndef attend(x):\n    num_heads = 2", "num_heads", 3),
+        ("def attend(x):\n    scale = 1 / np.sqrt(2)", None, 0),
+        ("def attend(x, num_heads=1):\n    return x\nattend(\n    x,\n    num_heads=2,\n)", None, 0),
+        ("def attend(x):\n    W_O = np.eye(2)\n    num_heads = 2", None, 0),
+    ],
+)
+def test_an_option_left_in_a_function_is_named(opening, code, name, line):
+    before = f"{opening}x = np.eye(2)\n{WEIGHTS}"
+    notes = " ".join(settle(lambda: read_any(before + code))[1])
+    assert ("To use an option" in notes) == bool(name)
+    assert not name or f"Passed over {name} (line {len(before.splitlines()) + line})." in notes
+
+
 def test_an_input_that_its_function_then_changes_is_refused():
     with pytest.raises(InputError, match="w_o: Line 7"):
         read_any(f"x = np.eye(2)\n{WEIGHTS}def attend(x):\n    W_O = [[0, 1], [2, 3]]\n    W_O[0][0] = 5")

@@ -43,6 +43,13 @@ _LOOSE_SPELLINGS = {
 }
 _CONTAINERS = {"layers": list, "columns": list, "given": dict}  # as anything else, they are other variables
 _MASKING = re.compile(r"masked_fill|tri[lu]\(|triu_indices")
+_ROOT = re.compile(r"sqrt|\*\* ?\(?-?0?\.5")
+_LOCALS = re.compile(  # a function's parameters, or the targets of an indented assignment and its value
+    r"\bdef \w+\((?P<parameters>[^)]{0,999})"
+    r"|^[ \t]++(?P<targets>[A-Za-z][\w., ]{0,99}+)(?::[^=\n]{1,40})?= *+(?!=)(?P<value>[^#\n]{0,200})",
+    re.MULTILINE,
+)
+_OPTIONS = {name for name, key in ATTENTION.keys.items() if not key.axes}
 _WEIGHTS = keys.WEIGHTS[:3]
 QKV = ("q", "k", "v")
 """Readers give these as keys of their own, and `sources.whole_fields` makes them given values."""
@@ -85,6 +92,7 @@ def assigned_keys(
         _as_factor(values, taken["scale"], text)
     if has_matrices:
         _give_account(everything, taken, text)
+        _name_local_options(taken, text, without)
     return values
 
 
@@ -104,7 +112,7 @@ def _is_result(key: str, assignment: Assignment) -> bool:
     """Tutorials call their result `context`, count `positions` and spell out the usual `scale`."""
     code = assignment.code.partition("=")[2]
     if key == "scale":
-        return isinstance(assignment.value, NotComputed) and bool(re.search(r"sqrt|\*\* ?\(?-?0?\.5", code))
+        return isinstance(assignment.value, NotComputed) and bool(_ROOT.search(code))
     if key in _CONTAINERS:
         return not isinstance(assignment.value, _CONTAINERS[key])
     if key == "positions":
@@ -208,6 +216,24 @@ def _give_account(found: Sequence[Assignment], taken: dict[str, Assignment], tex
     if steps:
         account.passed_over([placed(each) for each in steps])
         account.note("The code's own steps are not followed: attention is computed from its inputs.")
+
+
+def _name_local_options(taken: dict[str, Assignment], text: str, without: Collection[str]) -> None:
+    """They are not taken: the function may never run, and its `scale` may be that of its random weights."""
+    lines, scanner = {}, Scanner(text)
+    for found in _LOCALS.finditer(text if "def " in text else ""):
+        value = (found["value"] or "").strip(" ,;")
+        literal = Scanner(value).read(0) if re.fullmatch(r"\d{1,9}(\.\d+)?|True|False", value) else None
+        for name in re.findall(r"\w+", found["parameters"] or found["targets"] or ""):
+            is_count = name in ("h", "heads") and re.search(rf"\b{name}(: ?int)? ?= ?\d", found[0])
+            key = "num_heads" if is_count else key_named(name)
+            if key not in _OPTIONS or key in without or (key == "scale" and _ROOT.search(value)):
+                continue
+            if key not in taken or not (literal is None or np.array_equal(plain(taken[key].value), literal)):
+                lines[name] = found.start()
+    if lines:
+        account.passed_over([f"{name} ({scanner.where(at).lower()})" for name, at in lines.items()])
+        account.note("To use an option, set it outside any function.")
 
 
 def placed(assignment: Assignment) -> str:
