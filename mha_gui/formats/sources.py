@@ -21,6 +21,8 @@ from mha_gui.layers.attention import ATTENTION
 
 _ARRAY_SUFFIXES = (".npy", ".xlsx", ".xlsm")
 _UNREAD_SUFFIXES = {".xls": ".xlsx or .csv", ".ods": ".xlsx or .csv", ".mat": ".csv, with writematrix"}
+# A `mask` or `scale` there may be the module's own buffer, whose meaning only its code knows.
+_BESIDE_WEIGHTS = ("x", "context", "tokens", "context_tokens", "num_heads", "num_kv_heads", "causal")
 BINARY_SUFFIXES = (*_ARRAY_SUFFIXES, *_UNREAD_SUFFIXES, *weights.PICKLE_SUFFIXES)
 
 
@@ -35,7 +37,7 @@ def read_any_file(
     with reading(path), account.about(path.name):
         suffix = path.suffix.lower()
         if weights.holds_layers(path):
-            return weights.read_layer(path, layer)
+            return _layer_with_inputs(path, layer, without)
         if layer is not None:
             raise InputError("A layer was chosen, but this is not a file of trained weights.")
         if suffix == ".npz":
@@ -100,7 +102,8 @@ def with_mask_rows(values: Mapping[str, Any], queries: int) -> dict[str, Any]:
 
 def is_document(path: Path, values: Mapping[str, Any]) -> bool:
     """Whether a file that gave `values` is a whole document, and so may be saved over."""
-    return not missing_keys(values) and path.suffix.lower() in (".json", ".npz")
+    is_whole = not missing_keys(values) and "unrecorded" not in values
+    return is_whole and path.suffix.lower() in (".json", ".npz")
 
 
 def input_named(path: Path) -> str | None:
@@ -136,6 +139,21 @@ def layer_names(path: Path) -> list[str]:
     """The attention layers in a file of trained weights. Any other file has none."""
     with reading(path):
         return weights.layer_names(path) if weights.holds_layers(path) else []
+
+
+def _layer_with_inputs(path: Path, layer: str | None, without: Collection[str]) -> dict[str, Any]:
+    """An .npz may hold a layer's inputs too, as after np.savez(path, x=x, **state_dict)."""
+    names = weights.npz_names(path) if path.suffix.lower() == ".npz" else []
+    inputs = [name for name in names if pasted.key_named(name) in _BESIDE_WEIGHTS]
+    values = weights.read_layer(path, layer, inputs)
+    account.passed_over([name for name in names if name.lower().endswith("mask") and "." not in name])
+    found = []
+    for name, array in archives.npz_arrays(path, inputs).items() if inputs else ():
+        if array.ndim == 3 and len(array) > 1 and array.shape[1] == 1:
+            account.note(f"Read {name} as (tokens, batch, width).")  # nn.MultiheadAttention's default
+            array = array[:, 0]
+        found.append(Assignment(name.lower(), name, _numbers(array) if array.ndim > 1 else array.tolist()))
+    return completed(values, pasted.fields_of(found, without=without))
 
 
 def _stored(path: Path, wanted: str | None, without: Collection[str] = ()) -> Pasted | dict[str, Any]:

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from mha_gui.cli import main
 from mha_gui.document.document import Document
@@ -20,6 +21,20 @@ def printed(capsys, *words):
 def test_trained_layers_give_the_frameworks_output(case, capsys):
     output = printed(capsys, LAYERS / case["file"], "--x", LAYERS / "x.csv", "--num-heads", case["num_heads"])
     np.testing.assert_allclose(output, case["output"], atol=1e-5)
+
+
+@pytest.mark.parametrize("prefix", ["", "attn."])
+@pytest.mark.parametrize(("name", "shape"), [("x", (-1, 8)), ("X", (1, -1, 8)), ("x", (-1, 1, 8))])
+def test_x_saved_beside_a_state_dict_is_its_input(prefix, name, shape, tmp_path, capsys):
+    arrays = {prefix + key: array for key, array in load_file(LAYERS / "torch.safetensors").items()}
+    arrays[name] = np.loadtxt(LAYERS / "x.csv", delimiter=",").reshape(shape)
+    expected = cases("layers/expected")[0]["output"]
+    np.savez(path := tmp_path / "case.npz", **arrays)
+    assert main(["compute", str(path)]) == 2
+    assert "Add --num-heads N." in capsys.readouterr().err
+    np.testing.assert_allclose(printed(capsys, path, "--num-heads", 2), expected, atol=1e-5)
+    np.savez(path, **arrays, n_heads=2, causal=False)
+    np.testing.assert_allclose(printed(capsys, path), expected, atol=1e-5)
 
 
 def test_what_is_missing_names_its_flag(capsys):

@@ -211,6 +211,19 @@ def test_what_weights_do_not_record_is_asked(window):
     assert_array_equal(document.w_k.T, packed[[4, 5, 6, 7, 16, 17, 18, 19]])
 
 
+def test_a_state_dict_with_x_opens_and_is_never_saved_over(window, tmp_path):
+    def answer(dialog):
+        choose(dialog, "layer_heads", "2 heads")
+        QTest.mouseClick(dialog.ok, LEFT)
+
+    x = np.loadtxt(LAYERS / "x.csv", delimiter=",")
+    np.savez(tmp_path / "case.npz", x=x, **load_file(LAYERS / "torch.safetensors"))
+    on_dialog(answer)
+    drop(window, window.attention, tmp_path / "case.npz")
+    assert_allclose(shown(table(window, "output")), cases("layers/expected")[0]["output"], atol=1e-5)
+    assert window.session.sheet.path is None
+
+
 def test_a_pickle_offers_its_line_to_copy(window, tmp_path):
     (tmp_path / "model.pt").write_bytes(b"")
     on_dialog(clicking("Copy"))

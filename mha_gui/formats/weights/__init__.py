@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ __all__ = [
     "SUFFIXES",
     "holds_layers",
     "layer_names",
+    "npz_names",
     "open_questions",
     "read_layer",
     "settled",
@@ -38,7 +39,7 @@ PICKLE_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".pkl")
 
 def holds_layers(path: Path) -> bool:
     if path.suffix.lower() == ".npz":
-        return bool(linear.find_layers(_npz_names(path)))
+        return bool(linear.find_layers(npz_names(path)))
     return path.suffix.lower() in (*SUFFIXES, *PICKLE_SUFFIXES)
 
 
@@ -47,8 +48,9 @@ def layer_names(path: Path) -> list[str]:
         return _in_order(weights.names())
 
 
-def read_layer(path: Path, layer: str | None) -> dict[str, Any]:
-    with _opened(path) as weights:
+def read_layer(path: Path, layer: str | None, inputs: Collection[str] = ()) -> dict[str, Any]:
+    """`inputs` names the arrays of an .npz that are no part of the model."""
+    with _opened(path, inputs) as weights:
         name = chosen_layer(weights.names(), layer)
         return {"title": f"{path.name}: {name}" if name else path.name, **weights.fields(name)}
 
@@ -90,7 +92,7 @@ def _in_order(names: list[str]) -> list[str]:
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))
 
 
-def _npz_names(path: Path) -> list[str]:
+def npz_names(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             return [member.removesuffix(".npy") for member in archive.namelist()]
@@ -99,13 +101,14 @@ def _npz_names(path: Path) -> list[str]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Tensors | keras.KerasFile]:
+def _opened(path: Path, inputs: Collection[str] = ()) -> Iterator[Tensors | keras.KerasFile]:
     suffix = path.suffix.lower()
     path.open("rb").close()  # for the system's own words on a file that cannot be read
     if suffix in PICKLE_SUFFIXES:
         raise pickle_refusal(path)
     if suffix == ".npz":
-        yield Tensors(_npz_names(path), lambda name: archives.npz_arrays(path, [name])[name])
+        names = [name for name in npz_names(path) if name not in inputs]
+        yield Tensors(names, lambda name: archives.npz_arrays(path, [name])[name])
     elif suffix == ".safetensors":
         yield _safetensors(path)
     else:
