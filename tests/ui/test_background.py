@@ -1,4 +1,6 @@
 import gc
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -108,6 +110,37 @@ def test_an_unexpected_exception_is_reported_and_keeps_the_work(window, capsys):
     assert "ZeroDivisionError" in window.notice.text()
     assert "Traceback" in capsys.readouterr().err
     assert shown(table(window, "x"))[0, 0] == 7
+
+
+FAULTY_OVERRIDES = """
+import sys
+from PySide6.QtCore import QTimer
+from mha_gui.formats.presets import presets
+from mha_gui.ui import app
+from mha_gui.ui.tables.table import MatrixTable
+
+def use():
+    MatrixTable._announce = lambda self: 1 / 0  # which selectionChanged calls
+    window.findChild(MatrixTable).selectAll()
+    for preset in presets()[1:4]:
+        window.session.load("Open", preset.load())
+
+def end():
+    print(window.notice.text())
+    window.closing.emit()
+
+window = app.open_window()
+QTimer.singleShot(0, use)
+QTimer.singleShot(0, end)
+app.run_until_closed(window)
+"""
+
+
+def test_an_exception_in_an_override_is_reported_and_is_no_crash():
+    ended = subprocess.run(
+        [sys.executable, "-c", FAULTY_OVERRIDES], capture_output=True, text=True, timeout=60
+    )
+    assert ended.returncode == 0 and "ZeroDivisionError" in ended.stdout, ended.stderr[-2000:]
 
 
 def test_neither_escape_nor_closing_interrupts_a_save(window):
