@@ -7,6 +7,7 @@ from mha_gui.document.changes.continuing import drawn, with_word
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.engine.stepwise import Stepwise
+from mha_gui.ui.pictures.bars import Bar, Bars
 from tests.ui.driving import LEFT, click_heatmap, command, find, press, settled, shown, table, type_text
 
 WORDS = ["a", "b", "c", "."]
@@ -152,3 +153,13 @@ def test_only_a_document_that_predicts_tokens_offers_to_write(open_window):
     assert find(window, "sentence_box").isVisible()
     assert not find(window, "next_token").isVisible()
     assert not find(window, "write_step").isVisible()
+
+
+def test_the_narrowest_bars_still_show_a_whole_word(qtbot):
+    qtbot.addWidget(bars := Bars("bars", "Bars"))
+    bars.resize(bars.minimumSizeHint())
+    pictures = []
+    for word in ("stable", "stably"):
+        bars.show_bars([Bar(0, word, 0.5)])
+        pictures.append(bars.grab().toImage())
+    assert pictures[0] != pictures[1]

@@ -83,7 +83,7 @@ class Bars(Exportable, QWidget):
         return QSize(12, self._rows) * self.fontMetrics().height()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(7, 2) * self.fontMetrics().height()
+        return QSize(10, 2) * self.fontMetrics().height()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (bars := self.shown):
