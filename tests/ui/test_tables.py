@@ -6,12 +6,13 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QStandardItemModel
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QTableView
 
 from mha_gui.document.document import Document
 from mha_gui.ui.state.preferences import preferences
+from mha_gui.ui.tables.header import Header
 from mha_gui.ui.widgets.theme import DARK
 from tests.examples import cases, plain_document
 from tests.ui.driving import LEFT, cell_point, click_cell, press, settled, shown, table, type_into, type_text
@@ -156,6 +157,20 @@ def test_stacked_tables_show_every_row_and_only_their_pane_scrolls(open_window):
     views = [table(settled(window), name) for name in ("w_q", "w_k", "w_v", "w_o")]
     assert len({view.mapTo(window, view.rect().topLeft()).x() for view in views}) == 1
     assert [view.verticalScrollBar().maximum() for view in views] == [0] * 4
+
+
+def test_a_picture_leaves_out_a_last_label_that_would_be_cut(qtbot):
+    qtbot.addWidget(view := QTableView())
+    view.setModel(QStandardItemModel(11, 1, view))
+    header = Header(Qt.Orientation.Vertical, view)
+    header.setModel(view.model())
+    header.describe(("garden",) * 11, None)
+    for height in range(30, 8 * header.fontMetrics().ascent()):
+        header.squeezed = height / 11
+        header.resize(80, height)
+        header.viewport().resize(80, height)
+        picture = header.viewport().grab().toImage()
+        assert len({picture.pixel(x, height - 1) for x in range(80)}) == 1, height
 
 
 COPY_AND_QUIT = """

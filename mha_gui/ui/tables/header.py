@@ -106,7 +106,9 @@ class Header(QHeaderView):
             if self._labels:
                 text = token_text(self._labels[section])
                 text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width() - 2)
-            painter.drawText(box, side, text)
+            # The last may have too few sections to run on into.
+            if stride == 1 or self.rect().contains(metrics.boundingRect(box, side, text).bottomRight()):
+                painter.drawText(box, side, text)
 
     def _paint_bands(self, painter: QPainter, bands: Bands, theme: Theme) -> None:
         sections, metrics = self._in_view(), self.fontMetrics()
