@@ -9,7 +9,7 @@ from mha_gui.basics.progress import Progress, unwatched
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace, compute
 from mha_gui.formats import documents
-from mha_gui.formats.exports.script import script_text
+from mha_gui.formats.exports.script import script_lines
 from mha_gui.formats.exports.tex import tex_source
 from mha_gui.formats.exports.xlsx import workbook_bytes
 from mha_gui.formats.files import writing
@@ -38,8 +38,12 @@ def export(trace: Trace, path: Path, progress: Progress = unwatched) -> None:
     with writing(path) as file:
         if suffix == ".xlsx":
             file.write(workbook_bytes(trace, progress))
+        elif suffix == ".tex":
+            file.write(tex_source(trace).encode())
         else:
-            file.write({".tex": tex_source, ".py": script_text}[suffix](trace).encode())
+            for line in script_lines(trace):
+                progress(0, "Exporting")
+                file.write(f"{line}\n".encode())
 
 
 def _standing_alone(document: Document) -> Document:

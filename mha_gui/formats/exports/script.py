@@ -14,6 +14,7 @@ from mha_gui.layers.layer import Layer, parted
 
 # Python needs about a kilobyte to compile each number, so larger arrays go in as bytes.
 _MOST_LITERAL_VALUES = 16_384
+_PACKED_AT_ONCE = 57 * 1024  # bytes. 57 of them make a line of base64
 
 _UNPACK = """
 def unpack(shape, dtype, text):
@@ -21,38 +22,38 @@ def unpack(shape, dtype, text):
 """
 
 
-def script_text(trace: Trace) -> str:
+def script_lines(trace: Trace) -> Iterator[str]:
+    """A line or a few at a time, each without its line break: the whole can run to a gigabyte."""
     document = trace.document
     steps = document.graph.main_path
     packs = any(step.size > _MOST_LITERAL_VALUES for step in steps if step.key or step is steps[-1])
     functions = [_UNPACK * packs, *(step.operation.definition for step in steps if step.operation)]
     notes = {name: document.values[name] for name in ("title", "tokens") if name in document.values}
-    blocks = ["\n".join(["# Weights are (in, out): transpose them for torch.nn.Linear.", *_assigned(notes)])]
-    blocks += [
-        block for layer, own in sections(document) for block in _section(document.graph, layer, own) if block
-    ]
+    yield '"""An example in PyTorch, step by step, checked against the output of mha-gui."""\n'
+    yield "import base64\n\n" * packs + "import torch\n\n"
+    yield from (f"{function.strip()}\n\n" for function in dict.fromkeys(functions) if function)
+    yield "# Weights are (in, out): transpose them for torch.nn.Linear."
+    yield from _assigned(notes)
+    for layer, own in sections(document):
+        for paragraph in _section(document.graph, layer, own):
+            if first := next(paragraph, None):
+                yield f"\n{first}"
+                yield from paragraph
     if steps[-1].name != "output":
-        blocks.append(f"output = {_variable(steps[-1])}")
-    parts = [
-        '"""An example in PyTorch, step by step, checked against the output of mha-gui."""\n\n'
-        + "import base64\n\n" * packs
-        + "import torch",
-        *(function.strip() for function in dict.fromkeys(functions) if function),
-        "\n\n".join(blocks),
-        f"expected_output = {_tensor(trace.output)}\n"
-        f"torch.testing.assert_close(output, expected_output, rtol=0, atol={_tolerance(trace):.0e})\n"
-        'print(output)\nprint("PyTorch matches mha-gui.")\n',
-    ]
-    return "\n\n\n".join(parts)
+        yield f"\noutput = {_variable(steps[-1])}"
+    yield "\n"
+    yield from _tensor("expected_output", trace.output)
+    yield f"torch.testing.assert_close(output, expected_output, rtol=0, atol={_tolerance(trace):.0e})"
+    yield 'print(output)\nprint("PyTorch matches mha-gui.")'
 
 
-def _section(graph: Graph, layer: Layer | None, steps: list[Step]) -> Iterator[str]:
+def _section(graph: Graph, layer: Layer | None, steps: list[Step]) -> Iterator[Iterator[str]]:
     """A layer's settings, then its inputs, then its steps."""
     heading = [f"# Layer {layer.path}: {layer.type}"] if layer and layer.path else []
     settings = (settings_of(layer) if layer else {}) | named_numbers(steps)
-    yield "\n".join([*heading, *_assigned(settings)])
-    yield "\n".join(f"{_variable(s)} = {_tensor(graph.source(s))}" for s in steps if s.operation is None)
-    yield "\n".join(
+    yield iter([*heading, *_assigned(settings)])
+    yield (line for s in steps if s.operation is None for line in _tensor(_variable(s), graph.source(s)))
+    yield (
         f"{_variable(step)} = {step.operation.code(*map(_variable, step.operands))}  # {step.shape}"
         for step in steps
         if step.operation
@@ -69,11 +70,15 @@ def _variable(step: Step) -> str:
     return f"{name}_{path.replace('.', '_')}" if path else name
 
 
-def _tensor(array: Values) -> str:
-    if array.size > _MOST_LITERAL_VALUES:
-        text = base64.encodebytes(array.tobytes()).decode()
-        return f'unpack({array.shape}, torch.{array.dtype}, """\n{text}""")'
-    return f"torch.tensor({array_code(array, 'torch')}, dtype=torch.{array.dtype})"
+def _tensor(name: str, array: Values) -> Iterator[str]:
+    if array.size <= _MOST_LITERAL_VALUES:
+        yield f"{name} = torch.tensor({array_code(array, 'torch')}, dtype=torch.{array.dtype})"
+        return
+    yield f'{name} = unpack({array.shape}, torch.{array.dtype}, """'
+    packed = np.ascontiguousarray(array).data.cast("B")
+    for start in range(0, len(packed), _PACKED_AT_ONCE):
+        yield base64.encodebytes(packed[start : start + _PACKED_AT_ONCE]).decode().rstrip()
+    yield '""")'
 
 
 def _tolerance(trace: Trace) -> float:

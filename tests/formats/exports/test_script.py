@@ -8,11 +8,15 @@ from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
 from mha_gui.document.trace import compute
 from mha_gui.formats import exports
-from mha_gui.formats.exports.script import script_text
+from mha_gui.formats.exports.script import script_lines
 from mha_gui.formats.inputs_as_code import inputs_as_code
 from tests.engine.graphs import random_document
 from tests.examples import plain_document
 from tests.formats.exports.samples import HOSTILE, every_option, hostile_document
+
+
+def script_text(trace):
+    return "\n".join(script_lines(trace))
 
 
 def assignments(document):
