@@ -48,7 +48,10 @@ class Objective:
         self._spans = list(pairwise(accumulate((step.size for step in self._steps), initial=0)))
         self._backward = cache(partial(Backward, wanted=names))
         self._in_float32 = cache(_in_float32)
-        self.start = self.flat({step.name: document.get(step.key) for step in self._steps})
+
+    @property
+    def start(self) -> Array:
+        return self.flat({step.name: self.document.get(step.key) for step in self._steps})
 
     def flat(self, arrays: Mapping[str, Array]) -> Array:
         return np.concatenate([arrays[name].ravel() for name in self.names] or [np.empty(0)])
@@ -64,11 +67,13 @@ class Objective:
     def point(self, values: Array, numbers: Numbers, *, roughly: bool = False) -> Point:
         """`roughly` computes examples in float32, which halves the time."""
         total, terms, gradient, gap = 0.0, 0, np.zeros_like(values), 0.0
+        views = self.arrays(gradient)
         for run, targets, _ in self._runs(values, numbers, roughly):
             part, count, slopes = self._loss.miss(run, targets)
             total, terms = total + part, terms + count
             backward = self._backward(run.graph) if run.is_plain else Backward(run.graph, self.names)
-            gradient += self.flat(backward(run, slopes, self.progress))
+            for name, slope in backward(run, slopes, self.progress).items():
+                views[name] += slope
             for name, target in targets.items() if self.examples is None else ():
                 gaps = target.masked(np.abs(run.value(run.graph.named[name]) - target.values))
                 gap = max(gap, float(gaps.max()))

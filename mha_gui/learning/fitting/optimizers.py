@@ -71,7 +71,7 @@ class LimitedBfgs:
     """Estimates the loss's curvature from recent steps, and so needs no learning rate."""
 
     _REMEMBERED_STEPS = 40
-    _REMEMBERED_NUMBERS = 2**22
+    _REMEMBERED_NUMBERS = 2**20
 
     def __init__(self, rate: float | None) -> None:
         if rate is not None:
@@ -80,7 +80,9 @@ class LimitedBfgs:
 
     def step(self, point: Point, evaluate: Evaluate) -> Point | None:
         if self._history:
-            move = -self._newton_step(point.gradient)
+            move = self._newton_step(point.gradient)
+            if len(self._history) >= min(self._REMEMBERED_STEPS, self._REMEMBERED_NUMBERS // move.size):
+                self._history.popleft()
         else:
             move = -point.gradient / peak(point.gradient) * _longest_move(point) / 5
         after = _downhill(point, move, evaluate)
@@ -89,8 +91,8 @@ class LimitedBfgs:
         return after
 
     def _newton_step(self, gradient: Array) -> Array:
-        """The estimated inverse Hessian times the gradient, by the two-loop recursion."""
-        result, shares = gradient.copy(), []
+        """Minus the estimated inverse Hessian times the gradient, by the two-loop recursion."""
+        result, shares = -gradient, []
         for move, change, curvature in reversed(self._history):
             shares.append(move @ result / curvature)
             result -= shares[-1] * change
@@ -105,8 +107,6 @@ class LimitedBfgs:
             self._history.clear()
             return
         self._history.append((move, change, curvature))
-        if len(self._history) > min(self._REMEMBERED_STEPS, max(1, self._REMEMBERED_NUMBERS // move.size)):
-            self._history.popleft()
 
 
 def _longest_move(point: Point) -> float:
@@ -115,13 +115,14 @@ def _longest_move(point: Point) -> float:
 
 
 def _downhill(point: Point, move: Array, evaluate: Evaluate) -> Point | None:
-    """Shorten the move until it lowers the loss."""
-    move = move / max(1, peak(move) / _longest_move(point))
+    """Shorten the move, in place, until it lowers the loss."""
+    move /= max(1, peak(move) / _longest_move(point))
     for _ in range(20):
         after = evaluate(point.values + move)
         if after is not None and after.loss < point.loss + 1e-4 * min(float(point.gradient @ move), 0):
             return after
-        move = move / 3
+        del after  # two vectors, which the next try has no use for
+        move /= 3
     return None
 
 
