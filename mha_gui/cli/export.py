@@ -114,8 +114,10 @@ def _refuse_others(flags: Iterable[str], understood: Collection[str], what: str)
 
 def _painter(name: str) -> Any:
     """A function that needs Qt, which only now loads and starts."""
+    from mha_gui.ui import process
     from mha_gui.ui.display import require_libraries
 
+    process.dedicate()
     require_libraries()
     from mha_gui.ui.exporting.figure import start_without_a_window
 

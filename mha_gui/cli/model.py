@@ -29,8 +29,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.save is not None:
         _save_layer(arguments)
         return 0
+    from mha_gui.ui import process
     from mha_gui.ui.launch import kept_open, model_window
 
+    process.dedicate()
     with progress_line() as progress:
         read = model_reader(name, text, arguments.target, layer, image=image, progress=progress)
         window = model_window(read, layer)

@@ -25,10 +25,10 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"mha-gui {version('mha-gui')}")
         return 0
     start = _starting_point(arguments)
-    from mha_gui.ui import heap
+    from mha_gui.ui import process
     from mha_gui.ui.launch import launch
 
-    heap.share_between_threads()
+    process.dedicate()
     launch(**start)
     return 0
 

@@ -13,7 +13,6 @@ from shiboken6 import delete, isValid
 
 from mha_gui.document.document import Document
 from mha_gui.formats.presets import bundled, presets
-from mha_gui.ui import heap
 from mha_gui.ui.checking import commands as checking
 from mha_gui.ui.commands import file, help
 from mha_gui.ui.commands.edit import EditCommands
@@ -26,6 +25,7 @@ from mha_gui.ui.learn.commands import LearnCommands
 from mha_gui.ui.models.commands import ModelCommands
 from mha_gui.ui.network.commands import LayerCommands
 from mha_gui.ui.pictures.commands import PictureCommands
+from mha_gui.ui.process import trim_heap
 from mha_gui.ui.recovery.keeper import Keeper
 from mha_gui.ui.shell.appearance import Appearance
 from mha_gui.ui.shell.faults import faults_reported_to
@@ -98,7 +98,7 @@ def open_window(document: "Document | Model | None" = None, path: Path | None = 
 def _trim_after_changes(window: MainWindow) -> None:
     """At most every two seconds, since pages that were given back take time to fetch again."""
     timer = QTimer(window, singleShot=True, interval=2000)
-    timer.timeout.connect(heap.trim)
+    timer.timeout.connect(trim_heap)
     window.session.history_changed.connect(lambda: timer.isActive() or timer.start())
 
 

@@ -1,6 +1,5 @@
 """The way into the window from a script or the command line. Qt's widgets load only once they can."""
 
-import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mha_gui.document.document import Document
 from mha_gui.ui.display import require_libraries
+from mha_gui.ui.process import allow_threads
 
 if TYPE_CHECKING:
     from mha_gui.checking.diagnosis import Diagnosis
@@ -41,9 +41,7 @@ def model_window(read: "Callable[[], Model]", layer: int) -> "MainWindow":
         return model
 
     require_libraries()
-    was_collecting, interval = gc.isenabled(), sys.getswitchinterval()
-    gc.disable()  # a collection on that thread could destroy an earlier window's Qt objects
-    sys.setswitchinterval(1e-4)  # or it would wait 5 ms for the importing thread after each NumPy call
+    restore_process = allow_threads()
     try:
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(run)
@@ -52,9 +50,7 @@ def model_window(read: "Callable[[], Model]", layer: int) -> "MainWindow":
 
             app.application()
     finally:
-        sys.setswitchinterval(interval)
-        if was_collecting:
-            gc.enable()
+        restore_process()
     path = running.result().block(layer).path
     window = app.open_window(running.result())
     window.session.open_layer(path)

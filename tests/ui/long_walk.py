@@ -11,8 +11,7 @@ from pathlib import Path
 import psutil
 from PySide6.QtCore import QtMsgType, qInstallMessageHandler
 
-from mha_gui.ui import app, heap
-from tests.ui.endurance import Walk
+from mha_gui.ui import process
 
 
 def main(steps, seed=0):
@@ -22,7 +21,10 @@ def main(steps, seed=0):
         if kind != QtMsgType.QtDebugMsg and "This plugin does not support" not in message:
             faults.append(message)
 
-    heap.share_between_threads()  # as `mha-gui` does
+    process.dedicate()  # as `mha-gui` does, before the window's modules load
+    from mha_gui.ui import app
+    from tests.ui.endurance import Walk
+
     warnings.simplefilter("error")
     qInstallMessageHandler(note_qt_warning)
     sys.excepthook = lambda *error: faults.append("".join(traceback.format_exception(*error)))
@@ -30,7 +32,7 @@ def main(steps, seed=0):
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(dict.fromkeys(["XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HUB_CACHE"], folder))
         os.environ.update(HF_HUB_OFFLINE="1", QT_QPA_PLATFORM="offscreen")
-        walk, process, sizes = Walk(app.open_window(), Path(folder), seed), psutil.Process(), []
+        walk, memory, sizes = Walk(app.open_window(), Path(folder), seed), psutil.Process().memory_info, []
         gc.freeze()  # as it does once its window is open
         for step in range(1, steps + 1):
             try:
@@ -39,7 +41,7 @@ def main(steps, seed=0):
                 faults.append(traceback.format_exc())
             if faults:
                 sys.exit(f"Step {step} failed.\n" + "\n".join(faults))
-            sizes.append(process.memory_info().rss / 1e6)
+            sizes.append(memory().rss / 1e6)
             if step % 1000 == 0:
                 print(f"step {step}: {sizes[-1]:.0f} MB, at most {max(sizes[-1000:]):.0f} MB", flush=True)
 
