@@ -87,7 +87,7 @@ class LimitedBfgs:
             move = -point.gradient / peak(point.gradient) * _longest_move(point) / 5
         after = _downhill(point, move, evaluate)
         if after is not None:
-            self._remember(after.values - point.values, after.gradient - point.gradient)
+            self._remember(np.subtract(after.values, point.values, out=move), after.gradient - point.gradient)
         return after
 
     def _newton_step(self, gradient: Array) -> Array:
