@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from mha_gui.basics.errors import InputError, listed
 
@@ -22,7 +23,10 @@ class Ambiguous(InputError):
 
     def __init__(self, question: str, readings: Mapping[str, str], advice: str, likely: str | None) -> None:
         super().__init__(f"{question} {advice}".strip())
-        self.question, self.readings, self.likely = question, readings, likely
+        self.question, self.readings, self.advice, self.likely = question, readings, advice, likely
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ambiguous, (self.question, self.readings, self.advice, self.likely)
 
 
 @dataclass
@@ -116,6 +120,25 @@ def settle(
         if len(question.readings.keys() & set().union(*left)) > 1:
             raise question
     return _run(read, left[0])
+
+
+def carried(elsewhere: Callable[[Callable[[], Any]], Any], read: Callable[[], T]) -> T:
+    """What `read` gives or raises when `elsewhere` runs it in another process. Its notes come back too."""
+    account = _current.get()
+    result, error, question, theirs = elsewhere(partial(_outcome, account, read))
+    if account:
+        account.notes = theirs.notes
+    if error:
+        raise error from question
+    return result  # type: ignore[no-any-return]
+
+
+def _outcome(account: _Account | None, read: Callable[[], object]) -> tuple[object, ...]:
+    _current.set(account)
+    try:
+        return read(), None, None, account
+    except Exception as error:  # its cause would not cross with it
+        return None, error, _question_behind(error.__cause__ or error.__context__), account
 
 
 def _run(read: Callable[[], T], answers: Collection[str]) -> tuple[T, list[str]]:

@@ -16,6 +16,7 @@ from mha_gui.basics.arrays import frozen
 from mha_gui.basics.errors import InputError, quoted
 from mha_gui.document import keys
 from mha_gui.document.document import Document
+from mha_gui.formats.apart import apart_if_long
 from mha_gui.formats.archives import npz_arrays, npz_headers
 from mha_gui.formats.datasets import dataset
 from mha_gui.formats.files import read_text, reading, writing
@@ -27,7 +28,8 @@ FORMAT = 2
 SUFFIXES = (".json", ".npz")
 
 _MOST_PADDED_CHARACTERS = 2**18
-_QUICK_TO_DECODE = 2**20  # bytes
+_LARGE_VALUE = 2**16  # bytes
+_ROW = msgspec.json.Decoder(list[float | bool | None])
 _STRING = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?')
 _PATH = re.compile(rf"(\d+\.)+\w+|{GIVEN}\w+")
 _SEEDED_KEYS = {
@@ -43,9 +45,12 @@ _FORMAT_1_KEYS = {
 
 def load(path: Path) -> Document:
     with reading(path):
-        if path.suffix.lower() == ".npz":
-            return Document.create(**npz_fields(path))
-        return Document.create(**json_fields(read_text(path)))
+        return Document.create(**_file_fields(path))
+
+
+@apart_if_long
+def _file_fields(path: Path) -> dict[str, Any]:
+    return npz_fields(path) if path.suffix.lower() == ".npz" else json_fields(read_text(path))
 
 
 def if_whole(path: Path) -> Document | None:
@@ -95,12 +100,14 @@ def json_fields(text: str) -> dict[str, Any]:
 
 
 def _decoded(raw: bytes | msgspec.Raw, depth: int = 0) -> Any:
-    """A large value is decoded part by part, since no other thread can run during one call."""
-    if len(raw) > _QUICK_TO_DECODE and depth < 6:
+    """A large matrix becomes an array row by row. As lists it would take four times the memory."""
+    if len(raw) > _LARGE_VALUE and depth < 2 * limits.MAX_DEPTH:
         with suppress(msgspec.ValidationError):  # decoding it whole then names the place
             parts = msgspec.json.decode(raw, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
             if isinstance(parts, dict):
                 return {name: _decoded(part, depth + 1) for name, part in parts.items()}
+            with suppress(msgspec.ValidationError, ValueError):  # it is no matrix of numbers and nulls
+                return frozen(np.stack([np.array(_ROW.decode(row), float) for row in parts]))
             return [_decoded(part, depth + 1) for part in parts]
     return msgspec.json.decode(raw)
 

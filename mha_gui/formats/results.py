@@ -10,6 +10,7 @@ from mha_gui.basics.arrays import Array
 from mha_gui.basics.errors import InputError
 from mha_gui.checking.comparing.readings import step_named
 from mha_gui.formats import pasted
+from mha_gui.formats.apart import apart_if_long
 from mha_gui.formats.archives import npz_arrays
 from mha_gui.formats.files import read_text, reading
 from mha_gui.formats.pasted.assignments import plain
@@ -23,6 +24,7 @@ class Result(NamedTuple):
     written: str = ""  # the text, which shows the precision where the values cannot
 
 
+@apart_if_long
 def read_result(text: str) -> Result:
     if pair := _printed_pair(text):
         return Result(pair, text)
@@ -59,6 +61,7 @@ def _printed_pair(text: str) -> tuple[Array, Array | None] | None:
     return output.values, None if weights is None else weights.values
 
 
+@apart_if_long
 def read_result_file(path: Path) -> Result:
     if path.suffix.lower() in BINARY_SUFFIXES:
         return Result(read_array_file(path))

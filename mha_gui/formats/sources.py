@@ -13,6 +13,7 @@ from mha_gui.document import keys
 from mha_gui.document.changes.placing import MATRIX_KEYS, completed, missing_keys
 from mha_gui.document.keys import LABEL_KEYS
 from mha_gui.formats import account, archives, documents, pasted, weights
+from mha_gui.formats.apart import apart_if_long
 from mha_gui.formats.files import read_text, reading
 from mha_gui.formats.pasted import QKV, Pasted
 from mha_gui.formats.pasted.assignments import Assignment
@@ -26,6 +27,7 @@ _BESIDE_WEIGHTS = ("x", "context", "tokens", "context_tokens", "num_heads", "num
 BINARY_SUFFIXES = (*_ARRAY_SUFFIXES, *_UNREAD_SUFFIXES, *weights.PICKLE_SUFFIXES)
 
 
+@apart_if_long
 def read_any_file(
     path: Path, layer: str | None = None, without: Collection[str] = (), wanted: str | None = None
 ) -> Pasted | dict[str, Any]:
@@ -127,6 +129,7 @@ def read_input(path: Path, key: str) -> dict[str, Any]:
     return {name: value for name, value in found.items() if name in (key, LABEL_KEYS.get(key))}
 
 
+@apart_if_long
 def read_array_file(path: Path, wanted: str = "output") -> Array:
     """A matrix, or one per head. It may hold nan and infinity."""
     with reading(path):

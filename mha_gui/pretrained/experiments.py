@@ -12,6 +12,7 @@ from mha_gui.basics.arrays import frozen
 from mha_gui.basics.errors import InputError
 from mha_gui.document import keys
 from mha_gui.document.document import Document
+from mha_gui.formats.apart import apart_if_long
 from mha_gui.formats.documents import FORMAT
 from mha_gui.formats.files import read_text, reading, writing
 from mha_gui.pretrained import edits
@@ -52,6 +53,7 @@ class _Outline(msgspec.Struct):
     model: msgspec.Raw
 
 
+@apart_if_long
 def is_experiment(path: Path) -> bool:
     """A file that cannot be read is not one; opening it as a document says what is wrong."""
     try:

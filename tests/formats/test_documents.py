@@ -8,6 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 from mha_gui.basics.errors import InputError
 from mha_gui.document.document import Document
@@ -257,6 +258,21 @@ def test_a_large_document_reads_in_parts_as_it_does_whole(tmp_path, monkeypatch)
         "[" * 5000,
     ]
     whole = [*map(refusal, faulty)]
-    monkeypatch.setattr(documents, "_QUICK_TO_DECODE", 0)
+    monkeypatch.setattr(documents, "_LARGE_VALUE", 0)
     assert_same_document(documents.load(path), document)
     assert [*map(refusal, faulty)] == whole
+
+
+def test_large_json_matrices_keep_their_blanks_bits_and_faults():
+    numbers = np.random.default_rng(0).normal(size=(150, 150))
+    blanks, bits = np.where(numbers > 0, numbers, None).tolist(), (numbers > -2).tolist()
+    fields = {"x": numbers.tolist(), "mask": bits, "expected_output": blanks, "expected_weights": [blanks]}
+    fields |= dict.fromkeys(["w_q", "w_k", "w_v", "w_o"], np.eye(150, dtype=int).tolist())
+    document = Document.create(**documents.json_fields(json.dumps(fields)))
+    assert_array_equal(document.x, numbers)
+    assert_array_equal(document.values["mask"], numbers > -2)
+    assert_array_equal(document.expected_output, np.where(numbers > 0, numbers, np.nan))
+    assert_array_equal(document.expected_weights[0], document.expected_output)
+    for row, cause in (([1], r"x\[150\] has 1 value"), (["a"] * 150, r"x\[150, 0\] is 'a'")):
+        with pytest.raises(InputError, match=cause):
+            Document.create(**documents.json_fields(json.dumps(fields | {"x": [*fields["x"], row]})))

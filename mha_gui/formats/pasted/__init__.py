@@ -12,6 +12,7 @@ from mha_gui.basics.errors import InputError, listed, shape_text
 from mha_gui.document.changes.placing import MATRIX_KEYS
 from mha_gui.document.keys import LABEL_KEYS, REQUIRED, convert, key_of
 from mha_gui.formats import account, documents
+from mha_gui.formats.apart import apart_if_long
 from mha_gui.formats.pasted.assignments import Assignment, plain
 from mha_gui.formats.pasted.cells import Pasted
 from mha_gui.formats.pasted.literals import NotComputed
@@ -41,6 +42,7 @@ __all__ = [
 ]
 
 
+@apart_if_long
 def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
     """The document keys that a text sets, or else its one matrix, which may be a mask of 0 and -inf.
 
@@ -61,6 +63,7 @@ def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any
     return as_matrix(_one_array(text, program), may_be_mask=True)
 
 
+@apart_if_long
 def read_matrix(text: str) -> Pasted:
     """The one matrix of finite numbers in a text. A single number, row or column is a matrix too."""
     text = _tidied(text)

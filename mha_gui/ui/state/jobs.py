@@ -1,7 +1,5 @@
 """Work that leaves the interface thread."""
 
-import gc
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +11,8 @@ from shiboken6 import isValid
 
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.progress import Cancelled, Progress
+from mha_gui.formats import apart
+from mha_gui.ui.process import allow_threads
 
 T = TypeVar("T")
 
@@ -35,8 +35,7 @@ def finish_running() -> None:
 
 class _Job(threading.Thread):
     running: ClassVar[set["_Job"]] = set()
-    _gc_was_on: ClassVar[bool] = True
-    _usual_interval: ClassVar[float] = 0
+    _restore_process: ClassVar[Callable[[], None]]
 
     def __init__(self, worker: "Worker", work: Callable[[Progress], Any]) -> None:
         super().__init__(daemon=True)  # a stalled download must not keep the program from exiting
@@ -49,14 +48,13 @@ class _Job(threading.Thread):
 
     def start(self) -> None:
         if not _Job.running:
-            _Job._gc_was_on, _Job._usual_interval = gc.isenabled(), sys.getswitchinterval()
-            gc.disable()  # a collection that ran on this thread could destroy Qt objects
-            sys.setswitchinterval(1e-5)  # or painting would wait 5 ms for this thread after each call into Qt
+            _Job._restore_process = allow_threads()
         _Job.running.add(self)
         self._reaper = _reaper()
         super().start()
 
     def run(self) -> None:
+        apart.watcher.set(self._report)
         try:
             self.result = self._work(self._report)
         except BaseException as error:  # handed to the interface thread, which reports or raises it
@@ -70,9 +68,7 @@ class _Job(threading.Thread):
         if self in _Job.running:
             _Job.running.remove(self)
             if not _Job.running:
-                sys.setswitchinterval(_Job._usual_interval)
-                if _Job._gc_was_on:
-                    gc.enable()
+                _Job._restore_process()
 
     def _report(self, fraction: float, activity: str) -> None:
         if not self.wanted or not isValid(self._worker):

@@ -85,7 +85,7 @@ class ProgressDialog(QProgressDialog):
         return super().event(event)
 
     def report(self, fraction: float, activity: str) -> None:
-        self.setMaximum(100)
+        self.setMaximum(100 if fraction else 0)  # an empty bar would look stuck
         self.setLabelText(activity)
         self.setValue(round(100 * fraction))
 
