@@ -12,6 +12,8 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
+import numpy as np
+
 from mha_gui.basics.progress import Progress
 from mha_gui.formats import account
 from mha_gui.formats.files import stamp_of
@@ -22,7 +24,7 @@ Reader = TypeVar("Reader", bound=Callable[..., Any])
 watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 """Set on the window's job threads. Anywhere else nobody waits on input, so everything is read in place."""
 
-_LONG = 2**22  # bytes or characters
+_LONG = 2**23  # bytes or characters
 _NOT_TEXT = (".npy", ".npz", ".safetensors", ".h5", ".keras")
 
 
@@ -74,9 +76,16 @@ def _ask(request: IO[bytes], reply: IO[bytes], work: Callable[[], T]) -> T:
     """Only our own two processes write what is unpickled. The user's text crosses as a string."""
     with request:
         pickle.dump(work, request)
-    return cast(T, pickle.load(reply))
+    pickled, sizes = pickle.load(reply)
+    arrays = [np.empty(size, np.uint8) for size in sizes]  # in huge pages, far quicker to fill and to free
+    if [reply.readinto(array) for array in arrays] != sizes:  # type: ignore[attr-defined]
+        raise EOFError
+    return cast(T, pickle.loads(pickled, buffers=arrays))
 
 
 def serve() -> None:
-    pickle.dump(pickle.load(sys.stdin.buffer)(), sys.stdout.buffer, protocol=5)  # 5 does not copy arrays
-    sys.stdout.flush()
+    arrays: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(pickle.load(sys.stdin.buffer)(), protocol=5, buffer_callback=arrays.append)
+    with os.fdopen(sys.stdout.fileno(), "wb") as reply:  # buffered, since a raw pipe may take only part
+        pickle.dump((pickled, [array.raw().nbytes for array in arrays]), reply)
+        reply.writelines(array.raw() for array in arrays)

@@ -193,7 +193,8 @@ def _known_keys(values: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError(f"This is format {version}; this mha-gui reads up to {FORMAT}. Update mha-gui.")
     if "model" in known:
         raise InputError(
-            "This is a model experiment. Open it by itself in the window, or with mha_gui.load in Python."
+            "This is a model experiment. Open it by itself in the window, or with mha_gui.load in Python.",
+            "model",
         )
     for name in known:
         if _PATH.fullmatch(name):  # how an .npz holds layers and given values

@@ -13,7 +13,6 @@ from mha_gui.document.document import Document
 from mha_gui.formats import sources, weights
 from mha_gui.formats.files import stamp_of
 from mha_gui.formats.pasted import Pasted, described, lone_matrix, matrix_fields
-from mha_gui.pretrained.experiments import is_experiment
 from mha_gui.ui.importing import questions
 from mha_gui.ui.importing.completion import ask_rest
 from mha_gui.ui.importing.editing import check_fit, key_behind, place_fields
@@ -21,7 +20,7 @@ from mha_gui.ui.shell.saving import read_saved
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.locations import remember
 from mha_gui.ui.widgets.questions import Role, ask
-from mha_gui.ui.widgets.waiting import reported, wait_for
+from mha_gui.ui.widgets.waiting import reported
 
 # A file, the layers that there are to choose from, and what it or its first layer holds.
 _File = tuple[Path, list[str], Pasted | dict[str, Any]]
@@ -50,11 +49,13 @@ class Opener:
     ) -> None:
         """Several files make one document. A lone matrix goes to `target`, or where the user says."""
         with self.explaining_refusals():
-            if len(paths) == 1 and wait_for(self._window, "Opening", lambda _: is_experiment(paths[0])):
-                self._open_experiment(paths[0])
-            else:
-                key = target and key_behind(self._session.document, target)
+            key = target and key_behind(self._session.document, target)
+            try:
                 self._open(paths, key, layer, dict(additions or {}), list(answers))
+            except InputError as error:  # asking first which it is would read a large file twice
+                if error.field != "model" or [path.suffix.lower() for path in paths] != [".json"]:
+                    raise
+                self._open_experiment(paths[0])
 
     def explaining_refusals(self) -> AbstractContextManager[None]:
         return reported(self._explain)

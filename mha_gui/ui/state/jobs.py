@@ -42,7 +42,7 @@ class _Job(threading.Thread):
         self._worker, self._work = worker, work
         self._last_report = 0.0
         self.wanted = True
-        self.over = threading.Event()
+        self.over, self.heard = threading.Event(), threading.Event()
         self.result: Any = None
         self.error: BaseException | None = None
 
@@ -75,7 +75,10 @@ class _Job(threading.Thread):
             raise Cancelled
         if (now := time.monotonic()) - self._last_report > 0.03:
             self._last_report = now
+            self.heard.clear()
             self._worker.progressed.emit(fraction, activity)
+            if self._worker.gives_way:
+                self.heard.wait(2 * A_FEW_FRAMES)
 
 
 class _Reaper(QObject):
@@ -127,7 +130,13 @@ class Worker(QObject):
         self._job: _Job | None = None
         self._waiting: _Job | None = None
         self._done: Callable[[Any], None] | None = None
+        self.gives_way = False
+        """Whether the job stands still at each report until the window has caught up with it.
+
+        A job that spends its time inside Qt holds Python's lock, and each line of the window's would wait.
+        """
         self.job_ended.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self.progressed.connect(self._hear, Qt.ConnectionType.QueuedConnection)
 
     @property
     def busy(self) -> bool:
@@ -159,6 +168,10 @@ class Worker(QObject):
             self._job.join(timeout)
             self._job.retire()
             self._job = None
+
+    def _hear(self) -> None:
+        if self._job:
+            self._job.heard.set()
 
     def _collect(self) -> None:
         job = self._job

@@ -45,8 +45,9 @@ def wait_for(parent: QWidget, activity: str, work: Callable[[Progress], T], *, c
         loop.quit()
 
     worker = Worker(parent.window())
-    worker.start(attempt, finish, patience=A_FEW_FRAMES)
+    worker.start(attempt, finish, patience=A_FEW_FRAMES / 2)
     if not outcome:
+        worker.gives_way = True
         dialog = ProgressDialog(activity, parent, cancellable)
         worker.progressed.connect(dialog.report)
         if cancellable:
