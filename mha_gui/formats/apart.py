@@ -6,7 +6,7 @@ A thread is not enough. One call that decodes or searches the text lets no other
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from contextvars import ContextVar
 from functools import partial, wraps
 from pathlib import Path
@@ -24,7 +24,7 @@ Reader = TypeVar("Reader", bound=Callable[..., Any])
 watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 """Set on the window's job threads. Anywhere else nobody waits on input, so everything is read in place."""
 
-_LONG = 2**23  # bytes or characters
+LONG = 2**23  # bytes or characters
 _NOT_TEXT = (".npy", ".npz", ".safetensors", ".h5", ".keras")
 
 
@@ -32,8 +32,8 @@ def apart_if_long(read: Reader) -> Reader:
     """For a top-level function whose first argument is a text or a file, and that returns plain data."""
 
     @wraps(read)
-    def reading(source: str | Path, *more: Any, **named: Any) -> Any:
-        if (progress := watcher.get()) is None or _length(source) < _LONG:
+    def reading(source: Sized | Path, *more: Any, **named: Any) -> Any:
+        if (progress := watcher.get()) is None or _length(source) < LONG:
             return read(source, *more, **named)
         work = partial(reading, source, *more, **named)
         return account.carried(partial(_in_another_process, progress), work)
@@ -41,8 +41,8 @@ def apart_if_long(read: Reader) -> Reader:
     return cast(Reader, reading)
 
 
-def _length(source: str | Path) -> int:
-    if isinstance(source, str):
+def _length(source: Sized | Path) -> int:
+    if not isinstance(source, Path):
         return len(source)
     return 0 if source.suffix.lower() in _NOT_TEXT else (stamp_of(source) or (0, 0))[1]
 
@@ -75,7 +75,7 @@ def _in_another_process(progress: Progress, work: Callable[[], T]) -> T:
 def _ask(request: IO[bytes], reply: IO[bytes], work: Callable[[], T]) -> T:
     """Only our own two processes write what is unpickled. The user's text crosses as a string."""
     with request:
-        pickle.dump(work, request)
+        pickle.dump(work, request, protocol=5)
     pickled, sizes = pickle.load(reply)
     arrays = [np.empty(size, np.uint8) for size in sizes]  # in huge pages, far quicker to fill and to free
     if [reply.readinto(array) for array in arrays] != sizes:  # type: ignore[attr-defined]

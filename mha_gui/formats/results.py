@@ -18,6 +18,8 @@ from mha_gui.formats.pasted.literals import WRAPPER, NotComputed, Scanner
 from mha_gui.formats.pasted.python.program import assignments
 from mha_gui.formats.sources import BINARY_SUFFIXES, read_array_file
 
+_KEPT = 2**22  # characters
+
 
 class Result(NamedTuple):
     values: Any  # an array, a dict of them, or (output, weights)
@@ -27,7 +29,7 @@ class Result(NamedTuple):
 @apart_if_long
 def read_result(text: str) -> Result:
     if pair := _printed_pair(text):
-        return Result(pair, text)
+        return Result(pair, _ends_of(text))
     arrays: dict[str, Array] = {}
     for assignment in assignments(text):
         name, value = assignment.name, assignment.value
@@ -44,7 +46,12 @@ def read_result(text: str) -> Result:
         for name, values in arrays.items():
             if step_named(name) != "scores":
                 arrays[name] = np.where(values == -np.inf, np.nan, values)
-    return Result(arrays, text)
+    return Result(arrays, _ends_of(text))
+
+
+def _ends_of(text: str) -> str:
+    """Its first numbers show the decimals, and a printed tensor names its type last."""
+    return text if len(text) <= 2 * _KEPT else text[:_KEPT] + text[-_KEPT:]
 
 
 def _printed_pair(text: str) -> tuple[Array, Array | None] | None:

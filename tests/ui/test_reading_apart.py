@@ -19,7 +19,7 @@ from tests.ui.test_importing import START, as_header, drop, paste
 
 @pytest.fixture
 def window(open_window, monkeypatch):
-    monkeypatch.setattr(apart, "_LONG", 0)
+    monkeypatch.setattr(apart, "LONG", 0)
     yield open_window(START)
     QApplication.clipboard().clear()
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from mha_gui.basics.arrays import Array, frozen
 from mha_gui.basics.errors import InputError, listed, shape_text
@@ -28,9 +29,11 @@ from mha_gui.layers.layer import GIVEN
 
 __all__ = [
     "QKV",
+    "Encoded",
     "Pasted",
     "as_heads",
     "as_matrix",
+    "decoded",
     "described",
     "fields_of",
     "key_named",
@@ -42,13 +45,21 @@ __all__ = [
 ]
 
 
+Encoded = NDArray[np.uint8]
+"""UTF-8, which is how a long text comes from the clipboard: even decoding it would hold up the window."""
+
+
+def decoded(text: str | Encoded) -> str:
+    return text if isinstance(text, str) else str(text.data, "utf-8", "replace")
+
+
 @apart_if_long
-def read_any(text: str, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
+def read_any(text: str | Encoded, without: Collection[str] = ()) -> Pasted | dict[str, Any]:
     """The document keys that a text sets, or else its one matrix, which may be a mask of 0 and -inf.
 
     The keys in `without` are given some other way, so the text need not give them a value.
     """
-    text = _tidied(text)
+    text = _tidied(decoded(text))
     if _is_json_document(text):
         return documents.json_fields(text)
     program = program_assignments(text)

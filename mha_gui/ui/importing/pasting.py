@@ -8,7 +8,16 @@ from mha_gui.basics.errors import InputError
 from mha_gui.document.changes import placing
 from mha_gui.document.document import Document
 from mha_gui.formats import sources
-from mha_gui.formats.pasted import Pasted, as_matrix, described, lone_matrix, matrix_fields, read_any
+from mha_gui.formats.pasted import (
+    Encoded,
+    Pasted,
+    as_matrix,
+    decoded,
+    described,
+    lone_matrix,
+    matrix_fields,
+    read_any,
+)
 from mha_gui.formats.pasted.masks import from_additive
 from mha_gui.layers.layer import parted
 from mha_gui.ui.editing.blocks import Block
@@ -20,24 +29,27 @@ from mha_gui.ui.widgets.waiting import reported
 Found = Pasted | dict[str, Any]
 
 _REFUSED = "Nothing was pasted. "
+_PRINTED = ("[", "(", "\\begin")  # a program or LaTeX wrote it, and not a spreadsheet
+_OPENING = 2**20  # characters, enough to tell
 
 
 class Paster:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._session = window, window.session
 
-    def paste(self, text: str) -> None:
+    def paste(self, text: str | Encoded) -> None:
         with reported(self._session.refused.emit, _REFUSED):
-            if not text or text.isspace():
+            opening = decoded(text[:_OPENING])
+            if not opening.strip() and len(text) <= _OPENING:
                 raise InputError("The clipboard holds no text.")
             block = self._window.current_block()
             found, notes = self._read(text, block.region.step if block else None)
             if block and (matrix := _matrix_for(block.region.step, found)) is not None:
-                self._over(block, matrix, notes, is_printed="[" in text or "(" in text or "\\begin" in text)
+                self._over(block, matrix, notes, is_printed=any(mark in opening for mark in _PRINTED))
             else:
                 self._by_name(found, notes)
 
-    def drop(self, text: str, target: str | None) -> None:
+    def drop(self, text: str | Encoded, target: str | None) -> None:
         with reported(self._session.refused.emit, _REFUSED):
             found, notes = self._read(text, target)
             if target is not None and (matrix := _matrix_for(target, found)) is not None:
@@ -45,7 +57,7 @@ class Paster:
             else:
                 self._by_name(found, notes)
 
-    def _read(self, text: str, target: str | None) -> tuple[Found, list[str]]:
+    def _read(self, text: str | Encoded, target: str | None) -> tuple[Found, list[str]]:
         document = self._session.document
 
         def read() -> Found:

@@ -78,7 +78,8 @@ class ScalingPanel(QWidget):
     def _run(self) -> None:
         d_k = self._width.value()
         self._slider.setValue(d_k.bit_length() - 1)
-        self._worker.start(partial(_with_width, self._standard, d_k), self._show, A_FEW_FRAMES)
+        patience = A_FEW_FRAMES if self._standard else 0  # the first run makes every row
+        self._worker.start(partial(_with_width, self._standard, d_k), self._show, patience)
 
     def _show(self, findings: list[Finding]) -> None:
         self._standard = findings[: len(scaling.WIDTHS)]
