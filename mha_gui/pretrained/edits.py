@@ -82,6 +82,12 @@ def _is_tied(name: str) -> bool:
 
 
 def _same(first: Any, second: Any) -> bool:
-    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
-        return first is second or np.array_equal(first, second)
-    return first is second or bool(first == second)
+    if first is second:
+        return True
+    if not isinstance(first, np.ndarray) and not isinstance(second, np.ndarray):
+        return bool(first == second)
+    if np.shape(first) != np.shape(second):
+        return False
+    # In slabs, to stop at the first difference: the window asks after each edit of a vast embedding table.
+    count, axis = 1 + first.size // 2**20, int(np.argmax(first.strides))
+    return all(map(np.array_equal, *(np.array_split(each, count, axis) for each in (first, second))))

@@ -33,7 +33,6 @@ __all__ = [
     "Pasted",
     "as_heads",
     "as_matrix",
-    "decoded",
     "described",
     "fields_of",
     "key_named",
@@ -46,11 +45,7 @@ __all__ = [
 
 
 Encoded = NDArray[np.uint8]
-"""UTF-8, which is how a long text comes from the clipboard: even decoding it would hold up the window."""
-
-
-def decoded(text: str | Encoded) -> str:
-    return text if isinstance(text, str) else str(text.data, "utf-8", "replace")
+"""UTF-8, which is how a long text comes from the clipboard."""
 
 
 @apart_if_long
@@ -59,7 +54,7 @@ def read_any(text: str | Encoded, without: Collection[str] = ()) -> Pasted | dic
 
     The keys in `without` are given some other way, so the text need not give them a value.
     """
-    text = _tidied(decoded(text))
+    text = _tidied(text if isinstance(text, str) else str(text.data, "utf-8", "replace"))
     if _is_json_document(text):
         return documents.json_fields(text)
     program = program_assignments(text)

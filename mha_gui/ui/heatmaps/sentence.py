@@ -67,23 +67,24 @@ class Sentence(QWidget):
 
     def _wrap(self) -> None:
         metrics = QFontMetrics(self._font())
-        pitch, x = metrics.height() + _PADDING, 0
+        pitch, x, whole = metrics.height() + _PADDING, 0, self.width()
         lines: list[list[QRect]] = [[]]
         for word in self._words:
-            width = min(metrics.horizontalAdvance(_text(word)) + 2 * _PADDING, self.width())
-            if x + width > self.width():
+            width = min(metrics.horizontalAdvance(_text(word)) + 2 * _PADDING, whole)
+            if x + width > whole:
                 lines.append([])
                 x = 0
             lines[-1].append(QRect(x, (len(lines) - 1) * pitch, width, pitch))
             x += width + 1
-        indent = (self.width() - x) // 2 if len(lines) == 1 else 0
+        indent = (whole - x) // 2 if len(lines) == 1 else 0
         self.boxes, self._scroll = [box.translated(indent, 0) for line in lines for box in line], 0
         room = max(1, self.window().height() // (14 * pitch))
         self.setFixedHeight(min(len(lines), _MOST_LINES, room) * pitch)
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._wrap()
+        if event.size().width() != event.oldSize().width():  # its height is its own doing
+            self._wrap()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:

@@ -2,10 +2,9 @@
 
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-import numpy as np
-from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
@@ -15,7 +14,6 @@ from mha_gui.ui.state.locations import recent_files
 from mha_gui.ui.widgets.labels import menu_text
 
 if TYPE_CHECKING:
-    from mha_gui.formats.pasted import Encoded
     from mha_gui.ui.importing.opening import Opener
     from mha_gui.ui.importing.pasting import Paster
 
@@ -91,11 +89,11 @@ def _files_in(data: QMimeData | None) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()] if data else []
 
 
-def _text_in(data: QMimeData | None) -> "str | Encoded":
+def _text_in(data: QMimeData | None) -> str | QByteArray:
     if data is None:
         return ""
     if (content := data.data("text/plain")).size() >= apart.LONG:
-        return np.frombuffer(memoryview(cast(bytes, content)), np.uint8)  # read-only, or Qt would copy it
+        return content  # even decoding it would hold up the window
     text = data.text()
     # One column from a spreadsheet has no tabs to show that 0,25 is one cell, but its HTML does.
     if "," in text and "\t" not in text and "<table" in data.html().lower():

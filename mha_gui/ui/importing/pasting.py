@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import QByteArray
 
 from mha_gui.basics.errors import InputError
 from mha_gui.document.changes import placing
@@ -12,7 +13,6 @@ from mha_gui.formats.pasted import (
     Encoded,
     Pasted,
     as_matrix,
-    decoded,
     described,
     lone_matrix,
     matrix_fields,
@@ -30,17 +30,17 @@ Found = Pasted | dict[str, Any]
 
 _REFUSED = "Nothing was pasted. "
 _PRINTED = ("[", "(", "\\begin")  # a program or LaTeX wrote it, and not a spreadsheet
-_OPENING = 2**20  # characters, enough to tell
+_PIECE = 2**20  # characters
 
 
 class Paster:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._session = window, window.session
 
-    def paste(self, text: str | Encoded) -> None:
+    def paste(self, text: str | QByteArray) -> None:
         with reported(self._session.refused.emit, _REFUSED):
-            opening = decoded(text[:_OPENING])
-            if not opening.strip() and len(text) <= _OPENING:
+            opening = text if isinstance(text, str) else bytes(text.left(_PIECE).data()).decode("latin-1")
+            if not opening or opening.isspace():
                 raise InputError("The clipboard holds no text.")
             block = self._window.current_block()
             found, notes = self._read(text, block.region.step if block else None)
@@ -49,7 +49,7 @@ class Paster:
             else:
                 self._by_name(found, notes)
 
-    def drop(self, text: str | Encoded, target: str | None) -> None:
+    def drop(self, text: str | QByteArray, target: str | None) -> None:
         with reported(self._session.refused.emit, _REFUSED):
             found, notes = self._read(text, target)
             if target is not None and (matrix := _matrix_for(target, found)) is not None:
@@ -57,11 +57,11 @@ class Paster:
             else:
                 self._by_name(found, notes)
 
-    def _read(self, text: str | Encoded, target: str | None) -> tuple[Found, list[str]]:
+    def _read(self, text: str | QByteArray, target: str | None) -> tuple[Found, list[str]]:
         document = self._session.document
 
         def read() -> Found:
-            found = read_any(text)
+            found = read_any(text if isinstance(text, str) else _copied(text))
             if parted(target or "")[1] == "mask" and isinstance(found, Pasted):
                 return Pasted(from_additive(found.values))
             return as_matrix(found) if isinstance(found, Pasted) else found
@@ -121,6 +121,14 @@ class Paster:
         )
         if self._session.load("Paste Example", document, unsaved=True):
             self._session.tell(" ".join([f"Pasted a new example with {described(found)}.", *notes, *more]))
+
+
+def _copied(content: QByteArray) -> Encoded:
+    """Piece by piece, since PySide copies the whole at one go to lend it."""
+    copy = np.empty(content.size(), np.uint8)
+    for start in range(0, len(copy), _PIECE):
+        copy[start : start + _PIECE] = np.frombuffer(content.mid(start, _PIECE).data(), np.uint8)
+    return copy
 
 
 def _matrix_for(step: str, found: Found) -> Pasted | None:

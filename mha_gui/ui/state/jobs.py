@@ -73,7 +73,7 @@ class _Job(threading.Thread):
     def _report(self, fraction: float, activity: str) -> None:
         if not self.wanted or not isValid(self._worker):
             raise Cancelled
-        if (now := time.monotonic()) - self._last_report > 0.03:
+        if (now := time.monotonic()) - self._last_report > 0.02:
             self._last_report = now
             self.heard.clear()
             self._worker.progressed.emit(fraction, activity)
