@@ -29,6 +29,7 @@ from mha_gui.ui.process import trim_heap
 from mha_gui.ui.recovery.keeper import Keeper
 from mha_gui.ui.shell.appearance import Appearance
 from mha_gui.ui.shell.faults import faults_reported_to
+from mha_gui.ui.shell.overrides import guard_overrides
 from mha_gui.ui.shell.window import MainWindow
 from mha_gui.ui.state.history import Sheet
 from mha_gui.ui.state.locations import remember
@@ -72,6 +73,7 @@ def application() -> QApplication:
 
 def open_window(document: "Document | Model | None" = None, path: Path | None = None) -> MainWindow:
     app = application()
+    guard_overrides()
     _free_closed_windows()
     # Inside another program's interface, only our own window takes our look.
     is_guest = any(each.isVisible() and each not in _windows for each in app.topLevelWidgets())

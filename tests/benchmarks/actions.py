@@ -3,6 +3,7 @@
 import itertools
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
@@ -11,11 +12,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.formats.presets import presets
+from mha_gui.ui.importing.opening import Opener
 from mha_gui.ui.shell.preset_chooser import load_preset
 from tests.benchmarks.timing import medians, print_header, print_row
 from tests.benchmarks.windows import benchmark_window, finished
 from tests.examples import plain_document
-from tests.ui.driving import click_cell, click_heatmap, find, heatmap_point, settled, table, type_text
+from tests.ui.driving import click_cell, click_heatmap, find, heatmap_point, press, settled, table, type_text
 
 SIZES = [(30, 32, 32), (512, 768, 12)]
 LIMITS = [(2048, 4096, 16), (512, 1024, 256)]
@@ -23,8 +25,6 @@ LIMITS = [(2048, 4096, 16), (512, 1024, 256)]
 
 def actions(window, folder):
     """Each is one gesture, ending when the window is painted."""
-    from mha_gui.ui.importing.opening import Opener
-
     canvas, w_q, heads = window.attention.canvas, table(window, "w_q"), window.session.document.num_heads
     turn = itertools.count()
     opener = Opener(window)
@@ -101,7 +101,14 @@ def main():
     print()
     print_header("tokens, width, heads", "Gesture", "Longest pause in input", "Until shown")
     for size in LIMITS:
-        with benchmark_window(plain_document(*size)) as window:
+        with benchmark_window(plain_document(*size)) as window, tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "document.json")
+
+            def on_table(step, *keys, window=window):
+                window.activateWindow()
+                QTest.qWaitForWindowActive(window)
+                click_cell(table(window, step), 0, 0)
+                press(*keys)
 
             def type_in(step, window=window):
                 click_cell(table(window, step), 1, 1)
@@ -119,6 +126,11 @@ def main():
                 "Show lines": lambda window=window: window.attention.show_step("lines"),
                 "Remove a token": lambda window=window: find(window, "tokens").stepDown(),
                 "Narrow the width": lambda window=window: find(window, "width").stepDown(),
+                "Edit w_q, and copy at once": lambda: (type_in("w_q"), press("Ctrl+C")),
+                "Copy all of w_q": lambda: on_table("w_q", "Ctrl+A", "Ctrl+C"),
+                "Paste it into w_k": lambda: on_table("w_k", "Ctrl+V"),
+                "Save as JSON": partial(window.saver.save_to, path),
+                "Open that": partial(Opener(window).open, [path]),
             }.items():
                 stall, total = longest_stall(window, gesture)
                 print_row(", ".join(map(str, size)), name, f"{1000 * stall:.0f} ms", f"{1000 * total:.0f} ms")

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -150,3 +152,15 @@ def test_painting_replaces_a_computed_row_and_the_output_that_went_with_it():
     after = painted(document, 0, [(0, 1)], True)
     assert after.expected_weights[0, 0].tolist() == [0, 1, 0, 0]
     assert after.expected_output is None
+
+
+def test_training_a_million_weights_holds_a_few_copies_of_them():
+    document = plain_document(4, 512, 8).replace(expected_output=np.ones((4, 512)))
+    tracemalloc.start()
+    training = Training(document)
+    for _ in range(8):
+        training.step()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert training.losses[-1] < training.losses[0] / 2
+    assert peak < 7 * 4 * document.w_q.nbytes

@@ -18,7 +18,7 @@ from mha_gui.basics.progress import Cancelled
 from mha_gui.document.changes.edits import filled
 from mha_gui.document.trace import compute
 from mha_gui.ui.shell.faults import faults_reported_to
-from mha_gui.ui.state import history, jobs, session
+from mha_gui.ui.state import computing, history, jobs
 from mha_gui.ui.widgets.waiting import wait_for
 from tests.examples import plain_document
 from tests.ui.driving import press, settled, shown, table, type_into
@@ -26,7 +26,7 @@ from tests.ui.driving import press, settled, shown, table, type_into
 
 @pytest.fixture(autouse=True)
 def modest_documents_use_the_thread(monkeypatch):
-    monkeypatch.setattr(session, "_ONE_FRAME_MULTIPLY_ADDS", 0)
+    monkeypatch.setattr(computing, "_ONE_FRAME_MULTIPLY_ADDS", 0)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def gate(monkeypatch):
             progress(0, "")
         return compute(document, previous)
 
-    monkeypatch.setattr(session, "compute", slow)
+    monkeypatch.setattr(computing, "compute", slow)
     return gate
 
 

@@ -197,8 +197,8 @@ def test_play_pressed_while_computing_ends_when_the_run_is_left(training, qtbot,
     window, computed = training(), threading.Event()
     session, exercise = window.session, next(each for each in presets() if each.group == EXERCISES)
     with monkeypatch.context() as slow:
-        slow.setattr(type(session), "_trace_if_needed_now", lambda *_: None)
-        slow.setattr("mha_gui.ui.state.session.compute", lambda *a: computed.wait(5) and compute(*a))
+        slow.setattr("mha_gui.ui.state.computing.Computer.quick_trace", lambda *_: None)
+        slow.setattr("mha_gui.ui.state.computing.compute", lambda *a: computed.wait(5) and compute(*a))
         session.edit("Mask", session.document.replace(causal=True))
     click(window, "train_play")
     assert (session.busy, find(window, "train_play").text()) == (True, "Pause")

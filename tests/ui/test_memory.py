@@ -2,6 +2,8 @@
 
 import gc
 import platform
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -120,3 +122,11 @@ def test_freed_memory_goes_back_to_the_system_after_an_edit(window, qtbot):
     before = psutil.Process().memory_info().rss
     type_into(table(window, "x"), 0, 0, "7")
     qtbot.waitUntil(lambda: psutil.Process().memory_info().rss < before - 64 * MIB)
+
+
+def test_the_command_keeps_no_source_of_the_window():
+    script = (
+        "import linecache; from mha_gui.ui import process; process.dedicate(); import mha_gui.ui.app; "
+        "print([name for name in linecache.cache if 'pyqtgraph' in name or name.endswith('window.py')])"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

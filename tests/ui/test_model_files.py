@@ -13,10 +13,10 @@ from PySide6.QtTest import QTest
 import mha_gui
 from mha_gui.basics.errors import InputError
 from mha_gui.cli import main
+from mha_gui.document.trace import compute
 from mha_gui.explaining.notation import equations, formula_text
 from mha_gui.ui.network.view import MapView
 from mha_gui.ui.recovery.slots import recovery_folder
-from mha_gui.ui.state import session as session_module
 from mha_gui.ui.state.preferences import preferences
 from tests.pretrained.conftest import hub  # noqa: F401
 from tests.ui.driving import (
@@ -119,7 +119,7 @@ def test_one_layer_is_exported_alone(gpt2, tmp_path):
     on_dialog(choosing(tmp_path / "layer.json"))
     command(gpt2, "Export This Layer Alone")
     layer = mha_gui.load(tmp_path / "layer.json")
-    assert_allclose(session_module.compute(layer).weights, GPT2["attentions"], atol=1e-5)
+    assert_allclose(compute(layer).weights, GPT2["attentions"], atol=1e-5)
 
 
 def test_large_text_leaves_the_overview_more_room_than_the_predictions(window):
@@ -253,7 +253,7 @@ def test_the_command_line_opens_or_saves_a_layer(open_window, monkeypatch, tmp_p
     assert main(command_line) == main([*command_line, "--save", str(tmp_path / "layer.npz")]) == 0
     for trace in (
         windows[0].session.layer.trace,
-        session_module.compute(mha_gui.load(tmp_path / "layer.npz")),
+        compute(mha_gui.load(tmp_path / "layer.npz")),
     ):
         assert_allclose(trace.weights, CASES[name][key], atol=1e-5)
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 import mha_gui
 from mha_gui.basics.cells import Cell
 from mha_gui.pretrained.model import Model
-from mha_gui.ui.state import session as session_module
+from mha_gui.ui.state import computing
 from tests.examples import cases
 from tests.ui.driving import (
     LEFT,
@@ -142,10 +142,10 @@ def test_what_an_experiment_could_not_hold_is_refused(gpt2, name):
 
 
 def test_the_bars_follow_a_drag_that_outruns_the_computation(gpt2, monkeypatch, qtbot):
-    turns, compute = threading.Semaphore(0), session_module.compute
-    monkeypatch.setattr(session_module, "is_instant", lambda _: False)
-    monkeypatch.setattr(session_module, "_ONE_FRAME_MULTIPLY_ADDS", 0)
-    monkeypatch.setattr(session_module, "compute", lambda *all: turns.acquire(timeout=10) and compute(*all))
+    turns, compute = threading.Semaphore(0), computing.compute
+    monkeypatch.setattr(computing, "is_instant", lambda _: False)
+    monkeypatch.setattr(computing, "_ONE_FRAME_MULTIPLY_ADDS", 0)
+    monkeypatch.setattr(computing, "compute", lambda *all: turns.acquire(timeout=10) and compute(*all))
     view, first = table(click(gpt2, "show_w_v"), "w_v"), bars(gpt2)
     start, control = cell_point(view, 0, 0), Qt.KeyboardModifier.ControlModifier
     QTest.mousePress(view.viewport(), LEFT, control, start)

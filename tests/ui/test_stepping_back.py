@@ -6,8 +6,9 @@ import pytest
 
 from mha_gui.basics.errors import InputError
 from mha_gui.document.trace import compute
-from mha_gui.ui.state import session as module
+from mha_gui.ui.state import computing
 from mha_gui.ui.state.history import Sheet
+from mha_gui.ui.state.session import Session
 from tests.examples import plain_document
 from tests.ui.driving import settled, shown, table, type_into
 
@@ -23,10 +24,10 @@ def failing(request, monkeypatch):
             raise errors[document.scale]
         return compute(document, *rest)
 
-    monkeypatch.setattr(module, "compute", fallible)
+    monkeypatch.setattr(computing, "compute", fallible)
     if request.param != "at once":
-        monkeypatch.setattr(module, "_INSTANT_MULTIPLY_ADDS", 0)
-        monkeypatch.setattr(module, "_ONE_FRAME_MULTIPLY_ADDS", 0)
+        monkeypatch.setattr(computing, "_INSTANT_MULTIPLY_ADDS", 0)
+        monkeypatch.setattr(computing, "_ONE_FRAME_MULTIPLY_ADDS", 0)
     return errors
 
 
@@ -42,7 +43,7 @@ def state(session):
 @pytest.fixture
 def session(qtbot, failing):
     """At scale 2, with scale 1 to undo to and scale 3 to redo."""
-    session = module.Session(Sheet(plain_document()))
+    session = Session(Sheet(plain_document()))
     for scale in (1, 2, 3):
         session.edit(f"Scale {scale}", scaled(scale))
     session.undo()
@@ -55,8 +56,8 @@ CHANGES = {
     "edit": (9, lambda session: session.edit("Bad", scaled(9))),
     "preview": (9, lambda session: session.preview("Bad", scaled(9))),
     "load": (9, lambda session: session.load("Bad", plain_document(scale=9), unsaved=True)),
-    "undo": (1, module.Session.undo),
-    "redo": (3, module.Session.redo),
+    "undo": (1, Session.undo),
+    "redo": (3, Session.redo),
 }
 
 

@@ -32,9 +32,10 @@ from mha_gui.ui.checking.report import Folded, Verdict
 from mha_gui.ui.checking.result_box import ResultBox
 from mha_gui.ui.checking.side_by_side import SideBySide
 from mha_gui.ui.shell.stage import Stage
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.locations import last_folder
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.buttons import button
 from mha_gui.ui.widgets.labels import named, plain_label
 from mha_gui.ui.widgets.layouts import STRETCH, hbox, vbox

@@ -17,8 +17,9 @@ from mha_gui.ui.explaining.curtain import Curtain
 from mha_gui.ui.explaining.linked_text import LinkedText
 from mha_gui.ui.explaining.typesetter import Typesetter
 from mha_gui.ui.explaining.wording import Edit, Wording
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.preferences import preferences
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.buttons import tool_button
 from mha_gui.ui.widgets.labels import named
 from mha_gui.ui.widgets.layouts import hbox

@@ -19,9 +19,10 @@ from mha_gui.ui.heatmaps.canvas import HeatmapCanvas, Outline
 from mha_gui.ui.heatmaps.picture import OVERVIEW_CELLS, Picture, Spot, key_names, picture_of, with_cache
 from mha_gui.ui.heatmaps.sentence import Sentence
 from mha_gui.ui.heatmaps.views import Page
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
 from mha_gui.ui.state.preferences import preferences
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.keys import ARROWS
 from mha_gui.ui.widgets.labels import token_text
 from mha_gui.ui.widgets.layouts import vbox

@@ -17,8 +17,9 @@ from mha_gui.ui.drawing.scales import ColourScale, round_top
 from mha_gui.ui.heatmaps.canvas import HeatmapCanvas
 from mha_gui.ui.heatmaps.picture import Panel, Picture, Spot
 from mha_gui.ui.learn.target_table import TargetTable
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.follower import Follower
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.buttons import button
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named, plain_label

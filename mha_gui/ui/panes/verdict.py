@@ -7,8 +7,9 @@ from mha_gui.formats.presets import Preset
 from mha_gui.learning.agreement import Agreement, agreement
 from mha_gui.learning.exercises import is_exercise
 from mha_gui.learning.targets import has_target
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.jobs import Worker
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.labels import Readout
 
 _EXPECTED = ("expected_output", "expected_weights")

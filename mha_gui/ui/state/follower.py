@@ -3,8 +3,9 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.jobs import A_FEW_FRAMES
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 
 
 class Follower(QWidget):

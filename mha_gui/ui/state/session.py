@@ -1,7 +1,6 @@
 """What every view of one window shares: the document, its trace and one selection."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakSet
@@ -19,8 +18,9 @@ from mha_gui.learning.exercises import check_locks
 from mha_gui.pretrained.edits import check_same_model
 from mha_gui.ui.state.backlog import Backlog
 from mha_gui.ui.state.checkpoints import Checkpoint, Checkpoints
+from mha_gui.ui.state.computing import Computer
 from mha_gui.ui.state.history import Sheet, UndoStack, Version, document_bytes, edit_step, load_step
-from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
+from mha_gui.ui.state.jobs import A_FEW_FRAMES
 from mha_gui.ui.state.open_layer import OpenLayer
 
 if TYPE_CHECKING:
@@ -28,15 +28,7 @@ if TYPE_CHECKING:
 
 Change = Document | Callable[[Document], Document]
 
-_INSTANT_MULTIPLY_ADDS = 10**7
-_ONE_FRAME_MULTIPLY_ADDS = 6 * 10**8  # below this, handing over to a thread is much of the cost
-_NEVER_QUICK_MULTIPLY_ADDS = 10**10  # even with reuse, so waiting for it would only hold up input
 _SLOW_TO_COPY_BYTES = 2**25
-
-
-def is_instant(document: Document) -> bool:
-    """Whether computing everything afresh takes far less than a frame."""
-    return document.multiply_adds < _INSTANT_MULTIPLY_ADDS
 
 
 class Session(QObject):
@@ -67,7 +59,8 @@ class Session(QObject):
         super().__init__(parent)
         self.sheet = sheet
         self.document = sheet.document  # with any preview; `sheet.document` is without
-        self.trace = trace or compute(sheet.document)  # of an earlier document while `busy`
+        self._computer = Computer(self, trace or compute(sheet.document), self._follow_computer)
+        self._computer.failed.connect(self._step_back)
         self.chosen_layer: str | None = None
         self.layer = OpenLayer(self)
         self.pinned: Trace | None = None
@@ -80,10 +73,12 @@ class Session(QObject):
         self._gesture = ""
         self._was_refused = False
         self.backlog = Backlog(self)
-        self._worker = Worker(self)
-        self._worker.failed.connect(self._step_back)
-        self._computing: Document | None = None  # an earlier preview, if a gesture has run ahead of it
         self._record()
+
+    @property
+    def trace(self) -> Trace:
+        """Of an earlier document while `busy`."""
+        return self._computer.trace
 
     @property
     def busy(self) -> bool:
@@ -113,7 +108,7 @@ class Session(QObject):
             check_locks(self.sheet.document, document)
             if self.sheet.model:
                 check_same_model(self.sheet.document, document)
-            return document, self._trace_if_needed_now(document)
+            return document, self._computer.quick_trace(document)
 
         def apply(prepared: tuple[Document, Trace | None]) -> None:
             self._gesture = text
@@ -150,7 +145,7 @@ class Session(QObject):
 
         if self.backlog or self.document is not self.sheet.document:
             self.backlog.add(
-                lambda: self._trace_if_needed_now(self.sheet.document),
+                lambda: self._computer.quick_trace(self.sheet.document),
                 apply,
                 self.complain,
                 may_be_slow=False,
@@ -296,8 +291,8 @@ class Session(QObject):
         self._record()
         if patch.drops_given:
             self.tell("Some given values went with that change. Undo brings them back.")
-        if self.busy and self._computing is not self.document:
-            self._compute()
+        if self.busy and self._computer.target is not self.document:
+            self._computer.begin(self.document)
 
     def _move(
         self, destination: Callable[[], tuple[Version, UndoStack] | None], *, may_be_slow: bool = False
@@ -306,7 +301,7 @@ class Session(QObject):
 
         def prepare() -> tuple[Version, UndoStack, Trace | None] | None:
             found = destination()
-            return found and (*found, self._trace_if_needed_now(found[0].document))
+            return found and (*found, self._computer.quick_trace(found[0].document))
 
         def apply(prepared: tuple[Version, UndoStack, Trace | None] | None) -> None:
             if prepared:
@@ -346,44 +341,30 @@ class Session(QObject):
         self.unsaved = [*others, self.sheet] if self.sheet.modified else others
         self.history_changed.emit()
 
-    def _trace_if_needed_now(self, document: Document) -> Trace | None:
-        if document is self.trace.document:
-            return self.trace
-        if is_instant(document):
-            return compute(document)
-        if document.multiply_adds < _ONE_FRAME_MULTIPLY_ADDS:
-            return compute(document, self.trace)
-        return None
-
     def _publish(self, document: Document, trace: Trace | None, *, is_another: bool = False) -> None:
         was_busy = self.busy
         keeps_form = not is_another and has_same_form(self.document.values, document.values)
         # A drag must not cancel each computation for the next, or nothing would follow it until it stopped.
-        is_dragged = self._worker.busy and self.sheet.document not in (document, self.document)
+        is_dragged = self._computer.busy and self.sheet.document not in (document, self.document)
         self.document = document
         if trace is not None:
-            self._worker.cancel()
-            self.trace, self._computing = trace, None
+            self._computer.take(trace)
         if not keeps_form:
             self.form_changed.emit()
         self.document_changed.emit()
         if trace is None and not is_dragged:
-            is_worth_waiting = not was_busy and document.multiply_adds < _NEVER_QUICK_MULTIPLY_ADDS
             # A new form must also be laid out and painted before the window can take input.
-            self._compute(is_worth_waiting * (A_FEW_FRAMES if keeps_form else A_FEW_FRAMES / 2))
+            patience = A_FEW_FRAMES if keeps_form else A_FEW_FRAMES / 2
+            self._computer.begin(self.document, 0 if was_busy else patience)
         if trace is not None or self.busy:
             self.trace_changed.emit()
 
-    def _compute(self, patience: float = 0) -> None:
-        self._computing = self.document
-        self._worker.start(partial(compute, self.document, self.trace), self._adopt, patience)
-
     def _step_back(self, problem: str) -> None:
         """Take back the one change whose document could not be computed, as if it had been refused."""
-        failed = self._computing
+        failed = self._computer.target
         self.backlog.finish()
         if failed is not self.document:
-            self._compute()
+            self._computer.begin(self.document)
             return
         if failed is not self.sheet.document:
             self.refuse(problem)
@@ -405,10 +386,9 @@ class Session(QObject):
                 self.select(selection)
         self.complain(problem)
 
-    def _adopt(self, trace: Trace) -> None:
-        self.trace = trace
+    def _follow_computer(self) -> None:
         if self.busy:
-            self._compute()
+            self._computer.begin(self.document)
         elif self.document is self.sheet.document:
             self._checkpoints.clear()
         self.trace_changed.emit()

@@ -12,8 +12,9 @@ from mha_gui.basics.progress import Progress
 from mha_gui.document.document import Document
 from mha_gui.learning.examples import differ_only_in_example
 from mha_gui.learning.fitting.training import Measurement, Outcome, Training
+from mha_gui.ui.state.computing import is_instant
 from mha_gui.ui.state.jobs import A_FEW_FRAMES, Worker
-from mha_gui.ui.state.session import Session, is_instant
+from mha_gui.ui.state.session import Session
 
 Begin = Callable[[Document, Progress], Training]
 
