@@ -22,8 +22,15 @@ def settled(window, timeout=60):
         assert time.monotonic() < deadline, "the window is still busy"
         time.sleep(0.001)
         QApplication.processEvents()
-    QApplication.processEvents()
+    _give_back_focus(window)
     return window
+
+
+def _give_back_focus(window):
+    """As a window manager does once a dialog has gone, such as the one for a slow job."""
+    if (active := QApplication.activeWindow()) is None or not active.isVisible():
+        window.activateWindow()
+    QApplication.processEvents()
 
 
 def find(window, name, kind=QWidget):
@@ -88,6 +95,7 @@ def command(window, name):
     """Trigger a menu command by its text, without & or …"""
     find(window, name, QAction).trigger()
     QApplication.processEvents()
+    _give_back_focus(window)
 
 
 def tick(window, button, name):

@@ -10,6 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
 from mha_gui.document.changes import edits, resizing
+from mha_gui.document.patch import Patch
 from mha_gui.formats import documents
 from mha_gui.ui.state import session
 from mha_gui.ui.tables import whole_picture
@@ -226,3 +227,21 @@ def test_the_cursor_goes_to_a_token_that_took_long_to_insert(open_window, monkey
     command(window, "Insert Token")
     cursor = table(settled(window), "x").currentIndex()
     assert (cursor.row(), cursor.column()) == (4, 1)
+
+
+def test_a_small_document_becomes_vast_off_the_interface_thread(open_window, monkeypatch):
+    def noting(function):
+        return lambda *arguments: threads.append(threading.current_thread()) or function(*arguments)
+
+    threads = []
+    monkeypatch.setattr(session, "_SLOW_TO_COPY_BYTES", 2**20)
+    monkeypatch.setattr(resizing, "with_width", noting(resizing.with_width))
+    monkeypatch.setattr(Patch, "applied", noting(Patch.applied))
+    window = open_window(plain_document(4, 4, 2))
+    find(window, "width").setFocus()
+    press("Ctrl+A")
+    type_text("600\r")
+    for name, width in (("Undo", 4), ("Redo", 600)):
+        command(settled(window), name)
+        assert settled(window).session.document.width == width
+    assert len(threads) == 2 and threading.main_thread() not in threads

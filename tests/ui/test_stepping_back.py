@@ -46,6 +46,7 @@ def session(qtbot, failing):
     session = Session(Sheet(plain_document()))
     for scale in (1, 2, 3):
         session.edit(f"Scale {scale}", scaled(scale))
+        qtbot.waitUntil(lambda: not session.busy)
     session.undo()
     qtbot.waitUntil(lambda: not session.busy)
     session.pin_baseline(True)

@@ -79,6 +79,7 @@ class Step(NamedTuple):
     nbytes: int  # what is held only so that it can be undone
     back: Callable[[], Version]
     forth: Callable[[], Version]
+    bulk: int = 0  # the larger `bulk_of` the documents at its two ends, if going there builds them
     bytes_before: int = 0  # the stack's running total of `nbytes`
 
 
@@ -107,14 +108,16 @@ class UndoStack:
         return UndoStack((self.undone[0], *self.done), self.undone[1:], self.position + 1)
 
 
-def edit_step(text: str, sheet: Sheet, patch: Patch, revision: object, model: "Model | None") -> Step:
-    """From the sheet as it stands to its new `revision` and `model`."""
+def edit_step(text: str, patch: Patch, after: Version) -> Step:
+    """From the sheet as it stands."""
+    sheet, revision, model = after.sheet, after.revision, after.model
     before = sheet.revision, sheet.model
     return Step(
         text,
         patch.nbytes + (0 if model is sheet.model else _graph_bytes(sheet.document)),
         lambda: Version(sheet, patch.reverted(sheet.document), *before),
         lambda: Version(sheet, patch.applied(sheet.document), revision, model),
+        max(bulk_of(sheet.document), bulk_of(after.document)),
     )
 
 
@@ -126,6 +129,11 @@ def load_step(text: str, covered: Sheet, opened: Sheet) -> Step:
 
 def _graph_bytes(document: Document) -> int:
     return len(document.graph.steps) * _GRAPH_STEP_BYTES
+
+
+def bulk_of(document: Document) -> int:
+    """The bytes that one change may copy or fill: the arrays, or given values for the largest step."""
+    return max(document_bytes(document), 8 * max(step.size for step in document.graph.steps))
 
 
 def document_bytes(document: Document) -> int:

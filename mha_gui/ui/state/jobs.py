@@ -16,7 +16,7 @@ from mha_gui.ui.process import allow_threads
 
 T = TypeVar("T")
 
-A_FEW_FRAMES = 0.05
+A_FEW_FRAMES = 0.04
 """Seconds. Waiting this long for a result looks better than flashing a busy state."""
 
 

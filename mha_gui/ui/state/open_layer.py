@@ -92,8 +92,8 @@ class OpenLayer:
     def select(self, cell: Cell | None, *, reveal: bool = False) -> None:
         self._session.select(cell and self.whole(cell), reveal=reveal)
 
-    def edit(self, text: str, change: "Change") -> bool:
-        return self._session.edit(text, partial(self._changed, change))
+    def edit(self, text: str, change: "Change", *, may_grow: bool = False) -> bool:
+        return self._session.edit(text, partial(self._changed, change), may_grow=may_grow)
 
     def preview(self, text: str, change: "Change") -> bool:
         return self._session.preview(text, partial(self._changed, change))

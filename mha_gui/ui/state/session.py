@@ -19,7 +19,7 @@ from mha_gui.pretrained.edits import check_same_model
 from mha_gui.ui.state.backlog import Backlog
 from mha_gui.ui.state.checkpoints import Checkpoint, Checkpoints
 from mha_gui.ui.state.computing import Computer
-from mha_gui.ui.state.history import Sheet, UndoStack, Version, document_bytes, edit_step, load_step
+from mha_gui.ui.state.history import Sheet, Step, UndoStack, Version, bulk_of, edit_step, load_step
 from mha_gui.ui.state.jobs import A_FEW_FRAMES
 from mha_gui.ui.state.open_layer import OpenLayer
 
@@ -89,18 +89,18 @@ class Session(QObject):
         """The pinned trace, while it has the sizes and token order of the current one."""
         return self.pinned if self.pinned and lines_up(self.pinned.document, self.trace.document) else None
 
-    def edit(self, text: str, change: Change) -> bool:
+    def edit(self, text: str, change: Change, *, may_grow: bool = False) -> bool:
         """Make one undo step, or report why not and change nothing."""
         self.end_gesture()
-        accepted = self.preview(text, change)
+        accepted = self.preview(text, change, may_grow=may_grow)
         self.commit()
         return accepted
 
-    def preview(self, text: str, change: Change) -> bool:
+    def preview(self, text: str, change: Change, *, may_grow: bool = False) -> bool:
         """Show a change to the committed document. `commit` makes the last preview one undo step.
 
-        A function must not read widgets: for a vast document it runs on a thread, perhaps later. It then
-        counts as accepted, and any refusal is told when it comes.
+        A function must not read widgets: if the document is vast, or `may_grow` so, it runs on a thread,
+        perhaps later. It then counts as accepted, and any refusal is told when it comes.
         """
 
         def prepare() -> tuple[Document, Trace | None]:
@@ -117,7 +117,7 @@ class Session(QObject):
             self._was_refused = self.document is not prepared[0]
 
         self._was_refused = False
-        is_slow = callable(change) and self._is_vast
+        is_slow = callable(change) and (may_grow or self._is_vast)
         self.backlog.add(prepare, apply, self.refuse, may_be_slow=is_slow, is_preview=True)
         return not self._was_refused
 
@@ -135,7 +135,7 @@ class Session(QObject):
         self.settle()
         version = Version(self.sheet, model.document, object(), model.unedited())
         patch = Patch(self.sheet.document, model.document)
-        step = edit_step(text, self.sheet, patch, version.revision, version.model)
+        step = edit_step(text, patch, version)
         self._move(lambda: (version, self.undo_stack.pushed(step)))
 
     def cancel_preview(self) -> None:
@@ -209,7 +209,7 @@ class Session(QObject):
         self.end_gesture()
         self.tell("")
         if not self._was_refused:  # if an editor held bad text, dropping that was the undo
-            self._move(destination, may_be_slow=self._is_vast)
+            self._move(destination, may_be_slow=self._leads_to_vast(self.undo_stack.done))
 
     def redo(self) -> None:
         def destination() -> tuple[Version, UndoStack] | None:
@@ -217,7 +217,7 @@ class Session(QObject):
             return (stack.undone[0].forth(), stack.after_redo()) if stack.undone else None
 
         self.end_gesture()
-        self._move(destination, may_be_slow=self._is_vast)
+        self._move(destination, may_be_slow=self._leads_to_vast(self.undo_stack.undone))
 
     def mark_saved(self, sheet: Sheet, path: Path, revision: object) -> None:
         for other in self._sheets:  # an older copy of this file must not be saved over the newer one
@@ -276,7 +276,10 @@ class Session(QObject):
 
     @property
     def _is_vast(self) -> bool:
-        return max(map(document_bytes, {self.sheet.document, self.document})) > _SLOW_TO_COPY_BYTES
+        return max(map(bulk_of, {self.sheet.document, self.document})) > _SLOW_TO_COPY_BYTES
+
+    def _leads_to_vast(self, steps: Sequence[Step]) -> bool:
+        return bool(steps) and steps[0].bulk > _SLOW_TO_COPY_BYTES
 
     def _keep(self, patch: Patch) -> None:
         sheet = self.sheet
@@ -285,7 +288,7 @@ class Session(QObject):
         self._note_checkpoint(needed=self.busy)
         if patch:
             revision = object()
-            step = edit_step(self._gesture, sheet, patch, revision, sheet.model)
+            step = edit_step(self._gesture, patch, Version(sheet, self.document, revision, sheet.model))
             self.undo_stack, sheet.revision = self.undo_stack.pushed(step), revision
         sheet.document = self.document
         self._record()
@@ -353,9 +356,8 @@ class Session(QObject):
             self.form_changed.emit()
         self.document_changed.emit()
         if trace is None and not is_dragged:
-            # A new form must also be laid out and painted before the window can take input.
-            patience = A_FEW_FRAMES if keeps_form else A_FEW_FRAMES / 2
-            self._computer.begin(self.document, 0 if was_busy else patience)
+            # A new form reuses little, and must also be laid out and painted before the window takes input.
+            self._computer.begin(self.document, A_FEW_FRAMES if keeps_form and not was_busy else 0)
         if trace is not None or self.busy:
             self.trace_changed.emit()
 

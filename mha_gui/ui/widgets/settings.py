@@ -9,12 +9,15 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
+from mha_gui.basics import limits
 from mha_gui.basics.errors import InputError
 from mha_gui.basics.numbers import exact_text, parse_number
 from mha_gui.document.document import Document
 from mha_gui.ui.state.session import Session
 from mha_gui.ui.widgets.choices import Choice
 from mha_gui.ui.widgets.labels import named
+
+_LARGE_SIZE = 512
 
 
 class Scope:
@@ -108,7 +111,8 @@ class Spinner(CalmSpinBox):
         if value < 1 and 0 not in self._choices(scope.document):
             scope.session.refused.emit(f"{name} should be at least 1.")
         elif scope.session.backlog.is_behind or value != self._read(scope.document):
-            scope.edit(f"Change {name}", lambda document: self._change(document, value))
+            is_large = _LARGE_SIZE < value <= limits.MAX_WIDTH  # more is refused at once
+            scope.edit(f"Change {name}", lambda document: self._change(document, value), may_grow=is_large)
         self.refresh()
 
     def refresh(self) -> None:

@@ -45,7 +45,7 @@ def wait_for(parent: QWidget, activity: str, work: Callable[[Progress], T], *, c
         loop.quit()
 
     worker = Worker(parent.window())
-    worker.start(attempt, finish, patience=A_FEW_FRAMES / 2)
+    worker.start(attempt, finish, patience=A_FEW_FRAMES)
     if not outcome:
         worker.gives_way = True
         dialog = ProgressDialog(activity, parent, cancellable)
