@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from shiboken6 import delete
 
 from mha_gui.basics.errors import InputError
 from mha_gui.document.trace import compute
@@ -50,7 +51,8 @@ def session(qtbot, failing):
     session.undo()
     qtbot.waitUntil(lambda: not session.busy)
     session.pin_baseline(True)
-    return session
+    yield session
+    delete(session)  # left to the collector, it could go just as a queued signal reaches it
 
 
 CHANGES = {

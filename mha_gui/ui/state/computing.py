@@ -1,9 +1,8 @@
 """Keeping a trace in step with a session's document: at once if that is quick, and otherwise on a thread."""
 
-from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from mha_gui.document.document import Document
 from mha_gui.document.trace import Trace, compute
@@ -20,11 +19,12 @@ def is_instant(document: Document) -> bool:
 
 
 class Computer(Worker):
-    """`finished` is called when a job has replaced `trace`."""
+    finished = Signal()
+    """A job has replaced `trace`."""
 
-    def __init__(self, parent: QObject, trace: Trace, finished: Callable[[], None]) -> None:
+    def __init__(self, parent: QObject, trace: Trace) -> None:
         super().__init__(parent)
-        self.trace, self._finished = trace, finished
+        self.trace = trace
         self.target: Document | None = None  # an earlier preview, if a gesture has run ahead of it
 
     def quick_trace(self, document: Document) -> Trace | None:
@@ -48,4 +48,4 @@ class Computer(Worker):
 
     def _adopt(self, trace: Trace) -> None:
         self.trace = trace
-        self._finished()
+        self.finished.emit()

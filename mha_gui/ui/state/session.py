@@ -59,7 +59,8 @@ class Session(QObject):
         super().__init__(parent)
         self.sheet = sheet
         self.document = sheet.document  # with any preview; `sheet.document` is without
-        self._computer = Computer(self, trace or compute(sheet.document), self._follow_computer)
+        self._computer = Computer(self, trace or compute(sheet.document))
+        self._computer.finished.connect(self._follow_computer)
         self._computer.failed.connect(self._step_back)
         self.chosen_layer: str | None = None
         self.layer = OpenLayer(self)
