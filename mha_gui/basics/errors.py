@@ -10,6 +10,10 @@ class InputError(ValueError):
         super().__init__(message)
         self.field = field
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """To cross from another process. It skips `__init__`, whose parameters differ in subclasses."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -23,10 +23,7 @@ class Ambiguous(InputError):
 
     def __init__(self, question: str, readings: Mapping[str, str], advice: str, likely: str | None) -> None:
         super().__init__(f"{question} {advice}".strip())
-        self.question, self.readings, self.advice, self.likely = question, readings, advice, likely
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Ambiguous, (self.question, self.readings, self.advice, self.likely)
+        self.question, self.readings, self.likely = question, readings, likely
 
 
 @dataclass
