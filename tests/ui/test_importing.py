@@ -326,3 +326,11 @@ def test_q_k_and_v_alone_open_as_the_inputs(window, tmp_path):
         (tmp_path / f"{name}.csv").write_text(text)
     drop(window, window.attention, *tmp_path.glob("*.csv"))
     assert shown(table(window, "output")).tolist() == [[6]]
+
+
+@pytest.mark.parametrize("padding", [0, 2**16])
+def test_one_matrix_in_json_goes_where_it_is_pasted_however_long_the_text(window, padding):
+    values = np.arange(16).reshape(4, 4)
+    paste(window, '{"x": [' + " " * padding + str(values.tolist())[1:] + "}", "w_q")
+    assert_array_equal(shown(table(window, "w_q")), values)
+    assert_array_equal(window.session.document.x, START.x)

@@ -153,10 +153,13 @@ def lone_matrix(found: Pasted | dict[str, Any]) -> Pasted | None:
     if isinstance(found, Pasted):
         return found
     key, *others = [key for key in found if key not in LABEL_KEYS.values()] or [""]
-    if others or key not in MATRIX_KEYS or not isinstance(found[key], np.ndarray) or found[key].ndim > 2:
+    if others or key not in MATRIX_KEYS:
+        return None
+    matrix = convert(key, found[key]) if isinstance(found[key], list) else found[key]  # from short JSON
+    if not isinstance(matrix, np.ndarray) or matrix.ndim > 2:
         return None
     labels = convert("tokens", found["tokens"]) if found.get("tokens") else found.get("context_tokens")
-    values = as_matrix(Pasted(found[key])).values
+    values = as_matrix(Pasted(matrix)).values
     return Pasted(values, tuple(labels) if labels and len(labels) == len(values) else None)
 
 
