@@ -66,16 +66,25 @@ def test_a_refusal_names_its_place(window, tmp_path):
     assert window.session.document is START
 
 
+def test_code_that_cannot_be_computed_is_refused_as_when_it_is_short(window):
+    paste(window, "a = f(1)")
+    assert "Line 1: 'a = f(1)' cannot be computed here" in window.notice.text()
+
+
 def test_a_paste_keeps_every_digit(window):
     values = np.random.default_rng(0).normal(size=(4, 4))
     paste(window, repr(values.tolist()), "w_q")
     assert_array_equal(shown(table(window, "w_q")), values)
 
 
-def test_cancel_ends_the_reader(window, qtbot):
+@pytest.mark.parametrize("by_closing", [False, True])
+def test_cancel_ends_the_reader(window, qtbot, by_closing):
     def cancel(dialog, reader):
         reader.suspend()  # so that it cannot end by itself
-        QTest.mouseClick(dialog.findChild(QPushButton), LEFT)
+        if by_closing:  # which is what Ctrl+C in the terminal does
+            window.close()
+        else:
+            QTest.mouseClick(dialog.findChild(QPushButton), LEFT)
 
     while_reading(window, cancel)
     paste(window, "7")

@@ -256,8 +256,9 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.is_closed:
             return
-        if any(dialog.isVisible() for dialog in self.findChildren(ProgressDialog)):
-            event.ignore()  # a save, say, is under way
+        if waits := [dialog for dialog in self.findChildren(ProgressDialog) if dialog.isVisible()]:
+            waits[-1].close()  # so Ctrl+C in the terminal cancels the work, unless it is a save
+            event.ignore()
             return
         self.session.settle()
         if not self.saver.may_leave(self.session.unsaved):
