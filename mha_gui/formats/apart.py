@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Sized
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial, wraps
 from pathlib import Path
@@ -86,6 +87,7 @@ def _ask(request: IO[bytes], reply: IO[bytes], work: Callable[[], T]) -> T:
 def serve() -> None:
     arrays: list[pickle.PickleBuffer] = []
     pickled = pickle.dumps(pickle.load(sys.stdin.buffer)(), protocol=5, buffer_callback=arrays.append)
-    with os.fdopen(sys.stdout.fileno(), "wb") as reply:  # buffered, since a raw pipe may take only part
+    # Buffered, since a raw pipe may take only part. It is broken if the window has gone.
+    with suppress(BrokenPipeError), os.fdopen(sys.stdout.fileno(), "wb") as reply:
         pickle.dump((pickled, [array.raw().nbytes for array in arrays]), reply)
         reply.writelines(array.raw() for array in arrays)

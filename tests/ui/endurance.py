@@ -65,7 +65,7 @@ def commands_in(menu):
 class Walk:
     """It finds commands, controls and views in the window, so new ones are walked too."""
 
-    def __init__(self, window, folder, seed, large=True):
+    def __init__(self, window, folder, seed, large=True, models=True):
         self.window, self.session, self.folder = window, window.session, folder
         self.random = np.random.default_rng(seed)
         self.presets = [preset for preset in presets() if large or preset.load().width <= 32]
@@ -74,9 +74,11 @@ class Walk:
             *[self.type, self.key, self.undo, self.menu, self.control] * 4,
             *[self.paste, self.resize, self.change, self.poke, self.pick, self.preset] * 2,
             *(self.sweep, self.train, self.save_and_open, self.reshape_window, self.options),
-            *(self.restructure, self.open_layer, self.change_the_file, self.model, self.generate),
+            *(self.restructure, self.open_layer, self.change_the_file),
+            *[self.model] * models,
+            self.generate,
         ]
-        self._large, self._answers = large, ["Cancel"]
+        self._large, self._answers, self._shunned = large, ["Cancel"], None if models else "Open Model"
         self._answering = QTimer(window, interval=5)
         self._answering.timeout.connect(self._answer_dialog)
         self._answering.start()
@@ -124,7 +126,8 @@ class Walk:
         return view, *map(int, self.random.integers(view.grid.values.shape))
 
     def menu(self):
-        self.one_of(list(commands_in(self.window.menuBar()))).trigger()
+        commands = commands_in(self.window.menuBar())
+        self.one_of([each for each in commands if each.objectName() != self._shunned]).trigger()
 
     def control(self):
         control = self.one_of(self.in_view(QAbstractButton) + self.in_view(QComboBox) + self.in_view(QTabBar))

@@ -1,4 +1,4 @@
-"""python -m tests.ui.long_walk STEPS [SEED]: the random walk, in a process whose memory is the window's."""
+"""python -m tests.ui.long_walk STEPS [SEED] [--no-models]: the random walk, in a process of its own."""
 
 import gc
 import os
@@ -14,7 +14,7 @@ from PySide6.QtCore import QtMsgType, qInstallMessageHandler
 from mha_gui.ui import process
 
 
-def main(steps, seed=0):
+def main(steps, seed=0, models=True):
     faults = []
 
     def note_qt_warning(kind, _context, message):
@@ -32,7 +32,11 @@ def main(steps, seed=0):
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(dict.fromkeys(["XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HUB_CACHE"], folder))
         os.environ.update(HF_HUB_OFFLINE="1", QT_QPA_PLATFORM="offscreen")
-        walk, memory, sizes = Walk(app.open_window(), Path(folder), seed), psutil.Process().memory_info, []
+        walk, memory, sizes = (
+            Walk(app.open_window(), Path(folder), seed, models=models),
+            psutil.Process().memory_info,
+            [],
+        )
         gc.freeze()  # as it does once its window is open
         for step in range(1, steps + 1):
             try:
@@ -47,4 +51,4 @@ def main(steps, seed=0):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, filter(str.isdigit, sys.argv[1:])), models="--no-models" not in sys.argv)
