@@ -25,6 +25,8 @@ view.resize(1440, 900)
 view.show()"""
 OURS = """
 import mha_gui.cli.window
+from mha_gui.ui import process
+process.dedicate()
 from mha_gui.ui.launch import launch
 from PySide6.QtWidgets import QApplication
 launch(block=False).resize(1440, 900)"""

@@ -13,6 +13,7 @@ from mha_gui.document.changes import edits, resizing
 from mha_gui.document.patch import Patch
 from mha_gui.formats import documents
 from mha_gui.ui.state import session
+from mha_gui.ui.state.history import bulk_of
 from mha_gui.ui.tables import whole_picture
 from tests.examples import plain_document
 from tests.ui.driving import click_cell, command, find, press, settled, shown, table, type_into, type_text
@@ -245,3 +246,8 @@ def test_a_small_document_becomes_vast_off_the_interface_thread(open_window, mon
         command(settled(window), name)
         assert settled(window).session.document.width == width
     assert len(threads) == 2 and threading.main_thread() not in threads
+
+
+@pytest.mark.parametrize(("size", "is_vast"), [((512, 768, 12), False), ((2048, 8, 2), True)])
+def test_a_layer_of_gpt_2s_size_is_edited_at_once_but_a_long_narrow_one_is_not(size, is_vast):
+    assert (bulk_of(plain_document(*size)) > session._SLOW_TO_COPY_BYTES) is is_vast

@@ -133,7 +133,7 @@ def _graph_bytes(document: Document) -> int:
 
 def bulk_of(document: Document) -> int:
     """The bytes that one change may copy or fill: the arrays, or given values for the largest step."""
-    return max(document_bytes(document), 8 * max(step.size for step in document.graph.steps))
+    return max(document_bytes(document), 8 * max(step.size for step in document.graph.main_path))
 
 
 def document_bytes(document: Document) -> int:
